@@ -12,7 +12,7 @@ from pathlib import Path
 
 import libcst
 
-from imblint.checking import Options, check
+from imblint.checking.check import Options, check
 
 EDITS = 5
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from imblint.catalog import Rule, rules
+from imblint.core.catalog import Rule, rules
 
 NOTICE = "<!-- Written by docs/make_rule_pages.py. Edit that script or the rule's docstring. -->"
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 TYPE_CHECKING = False  # Importing `typing` for this would slow down every command.
 if TYPE_CHECKING:
     from imblint.api import check_paths, check_source
-    from imblint.errors import ImblintError, InternalError, UsageError
-    from imblint.findings import Finding
+    from imblint.core.errors import ImblintError, InternalError, UsageError
+    from imblint.core.findings import Finding
 
 __version__ = "0.1.0"
 __all__ = ["Finding", "ImblintError", "InternalError", "UsageError", "check_paths", "check_source"]
@@ -17,7 +17,7 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from importlib import import_module
 
-    homes = (import_module(f"imblint.{home}") for home in ("errors", "findings", "api"))
+    homes = (import_module(f"imblint.{home}") for home in ("core.errors", "core.findings", "api"))
     return next(getattr(home, name) for home in homes if hasattr(home, name))
 
 

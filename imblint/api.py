@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from imblint.checking import Options, Result, check
-from imblint.errors import InternalError
-from imblint.findings import Finding
+from imblint.checking.check import Options, Result, check
+from imblint.core.errors import InternalError
+from imblint.core.findings import Finding
 
 
 def check_source(

@@ -56,9 +56,9 @@ manageable and report nothing but ROC AUC, which does not depend on the class sh
 
 from collections.abc import Iterator
 
-from imblint.facts import ROC_AUC
-from imblint.mistake import Mistake
-from imblint.run_record import Facts
+from imblint.facts.events import ROC_AUC
+from imblint.facts.mistake import Mistake
+from imblint.facts.questions import Facts
 
 SEVERITY = "error"
 

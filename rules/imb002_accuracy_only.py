@@ -57,11 +57,11 @@ set `balance` or `targets` in `[tool.imblint]`.
 
 from collections.abc import Container, Iterator
 
-from imblint.balance.verdict import percent
-from imblint.facts import ACCURACY, ROC_AUC, SEES_RARE, Model, Score
-from imblint.mistake import SETTLE_BALANCE, Mistake, evidence
-from imblint.rows import Rebalance
-from imblint.run_record import Facts
+from imblint.facts.balance import percent
+from imblint.facts.events import ACCURACY, ROC_AUC, SEES_RARE, Model, Score
+from imblint.facts.mistake import SETTLE_BALANCE, Mistake, evidence
+from imblint.facts.questions import Facts
+from imblint.facts.rows import Rebalance
 
 SEVERITY = "warning"
 

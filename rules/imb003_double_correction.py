@@ -57,10 +57,10 @@ checked the resulting number of false alarms on untouched held-out data.
 
 from collections.abc import Iterator
 
-from imblint.facts import Fit, Weighting
-from imblint.mistake import Mistake
-from imblint.rows import Rebalance
-from imblint.run_record import Facts
+from imblint.facts.events import Fit, Weighting
+from imblint.facts.mistake import Mistake
+from imblint.facts.questions import Facts
+from imblint.facts.rows import Rebalance
 
 SEVERITY = "error"
 

@@ -55,11 +55,11 @@ which `stratify=` raises an error. For rows in time order, pass `shuffle=False` 
 
 from collections.abc import Iterator
 
-from imblint.facts import LOSS
+from imblint.facts.events import LOSS
+from imblint.facts.mistake import SETTLE_BALANCE, Mistake, evidence
+from imblint.facts.questions import Facts
+from imblint.facts.rows import Labels, Rebalance, Split
 from imblint.flow.conditions import is_fallback
-from imblint.mistake import SETTLE_BALANCE, Mistake, evidence
-from imblint.rows import Labels, Rebalance, Split
-from imblint.run_record import Facts
 
 SEVERITY = "warning"
 

@@ -59,8 +59,8 @@ they are and report balanced accuracy.
 
 from collections.abc import Iterator
 
-from imblint.mistake import Mistake
-from imblint.run_record import Facts
+from imblint.facts.mistake import Mistake
+from imblint.facts.questions import Facts
 
 SEVERITY = "error"
 

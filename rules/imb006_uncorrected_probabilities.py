@@ -58,12 +58,12 @@ weights were chosen to reproduce the class shares that the model will meet in us
 
 from collections.abc import Iterable, Iterator
 
-from imblint.facts import Fit, ProbabilityUse
+from imblint.facts.events import Fit, ProbabilityUse
+from imblint.facts.mistake import Mistake
+from imblint.facts.questions import Facts
+from imblint.facts.rows import Rebalance
 from imblint.flow.conditions import compatible
 from imblint.flow.site import Site
-from imblint.mistake import Mistake
-from imblint.rows import Rebalance
-from imblint.run_record import Facts
 
 SEVERITY = "warning"
 

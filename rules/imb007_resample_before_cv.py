@@ -56,8 +56,8 @@ the code demonstrates the leak on purpose.
 
 from collections.abc import Iterator
 
-from imblint.mistake import Mistake
-from imblint.run_record import Facts
+from imblint.facts.mistake import Mistake
+from imblint.facts.questions import Facts
 
 SEVERITY = "error"
 

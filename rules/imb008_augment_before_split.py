@@ -56,10 +56,10 @@ instance through a list of source ids prepared elsewhere.
 
 from collections.abc import Iterator
 
+from imblint.facts.mistake import Mistake
+from imblint.facts.questions import Facts
+from imblint.facts.rows import Augment
 from imblint.flow.conditions import compatible
-from imblint.mistake import Mistake
-from imblint.rows import Augment
-from imblint.run_record import Facts
 
 SEVERITY = "error"
 

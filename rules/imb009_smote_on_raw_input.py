@@ -51,8 +51,8 @@ SMOTE beats duplication or class weights on untouched held-out data.
 
 from collections.abc import Iterator
 
-from imblint.mistake import Mistake
-from imblint.run_record import Facts
+from imblint.facts.mistake import Mistake
+from imblint.facts.questions import Facts
 
 SEVERITY = "warning"
 

@@ -54,11 +54,11 @@ set, or when the rare class has several hundred held-out rows and the bias is to
 
 from collections.abc import Iterator
 
-from imblint.facts import LOSS, Score, Sweep
+from imblint.facts.events import LOSS, Score, Sweep
+from imblint.facts.mistake import Mistake
+from imblint.facts.questions import Facts
+from imblint.facts.rows import Rows
 from imblint.flow.conditions import compatible
-from imblint.mistake import Mistake
-from imblint.rows import Rows
-from imblint.run_record import Facts
 
 SEVERITY = "warning"
 

@@ -56,10 +56,10 @@ restore the real class shares to a sample that was collected with too many posit
 
 from collections.abc import Iterator
 
-from imblint.facts import Weighting
-from imblint.mistake import Mistake, evidence
-from imblint.rows import Labels
-from imblint.run_record import Facts
+from imblint.facts.events import Weighting
+from imblint.facts.mistake import Mistake, evidence
+from imblint.facts.questions import Facts
+from imblint.facts.rows import Labels
 
 SEVERITY = "error"
 

@@ -58,9 +58,9 @@ you want every row once an epoch with the rare ones first.
 
 from collections.abc import Iterator
 
-from imblint.facts import WeightedSampler
-from imblint.mistake import Mistake
-from imblint.run_record import Facts
+from imblint.facts.events import WeightedSampler
+from imblint.facts.mistake import Mistake
+from imblint.facts.questions import Facts
 
 SEVERITY = "error"
 

@@ -58,8 +58,8 @@ also harmless if every batch holds a single example.
 
 from collections.abc import Iterator
 
-from imblint.mistake import Mistake
-from imblint.run_record import Facts
+from imblint.facts.mistake import Mistake
+from imblint.facts.questions import Facts
 
 SEVERITY = "error"
 

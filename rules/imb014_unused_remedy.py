@@ -58,12 +58,12 @@ to the class counts before it trains a baseline.
 
 from collections.abc import Iterator
 
-from imblint.facts import ComputedWeights, Fit
+from imblint.facts.events import ComputedWeights, Fit
+from imblint.facts.mistake import Mistake
+from imblint.facts.questions import Facts
+from imblint.facts.rows import Rebalance, Remedy, Rows
 from imblint.flow.conditions import compatible
 from imblint.flow.site import Site
-from imblint.mistake import Mistake
-from imblint.rows import Rebalance, Remedy, Rows
-from imblint.run_record import Facts
 
 SEVERITY = "warning"
 

@@ -53,8 +53,8 @@ model that you trust more.
 
 from collections.abc import Iterator
 
-from imblint.mistake import Mistake
-from imblint.run_record import Facts
+from imblint.facts.mistake import Mistake
+from imblint.facts.questions import Facts
 
 SEVERITY = "error"
 

@@ -53,9 +53,9 @@ model's curve. If you want the number itself, `balanced_accuracy_score` gives it
 
 from collections.abc import Iterator
 
+from imblint.facts.mistake import Mistake
+from imblint.facts.questions import Facts
 from imblint.flow.conditions import is_fallback
-from imblint.mistake import Mistake
-from imblint.run_record import Facts
 
 SEVERITY = "warning"
 

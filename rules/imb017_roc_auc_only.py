@@ -50,9 +50,9 @@ and need a figure that does not depend on them.
 
 from collections.abc import Iterator
 
-from imblint.facts import ROC_AUC, SEES_RARE
-from imblint.mistake import Mistake, evidence
-from imblint.run_record import Facts
+from imblint.facts.events import ROC_AUC, SEES_RARE
+from imblint.facts.mistake import Mistake, evidence
+from imblint.facts.questions import Facts
 
 SEVERITY = "note"
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from marked_code import FIXTURES, check_folder, place_of, source_lines
 
-from imblint.catalog import rules
+from imblint.core.catalog import rules
 
 PROJECTS = sorted(path for path in (FIXTURES / "projects").iterdir() if path.is_dir())
 SINGLE_FILES = sorted(path for path in FIXTURES.glob("*/*") if path.suffix in {".py", ".ipynb"})

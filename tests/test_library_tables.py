@@ -7,9 +7,9 @@ import pkgutil
 
 import pytest
 
-import imblint.libraries.knowledge  # noqa: F401  (importing it fills the tables)
-from imblint.libraries import imblearn, sklearn
-from imblint.libraries.registry import FUNCTIONS
+import imblint.domain.knowledge  # noqa: F401  (importing it fills the tables)
+from imblint.domain import imblearn, sklearn
+from imblint.domain.registry import FUNCTIONS
 
 os.environ.setdefault("KERAS_BACKEND", "torch")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import imblint
-from imblint.catalog import rules
+from imblint.core.catalog import rules
 
 DOCS = Path(__file__).parent.parent / "docs"
 SECTIONS = ["What it finds", "Why it matters", "Bad", "Good", "When to ignore it"]

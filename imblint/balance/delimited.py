@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import IO
 from zipfile import ZipFile
 
-from imblint.balance.counts import MAX_CLASSES, label_of, number_in
 from imblint.balance.layouts import WHITESPACE, Column, Layout, Unfollowed
+from imblint.facts.counts import MAX_CLASSES, label_of, number_in
 
 MAX_BYTES = 200 * 2**20
 """Of the file, and of its contents if it is compressed."""

@@ -5,13 +5,13 @@ from __future__ import annotations
 import posixpath
 from pathlib import PurePosixPath, PureWindowsPath
 
-from imblint.balance.counts import Counts, number_in
-from imblint.balance.verdict import Balance
-from imblint.facts import Weighting
-from imblint.rows import FILLED, DataFile, Labels
-from imblint.run_record import Facts
-from imblint.settings import Settings
-from imblint.workspace import Workspace
+from imblint.core.settings import Settings
+from imblint.facts.balance import Balance
+from imblint.facts.counts import Counts, number_in
+from imblint.facts.events import Weighting
+from imblint.facts.questions import Facts
+from imblint.facts.rows import FILLED, DataFile, Labels
+from imblint.sources.workspace import Workspace
 
 
 class Evidence:

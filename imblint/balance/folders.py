@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from imblint.balance.counts import Counts, label_of
+from imblint.facts.counts import Counts, label_of
 
 MAX_ENTRIES = 500_000
 _IMAGES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".ppm", ".pgm", ".tif", ".tiff", ".webp")

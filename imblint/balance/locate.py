@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from imblint.workspace import Workspace
+from imblint.sources.workspace import Workspace
 
 _URL = re.compile(r"[A-Za-z][\w+.-]++://")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from imblint.balance.counts import MAX_CLASSES, Counts, label_of, number_in
+from imblint.facts.counts import MAX_CLASSES, Counts, label_of, number_in
 
 Kind = Literal["series", "mapping", "unique", "array", "report", "matrix"]
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from imblint.balance.counts import MAX_CLASSES, NUMBER, label_of, number_in
 from imblint.balance.printed import Printed, listing
+from imblint.facts.counts import MAX_CLASSES, NUMBER, label_of, number_in
 
 # Every repeat is possessive or bounded and stops at the next opening bracket, which keeps a
 # search linear in the length of the text.

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from imblint.balance.counts import MAX_CLASSES, number_in
 from imblint.balance.printed import Printed, listing
+from imblint.facts.counts import MAX_CLASSES, number_in
 
 _MAX_LINE = 400
 _SERIES_FOOTER = re.compile(r"( *+)(?:Name: (.+), )?dtype: (?:[uU]?[iI]nt|[fF]loat|object|str)")

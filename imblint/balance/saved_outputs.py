@@ -6,15 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
-from imblint.balance.counts import Counts
 from imblint.balance.outputs import printed_counts
 from imblint.balance.printed import Printed
-from imblint.facts import Counted
+from imblint.facts.counts import Counts
+from imblint.facts.events import Counted
+from imblint.facts.questions import Facts
+from imblint.facts.rows import Augment, ClassPick, Column, Event, Labels, Rebalance
 from imblint.flow.site import Site
-from imblint.rows import Augment, ClassPick, Column, Event, Labels, Rebalance
-from imblint.run_record import Facts
+from imblint.sources.workspace import Workspace
 from imblint.syntax.nodes import Evaluate
-from imblint.workspace import Workspace
 
 _BEST_FIRST = ["series", "mapping", "unique", "array", "report", "matrix"]
 

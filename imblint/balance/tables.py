@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from zipfile import BadZipFile
 
-from imblint.balance.counts import MAX_CLASSES, Counts, tallied
 from imblint.balance.delimited import rows_by_value
 from imblint.balance.layouts import Options, Unfollowed, layout_of
+from imblint.facts.counts import MAX_CLASSES, Counts, tallied
 
 MAX_PARQUET_ROWS = 20_000_000
 

@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from imblint import __version__
-from imblint.errors import ImblintError, did_you_mean
+from imblint.core.errors import ImblintError, did_you_mean
 
 COMMANDS = ("check", "explain", "balance", "run", "server")
 """Each is the click command of that name in the module of that name."""

@@ -18,7 +18,7 @@ def balance(paths: tuple[str, ...], config: Path | None) -> None:
     The output is TOML. Add it to pyproject.toml, and a machine without the data files or the
     notebooks' outputs, such as CI, reports the same findings as this one.
     """
-    from imblint.checking import Options, check
+    from imblint.checking.check import Options, check
     from imblint.cli.console import Console
     from imblint.reports.targets import targets_config
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from imblint import reports
-from imblint.checking import Memo, Options, Result, check
+from imblint.checking.check import Memo, Options, Result, check
+from imblint.checking.fix_selection import fixable
 from imblint.cli import TROUBLE
 from imblint.cli.console import Console
 from imblint.cli.parameters import split_rules
-from imblint.errors import UsageError
-from imblint.findings import Severity
-from imblint.fixes.selection import fixable
+from imblint.core.errors import UsageError
+from imblint.core.findings import Severity
 from imblint.reports import summary
 from imblint.reports.report import Report
 from imblint.reports.terminal import counted, printable
@@ -117,8 +117,8 @@ class CheckRun:
         return path.read_bytes() if data is None else data
 
     def _fix(self, before: Result) -> tuple[Result, bool]:
+        from imblint.checking.fix_rounds import Fixer
         from imblint.cli import fixing
-        from imblint.fixes.rounds import Fixer
 
         fixer = Fixer(self._check, before, self._read_bytes)
         fixer.run()
@@ -164,7 +164,7 @@ class CheckRun:
             )
 
     def _update_baseline(self, result: Result) -> None:
-        from imblint import baseline
+        from imblint.reports import baseline
 
         file = self.flags.write_baseline or self.flags.baseline or result.config.baseline
         if file is None:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
-from imblint.errors import ImblintError
+from imblint.core.errors import ImblintError
 from imblint.reports.terminal import Terminal, printable
 
 QUIET_SECONDS = 0.5

@@ -18,7 +18,7 @@ def explain(rule: str | None, color: str) -> None:
     Piped to a file or a program, the page is Markdown.
     """
     from imblint.cli.console import Console
-    from imblint.config import resolve_codes
+    from imblint.project.config import resolve_codes
     from imblint.reports import explanation, manual
 
     console = Console(color)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from imblint.checking import Result
+from imblint.checking.check import Result
+from imblint.checking.fix_rounds import Fixer
+from imblint.checking.fix_selection import edits_of, file_of
 from imblint.cli.console import Console
-from imblint.errors import UsageError
+from imblint.core.errors import UsageError
 from imblint.fixes.apply import script_encoding
-from imblint.fixes.rounds import Fixer
-from imblint.fixes.selection import edits_of, file_of
 from imblint.fixes.writing import replace_file
 from imblint.reports.diff import diff
 from imblint.reports.terminal import counted, place, printable

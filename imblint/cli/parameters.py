@@ -12,9 +12,10 @@ FILE = click.Path(path_type=Path, dir_okay=False, readable=False)
 
 def complete_rule(_context: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
     """Codes and names, also after a comma."""
-    from imblint import catalog
+    from imblint.core import catalog
+    from imblint.core.problems import RUN_PROBLEMS
 
-    names = {code: rule.name for code, rule in catalog.rules().items()} | catalog.RUN_PROBLEMS
+    names = {code: rule.name for code, rule in catalog.rules().items()} | RUN_PROBLEMS
     done, comma, last = typed.rpartition(",")
     words = [*names, *names.values()]
     return [done + comma + word for word in words if word.lower().startswith(last.lower())]

@@ -32,7 +32,7 @@ def run(
     and otherwise 1 if there are findings.
     """
     from imblint.cli.console import Console
-    from imblint.config import Options
+    from imblint.project.config import Options
     from runtime_checks.hooks.script import run_script
 
     options = Options(ignore=parameters.split_rules(ignore), config_file=config)

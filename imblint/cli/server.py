@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from imblint.errors import UsageError
+from imblint.core.errors import UsageError
 
 
 @click.command(short_help="Start the language server for an editor.")

@@ -7,7 +7,7 @@ import tokenize
 from collections.abc import Collection, Iterator
 from itertools import groupby
 
-from imblint.findings import Edit
+from imblint.core.findings import Edit
 from imblint.fixes.notebook_json import NotebookJson, Value
 from imblint.fixes.positions import LINE_END, Positions
 from imblint.sources.source import Source

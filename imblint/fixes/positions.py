@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 
-from imblint.findings import Span
+from imblint.core.findings import Span
 
 LINE_END = re.compile(r"\r\n?|\n")
 """Not `str.splitlines`, which also breaks at a form feed and other marks that end no line."""

@@ -8,7 +8,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from imblint.errors import UsageError
+from imblint.core.errors import UsageError
 
 
 def replace_file(path: Path, data: bytes) -> None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Protocol
 
+from imblint.core.record import record
 from imblint.flow.conditions import Assumption
 from imblint.flow.values import Function, Instance, Value
-from imblint.record import record
 from imblint.syntax import nodes as n
 
 if TYPE_CHECKING:

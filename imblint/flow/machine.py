@@ -7,6 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from imblint.core.record import record
 from imblint.flow.conditions import (
     COMPOUND,
     Assumption,
@@ -30,10 +31,9 @@ from imblint.flow.values import (
     Unknown,
     Value,
 )
-from imblint.record import record
+from imblint.sources.workspace import Workspace
 from imblint.syntax import nodes as n
 from imblint.syntax.parse import Parsed
-from imblint.workspace import Workspace
 
 MOST_OPTIONS = 12
 MOST_ASSUMPTIONS = 24

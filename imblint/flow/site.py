@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from imblint.findings import Span
+from imblint.core.findings import Span
+from imblint.core.record import changed, record
 from imblint.flow.conditions import Condition
-from imblint.record import changed, record
 from imblint.syntax import nodes as n
 
 _LONGEST_QUOTE = 40

@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from imblint.core.record import record
 from imblint.flow.conditions import Condition
-from imblint.record import record
 from imblint.syntax import nodes as n
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 import imblint
-from imblint.catalog import RULES_PACKAGE
-from imblint.settings import Settings
+from imblint.core.catalog import RULES_PACKAGE
+from imblint.core.settings import Settings
 
 FOLDER_NAME = ".imblint_cache"
 FOLDER_VARIABLE = "IMBLINT_CACHE_DIR"

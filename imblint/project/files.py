@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
-from imblint.findings import Finding
-from imblint.problems import unreadable
+from imblint.core.findings import Finding
+from imblint.core.problems import unreadable
 from imblint.project import relevance, saved_files
 from imblint.project.cache import Cache, digest, stamp
 from imblint.project.imports import imports_in, search_path_hints

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from itertools import islice
 
-from imblint.config import Configs, Options
-from imblint.errors import UsageError, did_you_mean
+from imblint.core.errors import UsageError, did_you_mean
+from imblint.project.config import Configs, Options
 from imblint.project.project import Project
 from imblint.project.roots import Roots, is_catch_all
 from imblint.sources.discovery import ancestors, is_skipped_by_default, walk

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import get_args
 
-from imblint.findings import Finding, Severity, Span
-from imblint.problems import UNCHECKED_CODE
+from imblint.core.findings import Finding, Severity, Span
+from imblint.core.problems import UNCHECKED_CODE
 from imblint.project.outcome import Outcome
 from imblint.project.project import Project
+from imblint.project.suppressions import Suppressions
 from imblint.project.units import Unit
-from imblint.suppressions import Suppressions
 
 
 def paths_of(finding: Finding) -> set[str]:

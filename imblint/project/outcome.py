@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
 
-from imblint.findings import Edit, Finding, Fix, Span, Step
+from imblint.core.findings import Edit, Finding, Fix, Span, Step
 from imblint.project.cache import stamp
 from imblint.project.project import Project
 from imblint.project.units import Unit
-from imblint.workspace import Analysis
+from imblint.sources.workspace import Analysis
 
 _CLASSES = {kind.__name__: kind for kind in (Edit, Finding, Fix, Span, Step)}
 

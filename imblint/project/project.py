@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
 
-from imblint.config import Config
 from imblint.project.cache import Cache
+from imblint.project.config import Config
 from imblint.project.files import Files
 from imblint.project.graph import Search, reachable
 from imblint.project.modules import Modules

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Collection
 from functools import cache
 
-from imblint.config import Configs
+from imblint.project.config import Configs
 from imblint.sources.discovery import PACKAGE_FOLDERS
 from imblint.sources.patterns import is_within
 

@@ -10,9 +10,9 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from imblint import analysis
-from imblint.findings import Finding, Span
-from imblint.problems import over_limit
+from imblint.analysis import run as analysis
+from imblint.core.findings import Finding, Span
+from imblint.core.problems import over_limit
 from imblint.project.cache import stamp
 from imblint.project.graph import reachable
 from imblint.project.outcome import Dependencies, Outcome
@@ -20,7 +20,7 @@ from imblint.project.project import Project
 from imblint.project.units import Unit
 from imblint.sources.reading import within_limits
 from imblint.sources.source import Source
-from imblint.workspace import Analysis
+from imblint.sources.workspace import Analysis
 
 _MOST_DATA_FOLDERS = 20_000
 

@@ -10,12 +10,12 @@ from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
-from imblint import catalog
+from imblint.core import catalog
 from imblint.project.graph import reachable
 from imblint.project.outcome import Memo, Outcome, recall, remember
 from imblint.project.project import Project
 from imblint.project.units import Unit
-from imblint.workspace import Analysis
+from imblint.sources.workspace import Analysis
 
 _BYTES_PER_PROCESS = 30_000
 """Less code than this is analysed in about the time that it takes to start a worker."""

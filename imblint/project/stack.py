@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from imblint.errors import ImblintError
+from imblint.core.errors import ImblintError
 from imblint.sources.limits import MAX_DEPTH, STACK_BYTES
 
 T = TypeVar("T")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from imblint.findings import Span
+from imblint.core.findings import Span
 from imblint.reports.terminal import columns, printable
 
 MOST_LINES = 5

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import groupby
 
-from imblint.findings import Finding, Span, Step
+from imblint.core.findings import Finding, Span, Step
 from imblint.reports.excerpt import Excerpt, excerpt
 from imblint.reports.quoting import Quoter
 from imblint.reports.report import Report

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from imblint.findings import Finding
+from imblint.core.findings import Finding
 from imblint.reports.report import Report
 from imblint.reports.repository import Repository
 from imblint.reports.terminal import place, printable

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from imblint.findings import Finding, Fix, Span
+from imblint.core.findings import Finding, Fix, Span
 from imblint.reports.report import Report
 
 

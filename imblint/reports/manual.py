@@ -6,8 +6,9 @@ import inspect
 import re
 from typing import NamedTuple
 
-from imblint import catalog
-from imblint.findings import Severity
+from imblint.core import catalog
+from imblint.core.findings import Severity
+from imblint.core.problems import RUN_PROBLEMS
 
 _RUN_PROBLEMS: dict[str, tuple[Severity, str]] = {
     "IMB900": (
@@ -91,13 +92,13 @@ class Page(NamedTuple):
 
 
 def page(code: str) -> Page:
-    if code in catalog.RUN_PROBLEMS:
+    if code in RUN_PROBLEMS:
         severity, text = _RUN_PROBLEMS[code]
-        return Page(code, catalog.RUN_PROBLEMS[code], severity, inspect.cleandoc(text))
+        return Page(code, RUN_PROBLEMS[code], severity, inspect.cleandoc(text))
     rule = catalog.rules()[code]
     module = rule.load()
     return Page(code, rule.name, module.SEVERITY, inspect.cleandoc(module.__doc__ or rule.name))
 
 
 def pages() -> list[Page]:
-    return [page(code) for code in (*catalog.rules(), *catalog.RUN_PROBLEMS)]
+    return [page(code) for code in (*catalog.rules(), *RUN_PROBLEMS)]

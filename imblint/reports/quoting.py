@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from imblint.findings import Span
+from imblint.core.findings import Span
 from imblint.sources.source import Source
 
 SourceByPath = Callable[[str], Source | None]

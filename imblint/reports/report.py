@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from imblint.findings import Finding
+from imblint.core.findings import Finding
 from imblint.reports.quoting import SourceByPath
 from imblint.reports.terminal import Terminal
 

@@ -10,10 +10,10 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from imblint.baseline import entries_for
-from imblint.findings import Span
+from imblint.core.findings import Span
 from imblint.fixes.notebook_json import NotebookJson
 from imblint.fixes.positions import Positions
+from imblint.reports.baseline import entries_for
 from imblint.reports.report import Report
 
 

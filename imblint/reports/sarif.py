@@ -6,7 +6,7 @@ import os
 from urllib.parse import quote
 
 from imblint import __version__
-from imblint.findings import Finding, Span, Step
+from imblint.core.findings import Finding, Span, Step
 from imblint.reports.json import dump
 from imblint.reports.manual import Page, pages
 from imblint.reports.report import Report

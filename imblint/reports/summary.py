@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from imblint.findings import Finding, Severity
+from imblint.core.findings import Finding, Severity
 from imblint.reports.terminal import Terminal, counted
 
 SEVERITIES = ("error", "warning", "note")

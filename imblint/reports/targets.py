@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from imblint.reports.terminal import place, printable
-from imblint.workspace import TargetBalance
+from imblint.sources.workspace import TargetBalance
 
 
 def targets_config(targets: Sequence[TargetBalance]) -> str:

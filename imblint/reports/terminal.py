@@ -6,7 +6,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from imblint.findings import Span
+from imblint.core.findings import Span
 
 _STYLES = {
     "error": "1;31",

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from lsprotocol import types as lsp
 
-from imblint.catalog import RUN_PROBLEMS
-from imblint.findings import Edit, Finding, Fix
+from imblint.core.findings import Edit, Finding, Fix
+from imblint.core.problems import RUN_PROBLEMS
 from imblint.fixes.positions import LINE_END
 from imblint.server.documents import Documents
 

@@ -15,10 +15,10 @@ from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-from imblint.checking import Overlay
-from imblint.findings import Span
+from imblint.checking.check import Overlay
+from imblint.checking.fix_selection import file_of
+from imblint.core.findings import Span
 from imblint.fixes.positions import LINE_END, Positions
-from imblint.fixes.selection import file_of
 
 
 @dataclass(slots=True)

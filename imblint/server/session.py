@@ -9,10 +9,10 @@ from pathlib import Path
 from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 
-from imblint.checking import Memo, Options, check
-from imblint.errors import ImblintError
-from imblint.findings import Finding, Step
-from imblint.fixes.selection import file_of
+from imblint.checking.check import Memo, Options, check
+from imblint.checking.fix_selection import file_of
+from imblint.core.errors import ImblintError
+from imblint.core.findings import Finding, Step
 from imblint.reports.quoting import Quoter
 from imblint.server.documents import Documents
 

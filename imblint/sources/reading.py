@@ -8,8 +8,8 @@ from dataclasses import replace
 from importlib.util import decode_source
 from pathlib import Path
 
-from imblint.findings import Finding, Span
-from imblint.problems import over_limit, unreadable
+from imblint.core.findings import Finding, Span
+from imblint.core.problems import over_limit, unreadable
 from imblint.sources.exports import mask_script
 from imblint.sources.limits import MAX_CODE_LENGTH, MAX_DEPTH, first_too_deep
 from imblint.sources.magics import mask_cell

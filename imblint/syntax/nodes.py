@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from imblint.record import record
+from imblint.core.record import record
 
 if TYPE_CHECKING:
     import libcst

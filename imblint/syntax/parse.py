@@ -11,8 +11,8 @@ from threading import Lock
 
 import libcst as cst
 
-from imblint.findings import Span
-from imblint.record import record
+from imblint.core.findings import Span
+from imblint.core.record import record
 from imblint.sources.source import Cell, Source
 from imblint.syntax import nodes as n
 from imblint.syntax.positions import Block

@@ -15,7 +15,7 @@ from pathlib import Path
 import libcst as cst
 from libcst._nodes.internal import CodegenState
 
-from imblint.findings import Span
+from imblint.core.findings import Span
 from imblint.sources.lexing import STRING
 from imblint.sources.source import Cell
 

@@ -12,7 +12,7 @@ from itertools import islice
 from types import FrameType
 from typing import Any
 
-from imblint.findings import Span
+from imblint.core.findings import Span
 
 PACKAGES = ("sklearn", "imblearn", "torch", "xgboost", "lightgbm", "catboost", "runtime_checks")
 """Those with something to watch."""

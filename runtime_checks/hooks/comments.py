@@ -7,7 +7,7 @@ import linecache
 from dataclasses import replace
 from pathlib import Path
 
-from imblint.findings import Finding
+from imblint.core.findings import Finding
 
 
 def is_suppressed(finding: Finding) -> bool:
@@ -15,8 +15,8 @@ def is_suppressed(finding: Finding) -> bool:
     text = "".join(linecache.getlines(span.path))
     if "imblint" not in text and "IMB" not in text:
         return False
+    from imblint.project.suppressions import Suppressions
     from imblint.sources.source import Cell, Source
-    from imblint.suppressions import Suppressions
 
     try:
         nodes = list(ast.walk(ast.parse(text)))

@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from imblint.findings import Span
+from imblint.core.findings import Span
 
 from ..corrections import Correction
 from ..labels import Array, Labels, read_labels, row_count

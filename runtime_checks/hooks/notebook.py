@@ -6,7 +6,7 @@ import linecache
 import warnings
 from typing import Any
 
-from imblint.findings import Span
+from imblint.core.findings import Span
 
 from ..problems import ImbalanceWarning
 from . import dispatch

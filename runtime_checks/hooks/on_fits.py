@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from imblint.findings import Span
+from imblint.core.findings import Span
 
 from ..assertions.corrections import MIN_LIFT, double_correction, inverted_weights
 from ..assertions.predictions import CALIBRATION_HELP

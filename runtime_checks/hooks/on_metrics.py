@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from imblint.findings import Span
+from imblint.core.findings import Span
 
 from ..assertions.predictions import accuracy_beside_floor, miscalibrated_mean
 from ..labels import SKEW_RATIO, Labels, read_label_pair, read_scores, to_floats

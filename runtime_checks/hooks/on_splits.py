@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from imblint.findings import Span
+from imblint.core.findings import Span
 
 from ..labels import SKEW_RATIO, Labels, read_label_pair, row_count
 from ..leakage.copies import find_copies

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from imblint.findings import Span
+from imblint.core.findings import Span
 
 from ..assertions.corrections import MIN_LIFT, SAMPLER_HELP, inverted_weights, misfit_sampler
 from ..corrections import Correction

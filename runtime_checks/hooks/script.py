@@ -13,9 +13,9 @@ from pathlib import Path
 
 from imblint.cli import INTERRUPTED
 from imblint.cli.console import Console
-from imblint.config import Configs, Options
-from imblint.errors import UsageError
-from imblint.findings import Finding, Span
+from imblint.core.errors import UsageError
+from imblint.core.findings import Finding, Span
+from imblint.project.config import Configs, Options
 from imblint.reports import full, summary
 from imblint.reports.report import Report
 from imblint.sources import reading

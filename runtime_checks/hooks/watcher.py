@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Callable, Hashable, Iterable
 from typing import TYPE_CHECKING, Self
 
-from imblint.catalog import rules
-from imblint.findings import Finding, Severity, Span, Step
+from imblint.core.catalog import rules
+from imblint.core.findings import Finding, Severity, Span, Step
 
 from ..problems import ImbalanceError, ImbalanceWarning, Problem
 from . import dispatch
@@ -149,8 +149,8 @@ def watch(*, strict: bool = False, ignore: Iterable[str] | str = ()) -> Watcher:
 
 
 def rule_codes(selectors: Iterable[str] | str) -> frozenset[str]:
-    from imblint.config import resolve_codes
-    from imblint.errors import UsageError
+    from imblint.core.errors import UsageError
+    from imblint.project.config import resolve_codes
 
     if isinstance(selectors, str):
         selectors = selectors.replace(",", " ").split()

@@ -13,8 +13,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from imblint.balance import delimited
-from imblint.balance.counts import label_of
 from imblint.balance.tables import column_counts
+from imblint.facts.counts import label_of
 
 BODY = "".join(f"{n},{n % 3},{int(n >= 34)}\n" for n in range(40))
 TABLE = "id,site,sick\n" + BODY

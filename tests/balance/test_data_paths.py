@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from imblint.balance import folders
-from imblint.balance.counts import Counts
 from imblint.balance.folders import folder_counts
 from imblint.balance.locate import locate
+from imblint.facts.counts import Counts
 
 
 @dataclass

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from imblearn.metrics import classification_report_imbalanced
 from sklearn.metrics import classification_report, confusion_matrix
 
-from imblint.balance.counts import label_of
 from imblint.balance.outputs import printed_counts
+from imblint.facts.counts import label_of
 
 Y = np.array([0] * 170 + [1] * 30)
 GUESS = np.roll(Y, 7)

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from imblint.findings import Finding, Span
+from imblint.core.findings import Finding, Span
 from imblint.reports.report import Report
 from imblint.sources.reading import load
 

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from interface_samples import notebook, span_of
 
-from imblint.errors import UsageError
-from imblint.findings import Edit
+from imblint.core.errors import UsageError
+from imblint.core.findings import Edit
 from imblint.fixes.apply import FixError, apply_edits
 from imblint.fixes.writing import replace_file
 from imblint.sources.reading import load

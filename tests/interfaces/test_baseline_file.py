@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from interface_samples import finding_at, sources_of, span_of
 
-from imblint.baseline import unbaselined, update
-from imblint.errors import UsageError
-from imblint.findings import Span
+from imblint.core.errors import UsageError
+from imblint.core.findings import Span
+from imblint.reports.baseline import unbaselined, update
 
 FILE = Path("baseline.json")
 

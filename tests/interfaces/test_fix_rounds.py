@@ -5,9 +5,9 @@ from pathlib import Path
 
 from interface_samples import finding_at, sources_of, span_of
 
-from imblint.checking import Result
-from imblint.findings import Edit, Fix
-from imblint.fixes.rounds import Fixer
+from imblint.checking.check import Result
+from imblint.checking.fix_rounds import Fixer
+from imblint.core.findings import Edit, Fix
 
 
 def fix(files, replacements, asked=None):

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from interface_samples import LEAKY, finding_at, notebook, report_of, span_of
 
-from imblint.findings import Fix, Span, Step
+from imblint.core.findings import Fix, Span, Step
 from imblint.reports import render
 from imblint.reports.excerpt import excerpt
 from imblint.reports.terminal import Terminal, columns

@@ -1,6 +1,6 @@
 """Small programs with one known finding each."""
 
-from imblint.checking import Options, check
+from imblint.checking.check import Options, check
 
 LOAD = """\
 import pandas as pd

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from project_samples import LEAK, found
 
-from imblint.checking import check
-from imblint.config import KEYS, Configs, Options
-from imblint.errors import UsageError
+from imblint.checking.check import check
+from imblint.core.errors import UsageError
+from imblint.project.config import KEYS, Configs, Options
 
 UNCHECKED = {"IMB900", "IMB901", "IMB902"}
 MANUAL = (Path(__file__).parents[2] / "docs/configuration.md").read_text()

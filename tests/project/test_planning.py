@@ -5,7 +5,7 @@ import os
 import pytest
 from project_samples import APP, HELPER, LEAK, TRAIN
 
-from imblint.config import Options
+from imblint.project.config import Options
 from imblint.project.gathering import Gatherer
 from imblint.project.units import MAX_UNIT_SIZE, Units
 

@@ -8,8 +8,8 @@ import pytest
 from project_samples import ACCURACY_ONLY, APP, HELPER, LEAK, TRAIN, USES_HELPER, found
 
 import imblint
-from imblint import analysis
-from imblint.checking import Options, check
+from imblint.analysis import run as analysis
+from imblint.checking.check import Options, check
 from imblint.project import files
 from imblint.project.gathering import Gatherer
 from imblint.project.running import RecordingWorkspace

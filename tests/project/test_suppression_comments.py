@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from project_samples import HELPER, LEAK, LOAD, RESAMPLE, SPLIT_AND_SCORE, USES_HELPER, found
 
 import imblint
+from imblint.project.suppressions import Suppressions
 from imblint.sources.reading import load
-from imblint.suppressions import Suppressions
 
 
 def _check(write, statement, **options):

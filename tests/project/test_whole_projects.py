@@ -18,12 +18,12 @@ from project_samples import (
 )
 
 import imblint
-from imblint import baseline
-from imblint.checking import Options, check
-from imblint.findings import Edit, Finding, Fix, Span
+from imblint.checking.check import Options, check
+from imblint.core.findings import Edit, Finding, Fix, Span
 from imblint.project.gathering import Gatherer
 from imblint.project.project import Project
 from imblint.project.running import RecordingWorkspace
+from imblint.reports import baseline
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 

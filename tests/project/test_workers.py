@@ -6,8 +6,8 @@ import pytest
 from project_samples import APP, LEAK, TRAIN, found
 
 import imblint
-from imblint import analysis
-from imblint.checking import Options, check
+from imblint.analysis import run as analysis
+from imblint.checking.check import Options, check
 from imblint.project import scheduling
 from imblint.sources.limits import MAX_DEPTH
 

@@ -22,7 +22,7 @@ from torch.nn import functional as F
 from torch.utils.data import DataLoader, TensorDataset
 
 import runtime_checks as rc
-from imblint import catalog
+from imblint.core import catalog
 from runtime_checks.hooks import targets, watcher
 
 pytestmark = pytest.mark.filterwarnings("ignore::runtime_checks.ImbalanceWarning")

@@ -8,9 +8,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from imblint.findings import Fix
-from imblint.mistake import Mistake
-from imblint.run_record import Facts
+from imblint.core.findings import Fix
+from imblint.facts.mistake import Mistake
+from imblint.facts.questions import Facts
 from imblint.syntax.parse import Parsed
 
 if TYPE_CHECKING:

@@ -6,11 +6,11 @@ import ast
 from collections.abc import Iterable
 from typing import Any, Protocol, TypeVar
 
+from imblint.core.record import record
+from imblint.facts.mistake import Mistake
+from imblint.facts.questions import Facts
 from imblint.fixes.plans.code import Code
 from imblint.flow.site import Site
-from imblint.mistake import Mistake
-from imblint.record import record
-from imblint.run_record import Facts
 
 
 class _Placed(Protocol):

@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Mapping
 
-from imblint.findings import Edit
+from imblint.core.findings import Edit
 from imblint.fixes.plans.calls import keywords
 from imblint.fixes.plans.code import Code, require
 

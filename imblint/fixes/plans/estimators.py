@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from imblint.facts import Model
+from imblint.facts.events import Model
 from imblint.fixes.plans.code import Code, require
 
 _DECIDE_BY_MARGIN = {

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 
-from imblint.facts import FocalFactor
-from imblint.findings import Edit, Fix
+from imblint.core.findings import Edit, Fix
+from imblint.facts.events import FocalFactor
 from imblint.fixes.plans import edits
 from imblint.fixes.plans.calls import (
     constant,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from imblint.findings import Edit
+from imblint.core.findings import Edit
 from imblint.fixes.plans.code import Code, expect, require
 from imblint.fixes.plans.edits import add_item, add_line
 from imblint.fixes.plans.variables import dominates

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 
-from imblint.findings import Edit, Fix
+from imblint.core.findings import Edit, Fix
+from imblint.facts.rows import Split
 from imblint.fixes.plans import edits
 from imblint.fixes.plans.calls import (
     argument,
@@ -26,7 +27,6 @@ from imblint.fixes.plans.variables import (
     sole_value,
     target_of,
 )
-from imblint.rows import Split
 
 _VALIDATORS = {"cross_val_score", "cross_validate"}
 _SEARCHES = {"GridSearchCV", "RandomizedSearchCV"}

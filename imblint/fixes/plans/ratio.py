@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 
-from imblint.facts import Weighting
-from imblint.findings import Fix
+from imblint.core.findings import Fix
+from imblint.facts.events import Weighting
 from imblint.fixes.plans import edits
 from imblint.fixes.plans.calls import constant, name_of, optional_argument, receiver
 from imblint.fixes.plans.case import Case, recorded_at

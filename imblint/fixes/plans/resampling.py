@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 
+from imblint.facts.rows import Rebalance
 from imblint.fixes.plans.calls import argument, is_repeatable, keywords, name_of, receiver
 from imblint.fixes.plans.case import Case, recorded_at
 from imblint.fixes.plans.code import expect, require
 from imblint.fixes.plans.variables import assigned_value, definition, readers, target_of
-from imblint.rows import Rebalance
 
 _ROWS_FOR_NEIGHBOURS = 12
 """With fewer in the rarest class, a training part may lack the neighbours that SMOTE needs."""

@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 import re
 
-from imblint.facts import Prediction, Score
-from imblint.findings import Edit, Fix
+from imblint.core.findings import Edit, Fix
+from imblint.facts.events import Prediction, Score
+from imblint.facts.questions import Facts
 from imblint.fixes.plans import edits
 from imblint.fixes.plans.calls import (
     constant,
@@ -28,7 +29,6 @@ from imblint.fixes.plans.variables import (
     target_of,
     unused_name,
 )
-from imblint.run_record import Facts
 
 _SCORERS = {"roc_auc_score": "roc_auc", "average_precision_score": "average_precision"}
 _FOR_MANY_CLASSES = {"pos_label", "multi_class", "labels"}

@@ -5,16 +5,16 @@ from __future__ import annotations
 import ast
 from contextlib import suppress
 
-from imblint.facts import Score
-from imblint.findings import Edit, Fix
+from imblint.core.findings import Edit, Fix
+from imblint.facts.events import Score
+from imblint.facts.questions import Facts
+from imblint.facts.rows import Filter, Labels, Split
 from imblint.fixes.plans import edits
 from imblint.fixes.plans.calls import constant, is_repeatable, keywords, name_of, optional_argument
 from imblint.fixes.plans.case import Case, recorded_at
 from imblint.fixes.plans.code import Code, Unproven, expect, only, require
 from imblint.fixes.plans.imports import imported
 from imblint.fixes.plans.variables import assigned_value, definition, readers, target_of
-from imblint.rows import Filter, Labels, Split
-from imblint.run_record import Facts
 
 _TWINS = {
     "KFold": "StratifiedKFold",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from imblint.findings import Fix
+from imblint.core.findings import Fix
 from imblint.fixes.plans.calls import truth_and_guess
 from imblint.fixes.plans.case import Case, recorded_at
 from imblint.fixes.plans.code import require

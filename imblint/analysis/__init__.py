@@ -1,0 +1,1 @@
+"""Run one entry through the flow and the rules."""

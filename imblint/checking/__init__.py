@@ -1,0 +1,1 @@
+"""The one checking API, and the rounds of `--fix` over it."""

@@ -1,0 +1,26 @@
+"""What each library call does to the data. Importing a table's module registers its rows."""
+
+from imblint.domain import (  # noqa: F401
+    arrays,
+    augmentation,
+    boosters,
+    building,
+    companion,
+    counting,
+    datasets,
+    display,
+    drawing,
+    fitting,
+    imblearn,
+    keras,
+    loaders,
+    losses,
+    metrics,
+    pandas,
+    predicting,
+    sklearn,
+    splitting,
+    storage,
+    torch,
+    trainers,
+)

@@ -1,0 +1,334 @@
+"""Subscripts, attributes, loops and unpacking on data."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from imblint.domain import amounts, drawing, judging
+from imblint.domain.coercion import as_data, seen_data
+from imblint.domain.registry import attributes
+from imblint.domain.things import (
+    BATCHES,
+    CLASSES,
+    EACH,
+    INDICES,
+    OPAQUE,
+    Among,
+    Amount,
+    Data,
+    Groups,
+    Hits,
+    Mask,
+    Measure,
+    RandomMask,
+    changed,
+    meaning,
+)
+from imblint.facts.counts import label_of
+from imblint.facts.events import Prediction
+from imblint.facts.rows import SEVERAL_COLUMNS, ClassPick, Column, Filter, Part, Rows
+from imblint.flow.values import (
+    Const,
+    Dict,
+    Either,
+    Instance,
+    Seq,
+    Slice,
+    Test,
+    Text,
+    Unknown,
+    Value,
+    constant,
+    member,
+)
+from imblint.syntax import nodes as n
+
+if TYPE_CHECKING:
+    from imblint.domain.knowledge import Knowledge
+
+VIEWS = {"values", "loc", "iloc", "at", "iat", "T", "cat", "codes", "array", "A", "flat", "style"}
+_NOT_DATA = {"columns", "dtype", "dtypes", "ndim", "device", "name", "batch_size", "empty"}
+_CLASS_LISTS = {"classes", "class_to_idx", "class_names", "class_indices", "target_names"}
+
+
+def column_of(lib: Knowledge, frame: Data, key: object) -> Value:
+    if frame.columns and key in frame.columns:
+
+        def read(value: Value) -> Value:
+            known = meaning(value)
+            if isinstance(known, Amount) and known.shape == "example":
+                return changed(known, rows=frame.rows)
+            if not isinstance(known, Data):
+                return (
+                    known
+                    if isinstance(known, Amount)
+                    else Data(frame.rows, Column(str(key), known))
+                )
+            named = known.column.name is not None or frame.members
+            column = known.column if named else Column(str(key), known)
+            return changed(known, rows=frame.rows, column=column, single=frame.single)
+
+        return lib.flow.each(frame.columns[key], read)
+    if frame.role and frame.role is not OPAQUE:
+        return frame
+    if frame.base is not None or frame.rows.origin.balance:
+        content = "token ids" if key == "input_ids" else frame.content
+        return Data(frame.rows, frame.column, content=content, single=frame.single)
+    name = key if isinstance(key, str | int) else None
+    content = frame.content if key != "input_ids" else "token ids"
+    return Data(
+        frame.rows, Column(name), None, content, None, (), None, (), frame.augmented, frame.single
+    )
+
+
+@attributes(Data)
+def _attribute(lib: Knowledge, data: Data, name: str) -> Value | None:
+    if name in VIEWS or (name in ("data", "logits", "history") and data.role):
+        return data
+    if name == "shape":
+        return Seq([amounts.size_of(data), member(Unknown(), None)], kind="shape")
+    if name == "size":
+        return amounts.size_of(data)
+    if name in ("index", "indices"):
+        if data.prediction and name == "indices":
+            return judging.hardened(data, lib.here())
+        return data if isinstance(data.role, Measure) else Data(data.rows, role=INDICES)
+    if name == "dataset":
+        return data.base or data
+    if name == "loss" and data.prediction:
+        return judging.built_in_loss(data)
+    if name in _NOT_DATA:
+        return None
+    if name in _CLASS_LISTS and not (name == "classes" and data.role is BATCHES):
+        return Data(data.rows, role=CLASSES)
+    if data.role is BATCHES:
+        return Data(data.rows)
+    return column_of(lib, data, name)
+
+
+def item(lib: Knowledge, value: Value, index: Value, node: n.Expr) -> Value | None:
+    known, by = meaning(value), meaning(index)
+    if isinstance(value, Seq) and value.kind == "shape":
+        return member(Unknown(), None)
+    if isinstance(by, Data) and isinstance(by.role, Measure) and by.role.sweep:
+        return judging.pick(lib, value, by.role.sweep, node)
+    if isinstance(by, Seq) and by.kind == "tuple" and by.items:
+        judging.note_indexing(lib, by.items, node)
+        return _two_dimensional(lib, value, by, node)
+    if isinstance(known, Amount):
+        return amounts.item(lib, known, index)
+    if isinstance(known, Seq) and isinstance(by, Slice) and not known.exact:
+        examples = seen_data(lib, known)
+        if examples and not examples.role and examples.rows.course:
+            return lib.flow.sequence([select(lib, examples, by, node)], exact=False)
+    if isinstance(known, Seq | Dict) and isinstance(by, Data):
+        if (amount := amounts.as_amount(lib, known)) and by.role is not INDICES:
+            return amounts.item(lib, amount, index)
+        if isinstance(known, Dict) or by.role not in (INDICES, None) or not by.rows.course:
+            return _looked_up(known, by)
+    elif not isinstance(known, Data):
+        selects = isinstance(by, Data | Test) or (isinstance(by, Slice) and known is value)
+        if not (selects and isinstance(known, Unknown | Instance)):
+            return None
+    return select(lib, as_data(lib, value), index, node)
+
+
+def _looked_up(table: Seq | Dict, by: Data) -> Value | None:
+    """A table of names indexed by labels gives the same classes."""
+    values = table.items if isinstance(table, Seq) else table.values()
+    if by.role is not CLASSES and values and all(isinstance(value, Const) for value in values):
+        return by.relabelled()
+    return None
+
+
+def _two_dimensional(lib: Knowledge, value: Value, index: Seq, node: n.Expr) -> Value | None:
+    known = meaning(value)
+    if isinstance(known, Amount):
+        return known
+    if not isinstance(known, Data | Unknown):
+        return None
+    data = as_data(lib, value)
+    rows, last = index.items[0], index.items[-1]
+    chosen = select(lib, data, rows, node)
+    if not isinstance(chosen, Data) or len(index.items) == 1:
+        return chosen
+    if isinstance(last, Test) and last.holds and isinstance(last.key, str):
+        return column_of(lib, chosen, last.key)  # `frame.columns == name`
+    key = _only_position(last) if isinstance(last, Slice) else constant(last)
+    if isinstance(key, str) or (isinstance(last, Seq) and last.items and last.exact):
+        return select(lib, chosen, last, node)
+    if isinstance(key, int) and not chosen.role and chosen.column.name is None:
+        return changed(chosen, column=Column(key, None if data.as_loaded else object()))
+    if any(isinstance(i, Slice) and constant(i.step) == -1 for i in index.items[1:]):
+        return changed(chosen, augmented=lib.flow.site(node))
+    return changed(chosen, as_loaded=False)
+
+
+def _only_position(columns: Slice) -> int | None:
+    lower, upper = constant(columns.lower), constant(columns.upper)
+    if lower == -1 and columns.upper is None:
+        return -1
+    return lower if isinstance(lower, int) and upper == lower + 1 else None
+
+
+def select(lib: Knowledge, data: Data, index: Value, node: n.Expr) -> Value:
+    """`data[index]`."""
+    if isinstance(index, Slice):
+        return drawing.sliced(lib, data, index, lib.flow.site(node))
+    key = constant(index)
+    if isinstance(key, str):
+        return column_of(lib, data, key)
+    if isinstance(key, int):
+        if data.members:
+            return _member(data, data.members[key % len(data.members)])
+        if data.columns and key in data.columns:
+            return column_of(lib, data, key)
+        return changed(data, single=data.role is not INDICES and data.base is None)
+    if isinstance(index, Seq) and all(isinstance(i, Const | Text) for i in index.items):
+        names = [constant(i) for i in index.items]
+        if len(names) == 1 and isinstance(names[0], str) and index.exact:
+            return column_of(lib, data, names[0])
+        several = index.exact and len(names) > 1 and not data.role
+        column = SEVERAL_COLUMNS if several else data.column
+        return changed(data, column=column, selection=tuple(names), as_loaded=False)
+    by = as_data(lib, index) if isinstance(index, Test) else seen_data(lib, index)
+    if by is None:
+        if isinstance(index, Unknown) and index.is_input and not data.role:
+            # Most likely a column name; the same parameter is the same column.
+            data = changed(data, column=Column(None, index))
+        return changed(data, rows=data.rows.then(Filter(blind=True)), as_loaded=False)
+    judging.note_selection(lib, data, by, node)
+    if by.role is CLASSES:
+        return data
+    return changed(data, rows=selected_rows(data.rows, by), single=by.single)
+
+
+def selected_rows(rows: Rows, by: Data) -> Rows:
+    role = by.role
+    if isinstance(role, Mask):
+        return rows.then(
+            ClassPick(role.labels, role.label) if role.label else Filter(by=role.labels)
+        )
+    if isinstance(role, Among):
+        return rows.then(*(part for part in role.parts if part not in rows.history))
+    if isinstance(role, RandomMask):
+        role.split.inputs.append(rows)
+        return rows.then(role.split.part(role.held_out))
+    if isinstance(role, Prediction | Hits):
+        return rows.then(Filter())
+    added = by.rows.beyond(rows)
+    for event in added:
+        if isinstance(event, Part):
+            event.split.inputs.append(rows)
+    if added:
+        by.rows.origin.link(rows.origin)
+    return rows.then(*added) if role is INDICES or added else rows.then(Filter())
+
+
+def _member(whole: Data, part: Data) -> Data:
+    return changed(part, rows=whole.rows, single=whole.single)
+
+
+def element(lib: Knowledge, value: Value) -> Value | None:
+    known = meaning(value)
+    if isinstance(known, Instance) and known.cls.find("__getitem__"):
+        known = as_data(lib, known)
+    if isinstance(known, Amount):
+        return amounts.element(known)
+    if not isinstance(known, Data):
+        return None
+    if known.role is BATCHES:
+        return changed(known, role=None)
+    if isinstance(known.role, Groups):
+        by = known.role.by
+        rows = known.rows.then(ClassPick(by, EACH) if by else Filter())
+        return Seq([Data(known.rows, role=CLASSES), changed(known, rows=rows, role=None)])
+    return changed(known, single=True)
+
+
+def unpack(lib: Knowledge, value: Value, count: int) -> list[Value] | None:
+    known = meaning(value)
+    if isinstance(known, Amount):
+        return amounts.unpack(known, count)
+    if isinstance(known, Seq) and known.kind == "shape":
+        return [known.items[0], *(member(Unknown(), None) for _ in range(count - 1))]
+    if not isinstance(known, Data):
+        return None
+    if len(known.members) == count:
+        return [_member(known, part) for part in known.members]
+    if known.role is OPAQUE:
+        return [changed(known, rows=known.rows.then(Filter())) for _ in range(count)]
+    return [changed(known, members=()) for _ in range(count)]
+
+
+def store(
+    lib: Knowledge, container: Value, index: Value, value: Value, node: n.Expr
+) -> Value | None:
+    target, stored = meaning(container), meaning(value)
+    if isinstance(stored, Either):
+        stored = amounts.as_amount(lib, stored) or stored
+    where = (isinstance(index, Seq) and index.kind == "tuple" and index.items) or [index]
+    key = constant(where[-1])
+    judging.note_store(lib, where, value, node)
+    gets_column = isinstance(key, str) and isinstance(node, n.Subscript)
+    if (
+        isinstance(target, Unknown)
+        and gets_column
+        and isinstance(stored, Data)
+        and stored.prediction
+    ):
+        target = as_data(lib, container)
+    if isinstance(target, Data) and isinstance(key, str):
+        decided = seen_data(lib, where[0]) if len(where) > 1 and isinstance(value, Const) else None
+        if decided and decided.prediction:
+            value = decided
+        return _store_column(lib, target, key, value, partly=len(where) > 1)
+    if isinstance(stored, Amount) and isinstance(target, Data | Amount | Unknown):
+        return None if isinstance(key, str) else amounts.stored(stored, meaning(where[0]))
+    if isinstance(target, Unknown) and not isinstance(where[0], Const) and target.parent is None:
+        filling = seen_data(lib, value)
+        return changed(filling, single=False) if filling else None
+    if isinstance(target, Amount) and target.powers == {}:
+        return changed(target, powers=None)  # no longer all equal
+    if not isinstance(target, Data):
+        return None
+    by = seen_data(lib, where[0])
+    if target.prediction and isinstance(stored, Const):
+        return judging.hardened(target, lib.flow.site(node))
+    if by and by.prediction and isinstance(stored, Const):
+        return by
+    if isinstance(stored, Data) and stored.role and stored.role is not OPAQUE:
+        return changed(stored, single=False)
+    if isinstance(stored, Data) and target.rows.origin.counts:
+        return changed(stored, single=False)  # an empty array is being filled
+    return target.recoded() if by and isinstance(stored, Const) else target
+
+
+def _store_column(lib: Knowledge, frame: Data, key: str, value: Value, partly: bool) -> Data:
+    if key in ("columns", "index", "name"):
+        frame.as_loaded = False
+        return frame
+    if partly and isinstance(value, Const):
+        old = seen_data(lib, column_of(lib, frame, key)) or frame
+        value = old.recoded()
+    elif isinstance(value, Seq):
+        value = amounts.as_amount(lib, value) or seen_data(lib, value) or value
+    stored = meaning(value)
+    if isinstance(stored, Data) and len(stored.rows.course) > len(frame.rows.course):
+        frame.rows = stored.rows if not frame.rows.origin.file else frame.rows
+    # In place, so that every alias of the frame sees the column.
+    frame.columns = {**(frame.columns or {}), key: value}
+    frame.as_loaded = frame.as_loaded and isinstance(stored, Data) and stored.column.name == key
+    return frame
+
+
+def label_in(value: Value | None) -> str | None:
+    """The class that a value names: a constant, or each in turn."""
+    known = meaning(value)
+    if isinstance(known, Const):
+        return label_of(known.value)
+    if isinstance(known, Unknown):
+        return EACH if known.default is None else label_in(known.default)
+    if isinstance(known, Data) and known.role is CLASSES:
+        return EACH
+    return None

@@ -1,0 +1,270 @@
+"""The interpreter's view of the libraries: it looks calls up in the tables and records facts."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from imblint.core.settings import Settings
+from imblint.domain import (
+    amounts,
+    arithmetic,
+    companion,
+    dispatch,
+    display,
+    drawing,
+    escapes,
+    indexing,
+    judging,
+    storage,
+    torch,
+    unseen,
+)
+from imblint.domain.coercion import as_data
+from imblint.domain.losses import Criterion
+from imblint.domain.registry import ATTRIBUTES, FUNCTIONS, Call, key_of
+from imblint.domain.sklearn import CLASS_ENDINGS, ESTIMATOR_LIBRARIES, step
+from imblint.domain.things import (
+    Data,
+    Estimator,
+    Inert,
+    Mask,
+    Network,
+    Sampler,
+    changed,
+    meaning,
+)
+from imblint.facts.events import Model, Prediction
+from imblint.facts.questions import Facts
+from imblint.facts.rows import Filter, Origin, Rebalance, Rows, Split
+from imblint.flow import calls
+from imblint.flow.conditions import Assumption
+from imblint.flow.domain import Invocation
+from imblint.flow.machine import Flow
+from imblint.flow.site import Site
+from imblint.flow.values import (
+    Const,
+    Function,
+    Instance,
+    Ref,
+    Seq,
+    Unknown,
+    Value,
+    constant,
+    contents,
+)
+from imblint.syntax import nodes as n
+
+_CONVENTIONAL = {
+    "np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "sns": "seaborn", "torch": "torch",
+    "nn": "torch.nn", "tf": "tensorflow", "os": "os", "joblib": "joblib", "pickle": "pickle",
+}  # fmt: skip
+
+
+class Knowledge:
+    flow: Flow
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.facts = Facts()
+        self.sources: dict[object, Origin] = {}
+        self.saved: list[storage.Saved] = []
+        self.loads: set[tuple[tuple[str, ...], Path]] = set()
+        self.loaded: set[Value] = set()
+        """Unknown values that were read from a file, and so are no other value in disguise."""
+        self.cuts: dict[object, tuple[Split, set[bool]]] = {}
+        self.stand_ins: dict[Value, Unknown] = {}
+        self.callees: dict[Value, Model] = {}
+        self.judges: list[tuple[Model, Model]] = []
+        """Unseen callables, each with a model whose predictions it got."""
+        self.criteria: set[Model] = set()
+
+    def finish(self) -> Facts:
+        for judge, model in self.judges:
+            model.escaped = model.escaped or judge not in self.criteria
+        self.facts.impossible = self.flow.impossible
+        return self.facts
+
+    # What the tables' effects share.
+
+    def here(self) -> Site:
+        return self.flow.site(n.Expr())
+
+    def uses(self, library: str) -> bool:
+        return library in self.flow.imported
+
+    def rebalanced(self, event: Rebalance) -> Rows:
+        if event.kind == "filter":
+            return event.before.then(Filter())
+        self.facts.rebalances.append(event)
+        return event.before.then(event)
+
+    def current_batch(self) -> Data | None:
+        looped = (
+            meaning(item) for loop in reversed(self.flow.open_loops) for item in contents(loop)
+        )
+        return next((d for d in looped if isinstance(d, Data) and d.base is not None), None)
+
+    def guessed_prediction(self, data: Data, node: n.Expr) -> Data:
+        """What goes into a softmax or a loss is some network's output."""
+        if not data.rows.origin.unseen and data.rows.origin.site:
+            return data
+        model = Model(None, None, [], is_network=True, escaped=True)
+        return changed(data, role=Prediction(self.flow.site(node), model, [], "raw", sure=False))
+
+    def as_estimator(self, value: Value) -> Estimator | None:
+        if isinstance(value, Unknown) and value.meaning is None:
+            return unseen.estimator_for(self, value)
+        known = meaning(value)
+        if not isinstance(known, Estimator):
+            self.escape(value)
+            return unseen.estimator_for(self, Unknown()) if isinstance(known, Instance) else None
+        return known
+
+    def as_call(self, name: str, call: Invocation) -> Call:
+        return Call(self, name, call.node, call.args, call.keywords, call.open)
+
+    def call_method(self, receiver: Value | None, name: str, node: n.Expr, *args: Value) -> Value:
+        return calls.call_method(
+            self.flow, receiver or Unknown(), name, Invocation(node, [*args], {})
+        )
+
+    # The interpreter's questions.
+
+    def knows(self, name: str) -> bool:
+        key = key_of(name)
+        return key in FUNCTIONS or (
+            key[0] in ESTIMATOR_LIBRARIES and key[1].endswith(CLASS_ENDINGS)
+        )
+
+    def guess(self, name: str) -> str | None:
+        for library in ("sklearn", "imblearn"):
+            if len(name) > 4 and (api := FUNCTIONS.get((library, name))):
+                return api.dotted
+        return _CONVENTIONAL.get(name)
+
+    def call(self, name: str, call: Invocation) -> Value:
+        return self._declared(name, call) or dispatch.call_function(self, name, call)
+
+    def method(self, receiver: Value, name: str, call: Invocation) -> Value:
+        return dispatch.call_method(self, receiver, name, call)
+
+    def intercept(self, callee: Function | Instance, call: Invocation) -> Value | None:
+        if isinstance(callee, Instance):
+            return torch.call_module(self, callee, call)
+        first = next(iter(call.args), None)
+        if isinstance(first, Instance) and callee is first.cls.find("forward") and not call.open:
+            return torch.call_module(self, first, changed(call, args=call.args[1:]))
+        if not self.settings.functions:
+            return None
+        path = callee.scope.module.path.with_suffix("")
+        owner = [callee.owner.definition.name] if callee.owner else []
+        result = self._declared(".".join([*path.parts[1:], *owner, callee.definition.name]), call)
+        if result:
+            self.flow.calls[callee.definition] = 1
+        return result
+
+    def _declared(self, dotted: str, call: Invocation) -> Value | None:
+        for name, role in self.settings.functions.items():
+            if f".{dotted}".replace("?", "").endswith(f".{name}"):
+                return companion.declared(self.as_call(name.rpartition(".")[2], call), role)
+        return None
+
+    def attribute(self, value: Value, name: str, node: n.Expr) -> Value | None:
+        if isinstance(value, Unknown) and value.meaning is None:
+            return value if name in indexing.VIEWS else None
+        if isinstance(value, Seq) and value.kind == "extremes":
+            return value.items[name == "indices"]
+        known: Value | None
+        if isinstance(value, Instance):
+            known = dispatch.base_of(self, value)
+            if isinstance(known, Data) and name not in ("targets", "samples", "imgs", "classes"):
+                return None
+        else:
+            known = meaning(value)
+        if isinstance(known, Inert):
+            return known
+        read = ATTRIBUTES.get(type(known))
+        return read(self, known, name) if read else None
+
+    def has_attribute(self, value: Value, name: str) -> bool | None:
+        known = meaning(value)
+        if isinstance(known, Estimator) and name == "predict_proba" and known.model.name:
+            return known.model.has_probabilities
+        return None
+
+    def class_name(self, value: Value) -> str | None:
+        named = isinstance(value, Estimator | Sampler) and value.name[0].isupper()
+        return value.name if named and isinstance(value, Estimator | Sampler) else None
+
+    def item(self, value: Value, index: Value, node: n.Expr) -> Value | None:
+        if isinstance(value, Inert):
+            return value
+        if isinstance(value, Ref) and value.name in ("numpy.c_", "numpy.r_"):
+            joins = "numpy.column_stack" if value.name == "numpy.c_" else "numpy.concatenate"
+            return self.call(joins, Invocation(node, [index], {}))
+        if isinstance(value, Estimator):
+            return step(value, index)
+        return indexing.item(self, value, index, node)
+
+    def store(self, container: Value, index: Value, value: Value, node: n.Expr) -> Value | None:
+        if isinstance(container, Estimator) and isinstance(index, Const):
+            container.parameters = {**container.parameters, index.value: value}
+            return container
+        if isinstance(container, Criterion) and constant(index) == "reduction":
+            container.reduced = constant(value) in ("mean", "sum")
+            return container
+        if isinstance(container, Ref) and container.name.endswith((".session", ".session_state")):
+            display.show(self, [value], node, "kept for a web page")
+        if isinstance(container, Network | Inert):
+            return container
+        return indexing.store(self, container, index, value, node)
+
+    def tally(self, container: Value, index: Value, node: n.Expr) -> Value | None:
+        judging.note_tally(self, index, node)
+        if isinstance(index, Const | Seq):
+            return None
+        return amounts.class_counts(as_data(self, index).labels)
+
+    def operate(self, op: str, left: Value, right: Value | None, node: n.Expr) -> Value | None:
+        if right is None:
+            return arithmetic.unary(self, op, left)
+        return arithmetic.binary(self, op, left, right, node)
+
+    def element(self, value: Value, node: n.Expr) -> Value | None:
+        return value if isinstance(value, Inert) else indexing.element(self, value)
+
+    def unpack(self, value: Value, count: int) -> list[Value] | None:
+        return [value] * count if isinstance(value, Inert) else indexing.unpack(self, value, count)
+
+    def tested(self, value: Value, node: n.Expr) -> None:
+        for _, option in self.flow.options(value):
+            if isinstance(option, Data):
+                judging.tested(self, option, node)
+
+    def selected(self, test: Value) -> Value | None:
+        if not isinstance(test, Data):
+            return None
+        if isinstance(test.role, Mask):
+            return test.recoded() if test.role.label else None
+        return judging.count_hits(self, test) if test.role else None
+
+    def guarded(self, value: Value, assumption: Assumption) -> Value | None:
+        return drawing.kept_by_class(value, assumption)
+
+    def displayed(self, value: Value, node: n.Expr) -> None:
+        display.show(self, [value], node, None)
+        display.printed(self, [value], node)
+
+    def served(self, function: Function, value: Value, node: n.Expr) -> None:
+        display.served(self, function, value, node)
+
+    def escape(self, value: Value, models: bool = True) -> None:
+        escapes.escape(self.facts, value, models, set())
+
+    def changes_next_pass(self, before: Value, after: Value) -> bool:
+        old, new = meaning(before), meaning(after)
+        if not isinstance(old, Data) or not isinstance(new, Data) or new.role:
+            return False
+        carried = all(event in new.rows.history for event in old.rows.history)
+        grown = len(new.rows.events(Rebalance)) > len(old.rows.events(Rebalance))
+        return carried and grown and old.rows.parts == new.rows.parts

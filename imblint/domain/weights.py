@@ -1,0 +1,82 @@
+"""From a value given to a weight parameter to the fact that it weights the classes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from imblint.domain import amounts
+from imblint.domain.coercion import reachable
+from imblint.domain.things import EACH, MAJOR, MINOR, Amount, Data, changed
+from imblint.facts.events import Weighting
+from imblint.flow.conditions import both
+from imblint.flow.site import Site
+from imblint.flow.values import Const, Dict, Seq, Unknown, Value, constant, is_none
+
+if TYPE_CHECKING:
+    from imblint.domain.knowledge import Knowledge
+
+POSITIVE_WEIGHTS = {"pos_weight", "scale_pos_weight"}
+_SWITCHES = {"is_unbalance", "unbalanced_sets"}
+_AUTOMATIC = {"balanced", "balanced_subsample", "auto", "sqrtbalanced"}
+_PER_EXAMPLE = {"sample_weight", "weights"}
+
+
+def weightings(lib: Knowledge, site: Site, parameter: str, value: Value | None) -> list[Weighting]:
+    """One for each thing that `value` can be and that favours some class."""
+    found = []
+    for when, option in lib.flow.options(value) if value else ():
+        for thing in reachable([option]):
+            if isinstance(thing, Amount) and thing.source:
+                thing.source.escaped = True  # from here on the weighting answers for them
+        there = changed(site, when=both(site.when, when)) if when else site
+        if weighting := _weighting(lib, there, parameter, option):
+            found.append(weighting)
+    lib.facts.weightings += found
+    return found
+
+
+def _weighting(lib: Knowledge, site: Site, parameter: str, value: Value) -> Weighting | None:
+    known = constant(value)
+    if is_none(value) or (isinstance(value, Unknown) and value.default and not known):
+        return None
+    if parameter in _SWITCHES:
+        on = str(known).lower() in ("true", "1", "+")
+        return Weighting(site, parameter, automatic=True) if on else None
+    if isinstance(known, str):
+        return Weighting(site, parameter, automatic=True) if known.lower() in _AUTOMATIC else None
+    amount = amounts.as_amount(lib, value)
+    if isinstance(known, int | float):
+        amount = Amount("class", None, numbers={"0": known})
+    if amount is None:
+        if parameter in _PER_EXAMPLE or isinstance(value, Const):
+            return None
+        computed = isinstance(value, Data) and (value.column.coding or value.role)
+        certain = bool(computed or isinstance(value, Seq) or getattr(value, "entries", None))
+        return Weighting(site, parameter, certain=certain)
+    numbers = amount.numbers
+    if numbers and len(numbers) == 1:
+        ((label, weight),) = numbers.items()
+        if parameter in POSITIVE_WEIGHTS:
+            numbers = {"0": 1, "1": weight}
+        else:
+            numbers = {label: weight, "others": 1} if isinstance(value, Dict) else None
+            if numbers is None:
+                return None
+    if numbers and len(set(numbers.values())) == 1:
+        return None
+    if amount.powers == {} and not numbers:
+        return None
+    powers = amount.powers or {}
+    slope = powers.get(EACH)
+    if parameter in POSITIVE_WEIGHTS and amount.shape == "one":
+        slope = amounts.positive_slope(powers)
+    elif parameter in POSITIVE_WEIGHTS and numbers and len(numbers) > 2:
+        numbers = None
+    return Weighting(
+        site,
+        parameter,
+        rising=None if slope is None else slope > 0,
+        assumes_rare_positive=amount.shape == "one" and bool({MAJOR, MINOR} & set(powers)),
+        numbers=numbers,
+        counted=amount.labels,
+    )

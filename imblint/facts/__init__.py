@@ -1,0 +1,1 @@
+"""The vocabulary between the flow and the rules."""

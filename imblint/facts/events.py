@@ -1,0 +1,224 @@
+"""The vocabulary between the flow and the rules."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TypeVar
+
+from imblint.core.record import record
+from imblint.facts.rows import Event, Filter, Labels, Rebalance, Remedy, Rows
+from imblint.flow.site import Site
+
+T = TypeVar("T")
+
+ACCURACY = "accuracy"
+ROC_AUC = "roc auc"
+SEES_RARE = "sees the rare class"
+LOSS = "loss"
+
+
+@record
+class ComputedWeights(Remedy):
+    """Class weights from a library call, before anything receives them."""
+
+    site: Site
+    labels: Labels
+
+
+@record
+class Weighting(Remedy):
+    site: Site
+    """The call that receives the weights."""
+    parameter: str
+    rising: bool | None = None
+    """Whether a more frequent class gets more weight, where the formula tells."""
+    assumes_rare_positive: bool = False
+    numbers: dict[str, float] | None = None
+    """Literal weights by label."""
+    counted: Labels | None = None
+    """The labels that were counted."""
+    automatic: bool = False
+    """The library computes them from the labels that it is trained on."""
+    certain: bool = True
+    """False for a value that cannot be seen, and so may be None."""
+    searched: bool = False
+    ignored_because: str | None = None
+    in_loss: bool = False
+
+    @property
+    def takes_effect(self) -> bool:
+        """It surely weights the model: no search may drop it, and the library heeds it."""
+        return self.certain and not self.searched and not self.ignored_because
+
+
+@record
+class WeightedSampler:
+    rebalance: Rebalance
+    per_class: bool = False
+    exhaustive: bool = False
+    """It draws every example, without replacement."""
+    counted_at: Site | None = None
+    drawn_rows: Rows | None = None
+    """The rows whose number it draws."""
+    weighed_rows: Rows | None = None
+    loader: Site | None = None
+    loaded_rows: Rows | None = None
+
+    @property
+    def misaligned(self) -> bool:
+        weighed, loaded = self.weighed_rows, self.loaded_rows
+        if not weighed or not loaded or weighed.origin.unseen or loaded.origin.unseen:
+            return False
+        one, other = weighed.origin.file, loaded.origin.file
+        if one and other and one.reader == other.reader != "npy" and one.path != other.path:
+            return not weighed.events(Filter) and not loaded.events(Filter)
+        # Rows that were narrowed in a way that cannot be followed may be that very part.
+        fewer = min(weighed, loaded, key=lambda rows: len(rows.parts))
+        narrowed = any(
+            not (e in weighed.history and e in loaded.history) for e in fewer.events(Filter)
+        )
+        return weighed.origin is loaded.origin and weighed.parts != loaded.parts and not narrowed
+
+
+@record
+class Model:
+    site: Site | None
+    name: str | None
+    """Its class."""
+    fits: list[Fit]
+    classifies: bool | None = None
+    predicts_labels: bool | None = None
+    has_probabilities: bool | None = None
+    is_baseline: bool = False
+    is_network: bool = False
+    escaped: bool = False
+    """It or its predictions went to code that cannot be seen."""
+    reloaded: bool = False
+    """It may have been trained in another run, under other flags."""
+    stands_with: Model | None = None
+    """A model whose predictions stand for this one's, where they were gathered together."""
+
+    @property
+    def may_be_scored_unseen(self) -> bool:
+        return self.escaped or bool(self.stands_with and self.stands_with.escaped)
+
+
+@record
+class Fit:
+    site: Site
+    model: Model
+    rows: Rows
+    labels: Labels | None
+    weightings: list[Weighting]
+    focal: Site | None = None
+    trial: bool = False
+    """On a clone, for cross-validation."""
+    stacks_automatic: bool = True
+    """Whether automatic weights multiply with other weights, or make up for them."""
+    borrowed: bool = False
+    """The remedies are those of an ensemble's members."""
+
+    @property
+    def rebalances(self) -> list[Rebalance]:
+        return self.rows.events(Rebalance)
+
+
+@record
+class Sweep:
+    """A search over decision thresholds."""
+
+    site: Site
+    loop: object
+    truth: Labels | None = None
+    picked: Site | None = None
+    by_best: bool = False
+    """It was picked as the best, rather than as one that passes a fixed limit."""
+
+    def pick(self, site: Site, by_best: bool) -> None:
+        if self.picked is None or (by_best and not self.by_best):
+            self.picked, self.by_best = site, by_best
+
+
+@record
+class Prediction:
+    site: Site
+    model: Model
+    fits: list[Fit]
+    level: str
+    """`labels`, `probability`, `raw` (logits or scores), `unknown`, or a computed form:
+    `scaled`, `total`, `error`, `squared error` or `derived`."""
+    sure: bool = True
+    """False for the result of calling an object that cannot be seen."""
+    hardened: Site | None = None
+    """Where scores became labels."""
+    trying: Sweep | None = None
+    tuned_by: Sweep | None = None
+    percent: bool = False
+    complement: bool = False
+    """It was just subtracted from 1."""
+
+    @property
+    def is_labels(self) -> bool:
+        return self.level == "labels" or (
+            self.level == "unknown" and bool(self.model.predicts_labels)
+        )
+
+    def trainings(self) -> list[Fit]:
+        return self.model.fits if self.model.is_network else self.fits
+
+
+@record
+class Score:
+    site: Site
+    metric: str
+    kind: str
+    prediction: Prediction | None
+    truth: Labels | None
+    rows: Rows | None
+    selects: bool = False
+    """It picks a model, rather than reporting on one."""
+    swapped: bool = False
+    """Predictions stand in the labels' place, and the order matters."""
+    needs_scores: bool = False
+    by_hand: bool = False
+
+    @property
+    def model(self) -> Model | None:
+        return self.prediction.model if self.prediction else None
+
+
+@record
+class ProbabilityUse:
+    site: Site
+    prediction: Prediction
+    rows: Rows
+    purpose: str
+    is_metric: bool = False
+    is_print: bool = False
+
+
+@record
+class FocalFactor:
+    site: Site
+    loss: Site
+    reduced: bool
+    weighted: bool
+
+
+@record
+class Counted:
+    """Class counts that a notebook cell may have printed."""
+
+    site: Site
+    layout: str
+    labels: Labels | None
+
+
+def by_event(facts: Iterable[tuple[Rows | None, T]]) -> dict[Event, list[T]]:
+    """Each fact under every event of its rows but plain filters. Any other event gives none."""
+    found = defaultdict(list)
+    for rows, fact in facts:
+        for event in dict.fromkeys(rows.course) if rows else ():
+            found[event].append(fact)
+    return found

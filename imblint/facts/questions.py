@@ -1,0 +1,221 @@
+"""The facts of one abstract run, and the questions about them that several rules share."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
+
+from imblint.facts.balance import Balance
+from imblint.facts.events import (
+    LOSS,
+    ROC_AUC,
+    ComputedWeights,
+    Counted,
+    Fit,
+    FocalFactor,
+    Model,
+    ProbabilityUse,
+    Score,
+    WeightedSampler,
+    Weighting,
+    by_event,
+)
+from imblint.facts.rows import Event, Labels, Rebalance, Rows, Split
+from imblint.flow.conditions import Condition, combine, compatible
+from imblint.flow.site import Site
+
+_HELD_OUT_NAME = re.compile(r"(?<![a-z])(val|valid|validation|test|eval)(loader|set)?(?![a-z])")
+
+
+class Facts:
+    balance_of: Callable[[Labels | None], Balance]
+    """Reads data only when a rule asks."""
+
+    def __init__(self) -> None:
+        self.rebalances: list[Rebalance] = []
+        self.samplers: list[WeightedSampler] = []
+        self.splits: list[Split] = []
+        self.computed_weights: list[ComputedWeights] = []
+        self.weightings: list[Weighting] = []
+        self.fits: list[Fit] = []
+        self.scores: list[Score] = []
+        self.probability_uses: list[ProbabilityUse] = []
+        self.corrected_uses: list[ProbabilityUse] = []
+        self.focal_factors: list[FocalFactor] = []
+        self.counted: list[Counted] = []
+        self.stated_counts: list[tuple[Site, tuple[float, ...]]] = []
+        """Whole numbers in the code that are inverted, as class counts are for weights."""
+        self.handed_over: set[str] = set()
+        """Functions that unseen code may call."""
+        self.impossible: list[Condition] = []
+        self.complete = True
+        """False once a budget ran out, after which nothing is known to be absent."""
+        # The rules ask once the run is over, and some of them ask for each finding.
+        self.leaks = cache(self._leaks)
+        self.rebalanced_evaluations = cache(self._rebalanced_evaluations)
+
+    def add_fit(self, fit: Fit) -> None:
+        fit.model.fits.append(fit)
+        self.fits.append(fit)
+
+    @cached_property
+    def fits_after(self) -> dict[Event, list[Fit]]:
+        """The fits on rows that went through each event."""
+        return by_event((fit.rows, fit) for fit in self.fits)
+
+    @cached_property
+    def _scores_after(self) -> dict[Event, list[Score]]:
+        return by_event((score.rows, score) for score in self.scores)
+
+    @cached_property
+    def scores_of(self) -> dict[Model | None, list[Score]]:
+        found = defaultdict(list)
+        for score in self.scores:
+            found[score.model].append(score)
+        return found
+
+    @cached_property
+    def _scores_by_kind(self) -> dict[str, list[Score]]:
+        found = defaultdict(list)
+        for score in self.scores:
+            found[score.kind].append(score)
+        return found
+
+    def together(self, first: Site, second: Site) -> bool:
+        """Whether one run of the program does both."""
+        joint = {*first.when, *second.when}
+        return combine(first.when, second.when) and not any(
+            joint.issuperset(condition) for condition in self.impossible
+        )
+
+    def trained_on(self, rows: Rows, fits: list[Fit] | None = None) -> bool:
+        return any(
+            rows.overlaps(fit.rows) or (fit.labels and rows.overlaps(fit.labels.rows))
+            for fit in (self.fits if fits is None else fits)
+        )
+
+    def evens_a_target(self, rebalance: Rebalance) -> bool:
+        """False where rows were evened by hand on a column that no classifier learns."""
+        labels = rebalance.labels
+        if rebalance.name or labels is None:
+            return True
+        fits = self.fits_after[rebalance]
+        return not fits or any(
+            fit.model.classifies is not False
+            and not (fit.labels and labels.other_column(fit.labels))
+            for fit in fits
+        )
+
+    def _leaks(self, folds: bool) -> dict[Rebalance, Split]:
+        """Each rebalancing whose rows are then split, with the first such split."""
+        found: dict[Rebalance, Split] = {}
+        for split in self.splits:
+            if split.complete and split.folds == folds and self._is_used(split):
+                # By hand, features and labels are rebalanced by a call each: one cause.
+                rebalanced = (rows.events(Rebalance) for rows in split.inputs)
+                for rebalance in next(filter(None, rebalanced), ()):
+                    if compatible(rebalance.site.when, split.site.when):
+                        found.setdefault(rebalance, split)
+        return {r: split for r, split in found.items() if self.evens_a_target(r)}
+
+    def _is_used(self, split: Split) -> bool:
+        return split.evident or bool(
+            self.fits_after[split.training] or self._scores_after[split.held_out]
+        )
+
+    def leak_causes(self, folds: bool) -> list[tuple[Rebalance, Split]]:
+        """The leaks to report: of a chain of samplers, the one that does the most harm."""
+        leaks = {
+            r: s
+            for r, s in self.leaks(folds).items()
+            if r.kind != "batches" and (not r.inside_fit or s.name.endswith("SearchCV"))
+        }
+        causes: list[tuple[Rebalance, Split]] = []
+        for rebalance in sorted(leaks, key=lambda r: (r.kind != "over", r.kind == "clean")):
+            if not any(
+                split is leaks[rebalance]
+                and (rebalance in other.before.history or other in rebalance.before.history)
+                for other, split in causes
+            ):
+                causes.append((rebalance, leaks[rebalance]))
+        return causes
+
+    def _rebalanced_evaluations(self) -> dict[Rebalance, Score | None]:
+        """Each rebalancing of held-out rows that are then scored, with the first such score."""
+        trained = {rebalance for fit in self.fits for rebalance in fit.rebalances}
+        trained.update(self.leaks(folds=False), self.leaks(folds=True))
+        found: dict[Rebalance, Score | None] = {}
+        for score in sorted(self.scores, key=lambda score: score.kind == LOSS):
+            for rebalance in score.rows.events(Rebalance) if score.rows else ():
+                if rebalance not in trained and self._is_held_out(rebalance, score):
+                    found.setdefault(rebalance, score)
+        for rebalance in self.rebalances:
+            if (
+                rebalance.handed_on
+                and rebalance not in trained
+                and self._is_named_held_out(rebalance)
+            ):
+                found.setdefault(rebalance, None)
+        return found
+
+    def _is_named_held_out(self, rebalance: Rebalance) -> bool:
+        """Only where rows leave for code that cannot be seen do their names count."""
+        parts = rebalance.before.parts
+        if parts and not any(part.held_out for part in parts):
+            return False
+        loaders = [s.loader for s in self.samplers if s.rebalance is rebalance and s.loader]
+        site = loaders[0] if loaders else rebalance.site
+        names = site.result("") + site.argument(0, "dataset" if loaders else "X", "")
+        evaluated = bool(_HELD_OUT_NAME.search(names)) and "train" not in names.lower()
+        return evaluated and bool(loaders or (rebalance.kind != "batches" and rebalance.name))
+
+    def _is_held_out(self, rebalance: Rebalance, score: Score) -> bool:
+        rows = rebalance.before
+        fits = score.prediction.trainings() if score.prediction else []
+        if not compatible(rebalance.site.when, score.site.when):
+            return False
+        if self.trained_on(rows, fits or None):
+            # A whole table holds the held-out part too.
+            return bool(fits) and all(
+                len(fit.rows.parts) > len(rows.parts) and not fit.trial for fit in fits
+            )
+        if rows.parts:
+            return any(part.held_out for part in rows.parts)
+        if fits:
+            return all(fit.rebalances or not fit.rows.origin.unseen for fit in fits)
+        return not rebalance.escaped and not self.fits and bool(score.model) and score.kind != LOSS
+
+    def target_of(self, score: Score) -> Labels | None:
+        """What the scored model was trained on, else what it is compared with."""
+        fits = score.prediction.trainings() if score.prediction else []
+        return next((fit.labels for fit in fits if fit.labels), score.truth)
+
+    def peers(self, score: Score, *kinds: str) -> Iterator[Score]:
+        """The scores of the same model, or of one of its class on the same target.
+
+        A score whose model cannot be told may be any model's. `kinds` narrows them down.
+        """
+        model, target = score.model, self.target_of(score)
+
+        def is_peer(other: Score) -> bool:
+            if other.model is model or (model and other.model and other.model is model.stands_with):
+                return True
+            if other.model is None or other.model.name is None:
+                root = other.site.root
+                if root and root != score.site.root:
+                    return root in self.handed_over  # else nothing runs it
+                return other.site.entry == score.site.entry
+            theirs = self.target_of(other)
+            same_target = not target or not theirs or not target.other_column(theirs)
+            return model is not None and other.model.name == model.name and same_target
+
+        among = [self._scores_by_kind[kind] for kind in kinds] or [self.scores]
+        return (other for scores in among for other in scores if is_peer(other))
+
+    def first_score_after(self, split: Split) -> Score | None:
+        scores = self._scores_after[split.held_out]
+        return min(
+            scores, key=lambda score: (score.kind == LOSS, score.kind == ROC_AUC), default=None
+        )

@@ -1,0 +1,254 @@
+"""Rows and their history: where they came from, and what was done to them since."""
+
+from __future__ import annotations
+
+from itertools import takewhile
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from imblint.core.record import record
+from imblint.flow.site import Site
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from imblint.facts.counts import Counts
+
+
+class DataFile(NamedTuple):
+    path: str
+    """As the script spells it."""
+    script: Path
+    reader: str
+    """A reader of `balance.tables`, or `folders`."""
+    options: dict[str, object]
+
+
+@record
+class Origin:
+    """A source of rows."""
+
+    site: Site | None = None
+    file: DataFile | None = None
+    counts: Counts | None = None
+    """Where the code itself states them."""
+    balance: str | None = None
+    """Of a library's data set."""
+    is_classes: bool | None = None
+    """False for a regression or multi-label target."""
+    empty: bool = False
+    typed: bool = False
+    """A person enters it."""
+    unseen: bool = False
+    """It came out of code that cannot be seen, so it may be any other rows."""
+    _linked: Origin | None = None
+
+    @property
+    def group(self) -> Origin:
+        """Features and labels that are used together are one group."""
+        root = self
+        while root._linked:
+            root = root._linked
+        if root is not self:
+            self._linked = root
+        return root
+
+    def link(self, other: Origin) -> None:
+        if self.group is not other.group:
+            self.group._linked = other.group
+
+
+class Event:
+    """One step in the history of some rows."""
+
+
+class Remedy:
+    """Something built against imbalance, which is of use only if a training gets it."""
+
+    site: Site
+    escaped: bool = False
+
+
+@record
+class Rebalance(Event, Remedy):
+    site: Site
+    kind: str
+    """`over`, `under`, `clean`, or `batches` for a loader's sampler."""
+    before: Rows
+    labels: Labels | None
+    full: bool = True
+    """It makes the classes even."""
+    name: str | None = None
+    """The sampler's class; None by hand."""
+    interpolates: str | None = None
+    """The raw input, `pixels` or `token ids`, between which it makes up rows."""
+    blends: bool = False
+    inside_fit: bool = False
+    ineffective: bool = False
+    handed_on: bool = False
+    """Its rows went to unseen code, which may train or score on them."""
+
+    @property
+    def verb(self) -> str:
+        verbs = {"over": "oversampled", "under": "undersampled", "clean": "cleaned"}
+        return verbs.get(self.kind, "rebalanced")
+
+
+@record
+class Augment(Event):
+    site: Site
+
+
+@record
+class Filter(Event):
+    """Some rows were dropped."""
+
+    blind: bool = False
+    """At random, so class shares stay as they were."""
+    by: Labels | None = None
+    """The column that was tested."""
+
+
+@record
+class ClassPick(Event):
+    """Only the rows with one value of a column."""
+
+    labels: Labels
+    label: str
+
+    def excludes(self, other: ClassPick) -> bool:
+        same_column = self.labels.column.name == other.labels.column.name
+        negated = self.label.startswith("not ") or other.label.startswith("not ")
+        opposed = self.label.removeprefix("not ") == other.label.removeprefix("not ")
+        return same_column and self.label != other.label and negated == opposed
+
+
+@record
+class Draw(Event):
+    """One class's rows were thinned or repeated."""
+
+    site: Site
+    grows: bool
+    deliberate: bool
+    """Its size or its replacement shows that evening the classes is the aim."""
+    full: bool
+    size: object = None
+    """Draws of the same share keep the classes as they were."""
+
+
+@record
+class Split:
+    site: Site
+    name: str
+    inputs: list[Rows]
+    labels: Labels | None = None
+    folds: bool = False
+    unstratified: Site | None = None
+    """The call that ignores the labels, if one does so by accident."""
+    splitter: str | None = None
+    complete: bool = True
+    """False while only one side of a cut has been taken."""
+
+    evident: bool = True
+    """False for slices that are a split only if a model is trained or scored on them."""
+
+    def __post_init__(self) -> None:
+        self.training, self.held_out = Part(self, False), Part(self, True)
+
+    def part(self, held_out: bool) -> Part:
+        return self.held_out if held_out else self.training
+
+
+@record
+class Part(Event):
+    split: Split
+    held_out: bool
+
+    @property
+    def other(self) -> Part:
+        return self.split.part(not self.held_out)
+
+
+E = TypeVar("E")
+
+
+@record
+class Rows:
+    origin: Origin
+    history: tuple[Event, ...] = ()
+
+    def then(self, *events: Event) -> Rows:
+        return Rows(self.origin, self.history + events)
+
+    def beyond(self, other: Rows) -> list[Event]:
+        """The events that these rows went through and the others did not."""
+        return [event for event in self.history if event not in other.history]
+
+    def events(self, kind: type[E]) -> list[E]:
+        return [event for event in self.history if isinstance(event, kind)]
+
+    @property
+    def parts(self) -> list[Part]:
+        return [e for e in self.history if isinstance(e, Part) and e.split.complete]
+
+    @property
+    def course(self) -> tuple[Event, ...]:
+        """The history without plain filters."""
+        return tuple([event for event in self.history if not isinstance(event, Filter)])
+
+    @property
+    def narrowings(self) -> list[Event]:
+        """The events that may have changed the class shares before any rebalancing."""
+        return [
+            event
+            for event in takewhile(lambda event: not isinstance(event, Rebalance), self.history)
+            if isinstance(event, ClassPick)
+            or (isinstance(event, Filter) and not event.blind)
+            or (
+                isinstance(event, Part)
+                and not event.split.complete
+                and event.split.name != "sample"
+            )
+        ]
+
+    def related(self, other: Rows) -> bool:
+        return self.origin.group is other.origin.group
+
+    def overlaps(self, other: Rows) -> bool:
+        """Whether one may hold rows of the other: one source, and no split between them."""
+        if self.origin is not other.origin:
+            return False
+        if any(a.excludes(b) for a in self.events(ClassPick) for b in other.events(ClassPick)):
+            return False
+        return not any(a.split is b.split and a is not b for a in self.parts for b in other.parts)
+
+
+class Column(NamedTuple):
+    name: str | int | None
+    coding: object = None
+    """Changes whenever classes may have been merged."""
+    relabelled: bool = False
+
+
+FILLED = "filled"
+"""The coding of a column whose blanks were filled in."""
+SEVERAL_COLUMNS = Column(None, "several")
+
+
+@record
+class Labels:
+    """A column that may be a target."""
+
+    rows: Rows
+    column: Column
+
+    @property
+    def may_be_classes(self) -> bool:
+        """False for a regression or multi-label target."""
+        return self.rows.origin.is_classes is not False and self.column[:2] != SEVERAL_COLUMNS[:2]
+
+    def same_target(self, other: Labels) -> bool:
+        return self.rows.related(other.rows) and not self.other_column(other)
+
+    def other_column(self, other: Labels) -> bool:
+        mine, theirs = self.column.name, other.column.name
+        return isinstance(mine, str) and isinstance(theirs, str) and mine != theirs

@@ -1,0 +1,50 @@
+"""What the analysis may ask of the files around it, and what it gives back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from imblint.core.findings import Finding, Span
+from imblint.sources.source import Source
+
+
+class Workspace(Protocol):
+    """Paths are absolute. Every answer is a dependency of the cached result."""
+
+    root: Path
+    """The project's folder. No data outside it is read."""
+
+    def source(self, path: Path) -> Source | None:
+        """The file's code, or None if it cannot be read."""
+
+    def find_module(self, importer: Path, name: str, level: int) -> Path | None:
+        """The local `.py` file or namespace folder that an import names; None for a library."""
+
+    def depend_on(self, path: Path) -> None:
+        """Record that a data file or folder, present or not, was consulted."""
+
+
+@dataclass(frozen=True, slots=True)
+class TargetBalance:
+    """What `imblint balance` shows of one target."""
+
+    key: str | None
+    """Its key in the `targets` config, if it has one."""
+    span: Span
+    balance: str
+    """`skewed`, `balanced` or `unknown`."""
+    counts: tuple[int, ...]
+    """Rows of each class, where they are known."""
+    known_from: str
+    is_guess: bool = False
+    """Only a remedy in the code suggests it, so as config it would outrank better evidence."""
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    findings: tuple[Finding, ...]
+    called: frozenset[str]
+    """The functions that were called, in the terms of `Finding.assumes_uncalled`."""
+    targets: tuple[TargetBalance, ...] = ()
