@@ -52,5 +52,5 @@ def test_the_manuals_first_example_warns_as_shown():
 
 
 def test_the_manual_names_every_public_name():
-    manual = (DOCS / "runtime.md").read_text(encoding="utf-8")
+    manual = "".join((DOCS / page).read_text("utf-8") for page in ("runtime.md", "remedies.md"))
     assert [name for name in rc.__all__ if name not in manual and "ipython" not in name] == []
