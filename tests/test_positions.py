@@ -1,6 +1,7 @@
 """Spans are worked out without libcst's metadata. CPython's parser is the judge of them."""
 
 import ast
+import json
 import random
 import sysconfig
 from pathlib import Path
@@ -12,6 +13,8 @@ from marked_code import FIXTURES
 from imblint.sources.reading import load
 from imblint.syntax import nodes as n
 from imblint.syntax.parse import parse
+from imblint.syntax.places import Place, place_of, resolve
+from imblint.syntax.positions import offsets
 
 AWKWARD = [
     "x = (f(1)) + ((g)(2))\n",
@@ -41,21 +44,22 @@ AWKWARD = [
 ]
 
 
-def calls_in(node, line=None):
-    """Each lowered call, with the logical line that it is on."""
+def calls_in(node, statement=None):
+    """Each lowered call, with the statement that it is in."""
     if isinstance(node, n.Stmt):
-        line = node.line
+        statement = node
     if isinstance(node, n.Call):
-        yield line, node
+        yield node, statement
     if isinstance(node, n.Expr | n.Stmt | n.Parameter):
-        node = [child for name, child in vars(node).items() if name != "decorators"]  # never run
+        node = [getattr(node, name) for name in getattr(node, "_fields", ())]
     if isinstance(node, list | tuple):
         for child in node:
-            yield from calls_in(child, line)
+            yield from calls_in(child, statement)
 
 
 def our_spans(source):
-    spans = [line.span(call.cst) for line, call in calls_in(parse(source).cells)]
+    calls = calls_in(parse(source).cells)
+    spans = [at.line.block.span(*offsets(call, at.line)) for call, at in calls]
     return {(span.line, span.column, span.end_line, span.end_column) for span in spans}
 
 
@@ -80,6 +84,14 @@ def cpythons_spans(code):
 @pytest.mark.parametrize("code", AWKWARD)
 def test_awkward_code(code):
     assert our_spans(load("a.py", code)) == cpythons_spans(code)
+
+
+@pytest.mark.parametrize("code", AWKWARD)
+def test_a_saved_place_is_found_again_after_an_edit_of_comments(code):
+    saved = json.dumps([place_of(*call) for call in calls_in(parse(load("a.py", code)).cells)])
+    edited = parse(load("a.py", f"# A new comment.\n\n{code}"))
+    found = [resolve(edited, Place(*place)) for place in json.loads(saved)]
+    assert found == list(calls_in(edited.cells))
 
 
 def test_real_files():

@@ -23,7 +23,7 @@ def _findings(rule: catalog.Rule, facts: Facts, planner: Planner) -> Iterator[Fi
     gravest: dict[object, Mistake] = {}
     mistakes = list(module.check(facts))
     for mistake in mistakes:
-        place = mistake.site.statement, mistake.site.node.cst, _root(mistake)
+        place = mistake.site.place, _root(mistake)
         if place not in gravest or _weakness(mistake) < _weakness(gravest[place]):
             gravest[place] = mistake
     for mistake in gravest.values():

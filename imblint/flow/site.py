@@ -8,6 +8,8 @@ from imblint.core.findings import Span
 from imblint.core.record import changed, record
 from imblint.flow.conditions import Condition
 from imblint.syntax import nodes as n
+from imblint.syntax import positions
+from imblint.syntax.places import Place, place_of
 
 _LONGEST_QUOTE = 40
 
@@ -31,8 +33,23 @@ class Site:
     """The calls that led here, outermost first."""
 
     @property
+    def place(self) -> Place:
+        """Equal for the same spot in the code, in any run."""
+        return place_of(self.node, self.statement)
+
+    @property
+    def address(self) -> tuple[Place, ...]:
+        """Its place, then those of its `calls`. `places.resolve` gives the nodes back."""
+        return self.place, *(place_of(*call) for call in self.calls)
+
+    @property
+    def offsets(self) -> tuple[int, int]:
+        """Where it lies in its cell's code."""
+        return positions.offsets(self.node, self.statement.line)
+
+    @property
     def span(self) -> Span:
-        return self.statement.line.span(self.node.cst)
+        return self.statement.line.block.span(*self.offsets)
 
     def caller(self, depth: int) -> Site | None:
         """One of `calls`, by its position."""
@@ -43,9 +60,7 @@ class Site:
 
     def quote(self, node: n.Expr | None, otherwise: str) -> str:
         """A short expression of this statement in backticks, in the user's own words."""
-        text = n.dotted(node)
-        if text is None and node is not None and node.cst is not None:
-            text = self.statement.line.text(node.cst)
+        text = n.dotted(node) or (positions.text(node) if node else None)
         if not text or len(text) > _LONGEST_QUOTE or "\n" in text:
             return otherwise
         return f"`{text}`"

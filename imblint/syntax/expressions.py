@@ -9,7 +9,7 @@ from typing import Any
 import libcst as cst
 
 from imblint.syntax import nodes as n
-from imblint.syntax.positions import Line
+from imblint.syntax.lines import Line
 
 OPERATORS = {
     "Add": "+", "Subtract": "-", "Multiply": "*", "Divide": "/", "FloorDivide": "//",
@@ -31,11 +31,14 @@ class ExpressionLowering:
     def __init__(self) -> None:
         self.mentions: set[str] = set()
         self.yields = False
+        self.ordinal = 0
 
     def expr(self, node: cst.CSTNode) -> n.Expr:
         lower = _LOWER.get(type(node))
         lowered = lower(self, node) if lower else n.Expr()
-        lowered.cst = lowered.cst or node  # `await f()` is at `f()`
+        if lowered.line is None:  # `await f()` is at `f()`
+            lowered.line, lowered.ordinal = self.line, self.ordinal
+            self.ordinal += 1
         return lowered
 
     def optional(self, node: cst.CSTNode | None) -> n.Expr | None:

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from imblint.core.record import record
-
-if TYPE_CHECKING:
-    import libcst
-
-    from imblint.syntax.positions import Line
+from imblint.syntax.lines import Line
 
 
 class Expr:
     """An expression. A bare `Expr` is one whose value is not followed."""
 
-    cst: libcst.CSTNode | None = None
+    line: Line | None = None
+    """None for one that is not written in the code."""
+    ordinal = -1
+    """Its number among the expressions of its line."""
 
 
 @record
@@ -134,6 +131,10 @@ class Lambda(Expr):
 class Stmt:
     line: Line
 
+    def __post_init__(self) -> None:
+        self.ordinal = self.line.statements
+        self.line.statements += 1
+
 
 @record
 class Assign(Stmt):
@@ -220,6 +221,7 @@ class ClassDef(Stmt):
     name: str
     bases: list[Expr]
     body: list[Stmt]
+    decorators: list[Expr]
 
 
 @record

@@ -15,7 +15,7 @@ from imblint.core.findings import Span
 from imblint.core.record import record
 from imblint.sources.source import Cell, Source
 from imblint.syntax import nodes as n
-from imblint.syntax.positions import Block
+from imblint.syntax.lines import Block
 from imblint.syntax.statements import Lowering
 
 _MOST_KEPT = 300_000

@@ -9,7 +9,7 @@ import libcst as cst
 
 from imblint.syntax import nodes as n
 from imblint.syntax.expressions import ExpressionLowering, operator
-from imblint.syntax.positions import Block, Line
+from imblint.syntax.lines import Block, Line
 
 
 class Lowering(ExpressionLowering):
@@ -19,8 +19,8 @@ class Lowering(ExpressionLowering):
         self.lines = 0
         self.assigned: set[str] = set()
 
-    def next_line(self, node: cst.CSTNode) -> Line:
-        self.line = Line(self.block, self.lines, node)
+    def next_line(self) -> Line:
+        self.line, self.ordinal = Line(self.block, self.lines), 0
         self.lines += 1
         return self.line
 
@@ -34,7 +34,7 @@ class Lowering(ExpressionLowering):
     def clause(self, node: cst.Else | cst.Finally | cst.ExceptHandler | None) -> list[n.Stmt]:
         if node is None:
             return []
-        self.next_line(node)
+        self.next_line()
         return self.statements(node.body.body)
 
     def target(self, node: cst.CSTNode) -> n.Expr:
@@ -43,7 +43,7 @@ class Lowering(ExpressionLowering):
         return target
 
     def simple(self, node: cst.SimpleStatementLine) -> list[n.Stmt]:
-        self.next_line(node)
+        self.next_line()
         return self.statements(node.body)
 
     def assign(self, node: cst.Assign) -> list[n.Stmt]:
@@ -85,7 +85,7 @@ class Lowering(ExpressionLowering):
         return [n.Import(self.line, module, level, _path(a.name), _alias(a)) for a in node.names]
 
     def branch(self, node: cst.If) -> list[n.Stmt]:
-        line, test = self.next_line(node), self.expr(node.test)
+        line, test = self.next_line(), self.expr(node.test)
         body = self.statements(node.body.body)
         rest = node.orelse
         orelse = self.branch(rest) if isinstance(rest, cst.If) else self.clause(rest)
@@ -93,11 +93,11 @@ class Lowering(ExpressionLowering):
 
     def match(self, node: cst.Match) -> list[n.Stmt]:
         """A chain of `if`s, in which only value patterns are understood."""
-        line, subject = self.next_line(node), n.Name("<subject>")
+        line, subject = self.next_line(), n.Name("<subject>")
         lowered: list[n.Stmt] = [n.Assign(line, [subject], self.expr(node.subject))]
         rest = lowered
         for case in node.cases:
-            line, pattern = self.next_line(case), case.pattern
+            line, pattern = self.next_line(), case.pattern
             test = n.Expr()
             if isinstance(pattern, cst.MatchValue | cst.MatchSingleton) and not case.guard:
                 test = n.Binary("==", subject, self.expr(pattern.value))
@@ -109,7 +109,7 @@ class Lowering(ExpressionLowering):
         return lowered
 
     def loop(self, node: cst.For | cst.While) -> list[n.Stmt]:
-        line = self.next_line(node)
+        line = self.next_line()
         target = self.target(node.target) if isinstance(node, cst.For) else None
         source = self.expr(node.iter if isinstance(node, cst.For) else node.test)
         outside, self.assigned = self.assigned, set()
@@ -121,7 +121,7 @@ class Lowering(ExpressionLowering):
         return [loop]
 
     def context(self, node: cst.With) -> list[n.Stmt]:
-        line = self.next_line(node)
+        line = self.next_line()
         lowered: list[n.Stmt] = []
         for item in node.items:
             targets = [self.target(item.asname.name)] if item.asname else []
@@ -129,16 +129,19 @@ class Lowering(ExpressionLowering):
         return lowered + self.statements(node.body.body)
 
     def attempt(self, node: cst.Try) -> list[n.Stmt]:
-        line = self.next_line(node)
+        line = self.next_line()
         body = self.statements(node.body.body)
         handlers = [self.clause(handler) for handler in node.handlers]
         body += self.clause(node.orelse)
         return [n.Try(line, body, handlers), *self.clause(node.finalbody)]
 
+    def decorator(self, node: cst.Decorator) -> n.Expr:
+        self.next_line()
+        return self.expr(node.decorator)
+
     def function(self, node: cst.FunctionDef) -> list[n.Stmt]:
-        self.lines += len(node.decorators)
-        line = self.next_line(node)
-        decorators = [self.expr(decorator.decorator) for decorator in node.decorators]
+        decorators = [self.decorator(decorator) for decorator in node.decorators]
+        line = self.next_line()
         parameters = self.parameters(node.params)
         mentions, assigned, yields = self.mentions, self.assigned, self.yields
         self.mentions, self.assigned, self.yields = set(), set(), False
@@ -152,10 +155,11 @@ class Lowering(ExpressionLowering):
         return [lowered]
 
     def klass(self, node: cst.ClassDef) -> list[n.Stmt]:
-        self.lines += len(node.decorators)
-        line = self.next_line(node)
+        decorators = [self.decorator(decorator) for decorator in node.decorators]
+        line = self.next_line()
         bases = [self.expr(base.value) for base in node.bases]
-        return [n.ClassDef(line, node.name.value, bases, self.statements(node.body.body))]
+        body = self.statements(node.body.body)
+        return [n.ClassDef(line, node.name.value, bases, body, decorators)]
 
 
 def _path(node: cst.CSTNode | None) -> str:

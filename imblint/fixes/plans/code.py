@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from imblint.flow.site import Site
+from imblint.syntax.lines import Block
 from imblint.syntax.parse import Parsed
-from imblint.syntax.positions import Block
 
 T = TypeVar("T")
 Position = tuple[int, int, int]
@@ -96,7 +96,7 @@ class Code:
     def call_at(self, site: Site) -> ast.Call:
         line = site.statement.line
         calls = self._calls.get((line.block, site.span.end_line), [])
-        return only([call for call in calls if self.offsets(call) == line.offsets(site.node.cst)])
+        return only([call for call in calls if self.offsets(call) == site.offsets])
 
     def offsets(self, node: Any) -> tuple[int, int]:
         """Where the node lies in its cell's code."""
