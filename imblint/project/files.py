@@ -75,6 +75,11 @@ class Files:
     def saving_verbs(self, path: str) -> list[str]:
         return self._recall(path, "verbs", lambda p: saved_files.verbs_in(self._code(p) or b""))
 
+    def holds(self, path: str, word: str) -> bool:
+        return self._recall(
+            path, f"holds {word}", lambda p: word.encode() in (self._code(p) or b"")
+        )
+
     def digest(self, path: str) -> str:
         return self._recall(path, "digest", lambda p: _digest(self._content(p)))
 

@@ -22,6 +22,8 @@ class Dependencies:
     """Each question to `find_module`, and its answer."""
     stamps: dict[str, list[int] | None] = field(default_factory=dict)
     """Of each data file and folder."""
+    searches: list[tuple[list[str], list[str]]] = field(default_factory=list)
+    """The words of each search through the project, and the files that held them."""
 
     def still_hold(self, project: Project) -> bool:
         find = project.modules.find
@@ -29,6 +31,7 @@ class Dependencies:
             all(project.files.digest(path) == digest for path, digest in self.digests.items())
             and all(find(path, name, level) == found for path, name, level, found in self.modules)
             and all(stamp(path) == old for path, old in self.stamps.items())
+            and all(project.holding(words) == found for words, found in self.searches)
         )
 
 
@@ -68,7 +71,7 @@ def remember(project: Project, unit: Unit, outcome: Outcome, memo: Memo) -> None
     analysis, needs = outcome.analysis, outcome.dependencies
     if project.cache.enabled and needs and needs.digests.keys().isdisjoint(project.files.overlays):
         results = [_to_json(analysis.findings), sorted(analysis.called)]
-        stored = [*results, needs.digests, needs.modules, needs.stamps]
+        stored = [*results, needs.digests, needs.modules, needs.stamps, needs.searches]
         project.cache.units["\0".join(unit)] = stored
         project.cache.changed = True
 

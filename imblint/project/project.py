@@ -35,6 +35,7 @@ class Project:
         self._all_paths = cache(lambda: self.requested.union(discover()))
         self.modules = Modules(root, self.files, self._all_paths)
         self.imported_by = cache(self.modules.imported_by)
+        self._holding = cache(lambda word: {p for p in self.paths if self.files.holds(p, word)})
         self._stands_alone = stands_alone
         self._ml = Search(self.imported_by, lambda path: self.files.outline(path).shows_ml)
         self._trigger = Search(self.imported_by, self.files.has_trigger)
@@ -68,6 +69,10 @@ class Project:
         if not _has_module(paths) or paths >= self.paths:
             return paths
         return set(reachable(paths, lambda path: self._importers.get(path, ()))) & self.paths
+
+    def holding(self, words: Iterable[str]) -> list[str]:
+        """The files whose code holds all the words."""
+        return sorted(self.paths.intersection(*map(self._holding, words)))
 
     def is_library_source(self, path: str) -> bool:
         return self.modules.is_library_source(os.path.dirname(path))

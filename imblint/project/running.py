@@ -55,6 +55,15 @@ class RecordingWorkspace:
         found = self._modules[question]
         return None if found is None else Path(found)
 
+    def sources_with(self, *words: str) -> list[Source]:
+        found = self._project.holding(words)
+        self.dependencies.searches.append((list(words), found))
+        sources = []
+        for path in found:
+            loaded, self.dependencies.digests[path] = self._project.files.load(path)
+            sources += [loaded] if isinstance(loaded, Source) else []
+        return sources
+
     def depend_on(self, path: Path) -> None:
         stamps = self.dependencies.stamps
         if str(path) not in stamps:

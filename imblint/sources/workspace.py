@@ -22,6 +22,9 @@ class Workspace(Protocol):
     def find_module(self, importer: Path, name: str, level: int) -> Path | None:
         """The local `.py` file or namespace folder that an import names; None for a library."""
 
+    def sources_with(self, *words: str) -> list[Source]:
+        """The project's files whose code holds all these words. It searches the whole project."""
+
     def depend_on(self, path: Path) -> None:
         """Record that a data file or folder, present or not, was consulted."""
 
