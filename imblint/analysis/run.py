@@ -11,7 +11,7 @@ from imblint.core import problems
 from imblint.core.findings import Finding, Span
 from imblint.core.settings import Settings
 from imblint.domain.knowledge import Knowledge
-from imblint.domain.storage import writers_first
+from imblint.domain.saved_files import writers_first
 from imblint.facts.questions import Facts
 from imblint.fixes.plans import Planner
 from imblint.flow.entry import run_entry

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from imblint.domain.coercion import seen_data
-from imblint.domain.things import (
+from imblint.domain.run import Run
+from imblint.domain.values import (
     CLASSES,
     EACH,
     INDICES,
@@ -21,9 +20,6 @@ from imblint.facts.counts import label_of
 from imblint.facts.rows import ClassPick, Draw, Labels, Rebalance
 from imblint.flow.operators import fold
 from imblint.flow.values import Const, Dict, Either, Seq, Slice, Unknown, Value, constant, number
-
-if TYPE_CHECKING:
-    from imblint.domain.knowledge import Knowledge
 
 _BREADTH = ["one", "each", "class", "unknown", "example"]
 _SMALLEST_COUNT = 20
@@ -52,13 +48,13 @@ def size_of(data: Data) -> Amount:
     return Amount("one", {}, data.labels, data.rows, share=1)
 
 
-def as_amount(lib: Knowledge, value: Value | None) -> Amount | None:
+def as_amount(run: Run, value: Value | None) -> Amount | None:
     """Numbers or symbolic counts, also gathered in a list or dict."""
     known = meaning(value)
     if isinstance(known, Amount):
         return known
     if isinstance(known, Either):
-        found = (as_amount(lib, option) for _, option in lib.flow.options(known))
+        found = (as_amount(run, option) for _, option in run.flow.options(known))
         return next((amount for amount in found if amount), None)
     if isinstance(known, Dict):
         entries = {label_of(key): item for key, item in known.entries.items()}
@@ -72,7 +68,7 @@ def as_amount(lib: Knowledge, value: Value | None) -> Amount | None:
     if numbers and len(numbers) == len(entries) and not loose:
         counts = tuple(numbers.values()) if _are_counts(numbers) else ()
         return Amount("class", None, numbers=numbers, literal_counts=counts)
-    inner = [a for item in (*entries.values(), *loose) if (a := _shallow(lib, item))]
+    inner = [a for item in (*entries.values(), *loose) if (a := _shallow(run, item))]
     if not inner:
         return None
     lead = max(inner, key=lambda amount: _BREADTH.index(amount.shape))
@@ -81,13 +77,13 @@ def as_amount(lib: Knowledge, value: Value | None) -> Amount | None:
     if loose or lead.shape not in ("one", "each"):
         shape = {"each": "class", "one": "unknown"}.get(lead.shape, lead.shape)
         return changed(lead, shape=shape, powers=lead.powers if lead.shape != "one" else None)
-    slope = _slope({label: _shallow(lib, item) for label, item in entries.items()})
+    slope = _slope({label: _shallow(run, item) for label, item in entries.items()})
     powers = {EACH: slope} if slope else None
     return Amount("class", powers, lead.labels, source=lead.source, by_size=lead.by_size)
 
 
-def _shallow(lib: Knowledge, value: Value) -> Amount | None:
-    return None if isinstance(value, Seq | Dict) else as_amount(lib, value)
+def _shallow(run: Run, value: Value) -> Amount | None:
+    return None if isinstance(value, Seq | Dict) else as_amount(run, value)
 
 
 def _slope(weights: dict[str, Amount | None]) -> float | None:
@@ -209,7 +205,7 @@ def _one(amount: Amount, label: str) -> Value:
     return changed(amount, shape="one", powers=powers, numbers=None, by_size=False)
 
 
-def item(lib: Knowledge, amount: Amount, index: Value) -> Value:
+def item(run: Run, amount: Amount, index: Value) -> Value:
     by = meaning(index)
     if amount.shape == "example" and amount.rows and isinstance(by, Data):
         added = by.rows.beyond(amount.rows)
@@ -225,14 +221,14 @@ def item(lib: Knowledge, amount: Amount, index: Value) -> Value:
         return _one(amount, label_of(key))
     if isinstance(by, Data) and by.role is CLASSES:
         return changed(amount, shape="each" if by.single else "class", by_size=False)
-    if isinstance(by, Data | Seq) and (data := seen_data(lib, by)) and data.role is not INDICES:
+    if isinstance(by, Data | Seq) and (data := seen_data(run, by)) and data.role is not INDICES:
         return changed(amount, shape="example", rows=data.rows, labels=amount.labels or data.labels)
-    return some_classes(lib, amount) if isinstance(by, Slice) else changed(amount, shape="unknown")
+    return some_classes(run, amount) if isinstance(by, Slice) else changed(amount, shape="unknown")
 
 
-def some_classes(lib: Knowledge, amount: Amount) -> Amount:
+def some_classes(run: Run, amount: Amount) -> Amount:
     """What is printed of these counts leaves classes out, so it is no evidence."""
-    for counts in lib.facts.counted if amount.counted_at else ():
+    for counts in run.facts.counted if amount.counted_at else ():
         if amount.counted_at and counts.site.node is amount.counted_at.node:
             counts.labels = None
     return amount

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from imblint.domain import amounts, drawing, judging
 from imblint.domain.coercion import as_data, mask_of, opposite, seen_data
 from imblint.domain.indexing import label_in
 from imblint.domain.joining import stack
-from imblint.domain.things import (
+from imblint.domain.run import Run
+from imblint.domain.values import (
     CLASSES,
     INDICES,
     NOISE,
@@ -31,15 +30,12 @@ from imblint.facts.rows import Origin, Rows, Split
 from imblint.flow.values import Const, Seq, Test, Unknown, Value, constant, number
 from imblint.syntax import nodes as n
 
-if TYPE_CHECKING:
-    from imblint.domain.knowledge import Knowledge
-
 _ORDERING = {"<", "<=", ">", ">="}
 _ARITHMETIC = {"+", "-", "*", "/", "//", "**"}
 _FOCAL_STEPS = {("-", "entropy"): "negated", ("exp", "negated"): "p_t"}
 
 
-def unary(lib: Knowledge, op: str, value: Value) -> Value | None:
+def unary(run: Run, op: str, value: Value) -> Value | None:
     known = meaning(value)
     if isinstance(known, Amount):
         # `-log(share)` inverts; any other minus only turns a log-likelihood into a loss.
@@ -61,44 +57,44 @@ def unary(lib: Knowledge, op: str, value: Value) -> Value | None:
     return known if op == "~" else known.recoded()
 
 
-def binary(lib: Knowledge, op: str, left: Value, right: Value, node: n.Expr) -> Value | None:
+def binary(run: Run, op: str, left: Value, right: Value, node: n.Expr) -> Value | None:
     a, b = meaning(left), meaning(right)
     assert a and b
     if isinstance(a, Seq) or isinstance(b, Seq):
-        if result := _on_lists(lib, op, a, b, node):
+        if result := _on_lists(run, op, a, b, node):
             return result
-        a, b = (amounts.as_amount(lib, v) or seen_data(lib, v) or v for v in (a, b))
+        a, b = (amounts.as_amount(run, v) or seen_data(run, v) or v for v in (a, b))
     if isinstance(a, Data) or isinstance(b, Data):
-        a, b = (as_data(lib, v) if isinstance(v, Test) else v for v in (a, b))
+        a, b = (as_data(run, v) if isinstance(v, Test) else v for v in (a, b))
         if op in ("==", "!="):
-            return _equality(lib, op, a, b, node)
+            return _equality(run, op, a, b, node)
         if op in _ORDERING:
-            return _ordering(lib, a, b, left, right, node)
+            return _ordering(run, a, b, left, right, node)
         if op in ("in", "not in", "is", "is not"):
             return None
-        return _on_data(lib, op, a, b, node)
+        return _on_data(run, op, a, b, node)
     if (isinstance(a, Amount) or isinstance(b, Amount)) and op in _ARITHMETIC:
         result = amounts.arithmetic(op, a, b)
         if op == "/" and result.inverts_counts:
-            lib.facts.stated_counts.append((lib.flow.site(node), result.literal_counts))
+            run.facts.stated_counts.append((run.flow.site(node), result.literal_counts))
         return result
     return None
 
 
-def _on_lists(lib: Knowledge, op: str, a: Value, b: Value, node: n.Expr) -> Value | None:
+def _on_lists(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value | None:
     sequence, other = (a, b) if isinstance(a, Seq) else (b, a)
     assert isinstance(sequence, Seq)
-    data = seen_data(lib, sequence)
+    data = seen_data(run, sequence)
     if op == "*" and not isinstance(other, Data):
         if data:
-            more = drawing.repeated(data, lib.flow.site(node))
-            return lib.flow.sequence([more], exact=more is not data)
+            more = drawing.repeated(data, run.flow.site(node))
+            return run.flow.sequence([more], exact=more is not data)
         label, count = constant(sequence.items[0]) if sequence.items else None, number(other)
         if label is not None and len(sequence.items) == 1 and count:
             return constant_labels(label, count)
-        return lib.flow.sequence(list(sequence.items), exact=False)
+        return run.flow.sequence(list(sequence.items), exact=False)
     if op == "+" and isinstance(other, Data) and (data or not sequence.items):
-        return stack(lib, [other, data], lib.flow.site(node)) if data else other
+        return stack(run, [other, data], run.flow.site(node)) if data else other
     return None
 
 
@@ -118,27 +114,27 @@ def joined_literals(pieces: list[Data]) -> Data | None:
     return Data(Rows(Origin(counts=Counts(tuple(totals), tuple(totals.values())))))
 
 
-def _equality(lib: Knowledge, op: str, a: Value, b: Value, node: n.Expr) -> Value | None:
+def _equality(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value | None:
     if not isinstance(a, Data) or (isinstance(b, Data) and (b.prediction or a.role is CLASSES)):
         a, b = b, a
     if not isinstance(a, Data):
-        a = as_data(lib, a)
+        a = as_data(run, a)
     if isinstance(a.role, Measure):
         return a
     if prediction := a.prediction:
         names_class = isinstance(b, Const) or (isinstance(b, Data) and b.role is CLASSES)
-        looped = isinstance(b, Unknown) and b in lib.flow.open_loops and b.key is None
+        looped = isinstance(b, Unknown) and b in run.flow.open_loops and b.key is None
         if names_class or looped:
             return a
         if isinstance(b, Amount) and b.powers == {}:
             return None  # a count of predictions beside the number of rows
-        truth = as_data(lib, b)
+        truth = as_data(run, b)
         if truth.prediction or not (
             prediction.hardened or prediction.level in ("labels", "unknown")
         ):
             return a.recoded()
         paired = truth.single or truth.rows.related(a.rows) or isinstance(b, Data)
-        return Data(a.rows, role=Hits(lib.flow.site(node), prediction, truth.labels, paired))
+        return Data(a.rows, role=Hits(run.flow.site(node), prediction, truth.labels, paired))
     if isinstance(a.role, Hits):
         return a
     label = label_in(b)
@@ -146,14 +142,14 @@ def _equality(lib: Knowledge, op: str, a: Value, b: Value, node: n.Expr) -> Valu
 
 
 def _ordering(
-    lib: Knowledge, a: Value, b: Value, left: Value, right: Value, node: n.Expr
+    run: Run, a: Value, b: Value, left: Value, right: Value, node: n.Expr
 ) -> Value | None:
     for data, other in ((a, right), (b, left)):
         if isinstance(data, Data) and data.prediction:
-            return judging.thresholded(lib, data, other, node)
+            return judging.thresholded(run, data, other, node)
     data = max((v for v in (a, b) if isinstance(v, Data)), key=_rank)
     if isinstance(data.role, Measure | Hits):
-        compared = judging.count_hits(lib, data)
+        compared = judging.count_hits(run, data)
         # `best["f1"]` is a constant on the first pass, but no fixed limit.
         stored = isinstance(node, n.Binary) and n.Subscript in (type(node.left), type(node.right))
         fixed = not stored and Const in (type(a), type(b))
@@ -161,8 +157,8 @@ def _ordering(
             return changed(compared, role=changed(compared.role, against_limit=True))
         return changed(compared)
     if data.role is NOISE:
-        split = Split(lib.flow.site(node), "a random mask", [], complete=False)
-        lib.facts.splits.append(split)
+        split = Split(run.flow.site(node), "a random mask", [], complete=False)
+        run.facts.splits.append(split)
         return changed(data, role=RandomMask(split, (number(b) or 1) < 0.5))
     return None if isinstance(data.role, Loss) else mask_of(data, None)
 
@@ -178,31 +174,31 @@ def _rank(data: Data) -> tuple[int, int]:
     return order.get(type(role), 0 if role is NOISE else 1), len(data.rows.course)
 
 
-def _on_data(lib: Knowledge, op: str, a: Value, b: Value, node: n.Expr) -> Value:
+def _on_data(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value:
     if op == "+" and isinstance(a, Unknown) and isinstance(b, Data) and b.role is NOISE:
-        a = as_data(lib, a)
+        a = as_data(run, a)
     data = max((v for v in (a, b) if isinstance(v, Data)), key=_rank)
     other = b if data is a else a
     if isinstance(other, Amount):
-        lib.escape(other)
+        run.escape(other)
     if isinstance(other, Data):
         counts = op in ("&", "*", "and", "|") or (op in "+-" and not isinstance(data.role, Hits))
-        if counts and (counted := judging.combined(lib, data, other, node)):
+        if counts and (counted := judging.combined(run, data, other, node)):
             return counted
         if op == "+" and (literal := joined_literals([data, other])):
             return literal
     if isinstance(data.role, Loss):
-        return _on_loss(lib, op, data, other, data is a, node)
+        return _on_loss(run, op, data, other, data is a, node)
     if data.prediction:
-        return _on_prediction(lib, op, data, other, data is a, node)
+        return _on_prediction(run, op, data, other, data is a, node)
     if isinstance(data.role, Hits | Measure | Cutoff):
-        return judging.count_hits(lib, data)
+        return judging.count_hits(run, data)
     if isinstance(other, Amount) and other.powers and not data.role and op in "*/":
         return changed(other, shape="unknown", powers=None)
     if isinstance(other, Data) and other.role is NOISE and op in "+-*":
-        return changed(data, augmented=lib.flow.site(node))
+        return changed(data, augmented=run.flow.site(node))
     if op == "+" and isinstance(other, Data) and _are_lists(data, other):
-        return stack(lib, [data, other], lib.flow.site(node), copies=False)
+        return stack(run, [data, other], run.flow.site(node), copies=False)
     if op in "&|" and isinstance(other, Data):
         return _on_masks(op, data, other)
     if data.role is NOISE:
@@ -226,7 +222,7 @@ def _on_masks(op: str, one: Data, other: Data) -> Data:
     return masks[0] if op == "&" and len(masks) == 1 else mask_of(one, None)
 
 
-def _on_loss(lib: Knowledge, op: str, data: Data, other: Value, first: bool, node: n.Expr) -> Data:
+def _on_loss(run: Run, op: str, data: Data, other: Value, first: bool, node: n.Expr) -> Data:
     loss = data.role
     assert isinstance(loss, Loss)
     changes: dict[str, object] = {"form": "derived"}
@@ -235,14 +231,14 @@ def _on_loss(lib: Knowledge, op: str, data: Data, other: Value, first: bool, nod
     elif op == "*" and number(other) == -1 and loss.form == "entropy":
         changes["form"] = "negated"
     elif op == "**" and first and loss.form == "complement" and constant(other) != 0:
-        changes["focal"] = site = lib.flow.site(node)
-        lib.facts.focal_factors.append(FocalFactor(site, loss.site, loss.reduced, loss.weighted))
+        changes["focal"] = site = run.flow.site(node)
+        run.facts.focal_factors.append(FocalFactor(site, loss.site, loss.reduced, loss.weighted))
     elif op == "**" and first and isinstance(other, Unknown) and loss.form == "complement":
-        lib.facts.focal_factors.append(
-            FocalFactor(lib.flow.site(node), loss.site, loss.reduced, loss.weighted)
+        run.facts.focal_factors.append(
+            FocalFactor(run.flow.site(node), loss.site, loss.reduced, loss.weighted)
         )
     elif op == "*" and isinstance(other, Amount) and not amounts.is_scalar(other):
-        added = weightings(lib, lib.flow.site(node), "weights", other)
+        added = weightings(run, run.flow.site(node), "weights", other)
         changes["weightings"] = (*loss.weightings, *added)
     elif isinstance(other, Data) and isinstance(other.role, Loss):
         changes["weightings"] = tuple(dict.fromkeys(loss.weightings + other.role.weightings))
@@ -251,9 +247,7 @@ def _on_loss(lib: Knowledge, op: str, data: Data, other: Value, first: bool, nod
     return changed(data, role=changed(loss, **changes))
 
 
-def _on_prediction(
-    lib: Knowledge, op: str, data: Data, other: Value, first: bool, node: n.Expr
-) -> Data:
+def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, node: n.Expr) -> Data:
     prediction = data.prediction
     assert prediction
     level, factor = prediction.level, number(other)
@@ -266,9 +260,9 @@ def _on_prediction(
         by_class = isinstance(other, Amount) and not amounts.is_scalar(other)
         weighted = op == "*" and by_class and level != "probability"
         if weighted or (op == "**" and first and prediction.complement and factor != 0):
-            site = lib.flow.site(node)
+            site = run.flow.site(node)
             loss = changed(data, role=Loss(site, prediction, focal=None if weighted else site))
-            return _on_loss(lib, op, loss, other, first, node)
+            return _on_loss(run, op, loss, other, first, node)
     if level in ("raw", "unknown") and op in "+/*" and not isinstance(other, Data):
         return data
     if level == "error" and op == "**" and factor == 2:
@@ -292,7 +286,7 @@ def _on_prediction(
         return data.at("derived")
     priced = isinstance(other, Data) and isinstance(other.column.name, str) and not other.role
     if priced and level == "probability" and not prediction.model.is_network:
-        site = lib.flow.site(node)
+        site = run.flow.site(node)
         use = ProbabilityUse(site, prediction, data.rows, "turned into an expected cost")
-        lib.facts.probability_uses.append(use)
+        run.facts.probability_uses.append(use)
     return data.at("total" if level == "total" else "scaled")

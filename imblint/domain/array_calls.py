@@ -6,7 +6,7 @@ from imblint.domain import amounts, judging
 from imblint.domain.arrays import UNCHANGED
 from imblint.domain.coercion import as_data, is_data_set, seen_data
 from imblint.domain.registry import METHODS, Call
-from imblint.domain.things import (
+from imblint.domain.values import (
     Amount,
     Data,
     changed,
@@ -33,22 +33,22 @@ _TAKE_ANY_ARRAY = {"bincount", "unique", "argmax", "sigmoid", "softmax", "where"
 
 def on_array(call: Call, value: Value) -> Value:
     """An array operation, as a method of `value` or as a function that takes it first."""
-    lib, name, known = call.lib, call.name, meaning(value)
+    run, name, known = call.run, call.name, meaning(value)
     if isinstance(known, Either):
-        return lib.flow.each(known, lambda option: on_array(call, option))
+        return run.flow.each(known, lambda option: on_array(call, option))
     if name in _PICKING and isinstance(key := call.keywords.get("key"), Function):
         return _pick_by_key(call, value, key)
     if isinstance(known, Seq | Dict):
         if name in _PICKING:
             items = known.items if isinstance(known, Seq) else [key for key, _ in known.others]
             if "key" in call.keywords or any(isinstance(item, Seq) for item in items):
-                judging.note_pick(lib, [known], call.node)
+                judging.note_pick(run, [known], call.node)
                 if isinstance(known, Dict) and not items:
                     return Unknown()
-                return known if name.startswith("sort") else lib.flow.any_of(items)
-        known = seen_data(lib, known) or amounts.as_amount(lib, known) or known
+                return known if name.startswith("sort") else run.flow.any_of(items)
+        known = seen_data(run, known) or amounts.as_amount(run, known) or known
     elif isinstance(known, Instance) and is_data_set(known):
-        known = as_data(lib, known)
+        known = as_data(run, known)
     elif isinstance(known, Const) and (other := next(map(meaning, call.args), None)):
         if isinstance(other, Amount) and name in ("max", "min", "maximum", "minimum"):
             return known if name == "min" and other.share == 1 else other  # a cap on a count
@@ -62,17 +62,17 @@ def on_array(call: Call, value: Value) -> Value:
         )
     needs_rows = name in _TAKE_ANY_ARRAY or name in ("len", "max", "sum") or (Data, name) in METHODS
     if isinstance(known, Test) or (isinstance(known, Unknown | Seq) and needs_rows):
-        known = as_data(lib, value)
+        known = as_data(run, value)
     api = METHODS.get((type(known), name))
     if api and known and (result := api.run(call, known)):
         return result
     for other in call.values():
-        if amount := amounts.as_amount(lib, other):
-            lib.escape(amount)
+        if amount := amounts.as_amount(run, other):
+            run.escape(amount)
     if isinstance(known, Data):
         return known.recoded()
     if isinstance(known, Amount):
-        lib.escape(known)
+        run.escape(known)
         return (
             changed(known, powers=None, numbers=None, share=None)
             if known.shape != "one"
@@ -82,11 +82,11 @@ def on_array(call: Call, value: Value) -> Value:
 
 
 def _pick_by_key(call: Call, values: Value, key: Function) -> Value:
-    flow, candidates = call.lib.flow, []
+    flow, candidates = call.run.flow, []
 
     def rate(candidate: Value) -> None:
         candidates.append(candidate)
-        judging.note_pick(call.lib, [call_with(flow, key, call.node, candidate)], call.node)
+        judging.note_pick(call.run, [call_with(flow, key, call.node, candidate)], call.node)
 
     repeat(flow, values, call.node, rate)
     return values if call.name.startswith("sort") else flow.any_of(candidates)

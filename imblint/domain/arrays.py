@@ -5,7 +5,7 @@ from __future__ import annotations
 from imblint.domain import amounts, arithmetic, drawing, indexing, judging, pandas
 from imblint.domain.coercion import as_data, fresh, mask_of, seen_data
 from imblint.domain.registry import Call, method, words
-from imblint.domain.things import (
+from imblint.domain.values import (
     INDICES,
     OPAQUE,
     Among,
@@ -63,8 +63,9 @@ def _operator(call: Call, data: Data) -> Value | None:
     if not call.args:
         return None
     op = _OPERATORS[call.name]
-    return call.lib.flow.each(
-        call.args[0], lambda other: call.lib.operate(op, data, other, call.node) or Unknown()
+    return call.run.flow.each(
+        call.args[0],
+        lambda other: arithmetic.binary(call.run, op, data, other, call.node) or Unknown(),
     )
 
 
@@ -74,14 +75,14 @@ method(Data, " ".join(_OPERATORS))(_operator)
 @method(Data, "exp neg negative logical_not")
 def _unary(call: Call, data: Data) -> Value | None:
     op = {"exp": "exp", "logical_not": "~"}.get(call.name, "-")
-    return arithmetic.unary(call.lib, op, data)
+    return arithmetic.unary(call.run, op, data)
 
 
 @method(Data, "sum mean nansum nanmean average count_nonzero reduce_sum reduce_mean", "axis")
 def _reduce(call: Call, data: Data) -> Value:
     role, along_axis = data.role, call.get("axis", "dim") is not None
     if isinstance(role, Hits):
-        return judging.count_hits(call.lib, data)
+        return judging.count_hits(call.run, data)
     if isinstance(role, Loss):
         return data if along_axis else changed(data, role=changed(role, reduced=True))
     if data.prediction:
@@ -105,7 +106,7 @@ def _reduce(call: Call, data: Data) -> Value:
 
 @method(Data, "argmax argmin idxmax idxmin nanargmax nanargmin")
 def _argmax(call: Call, data: Data) -> Value:
-    judging.note_pick(call.lib, [data], call.node)
+    judging.note_pick(call.run, [data], call.node)
     if data.prediction:
         return judging.hardened(data, call.site())
     return data if isinstance(data.role, Measure) else data.relabelled()
@@ -114,14 +115,14 @@ def _argmax(call: Call, data: Data) -> Value:
 @method(Data, "max min amax topk", "dim")
 def _max(call: Call, data: Data) -> Value:
     if isinstance(data.role, Measure) and data.role.sweep and not call.args:
-        return judging.pick(call.lib, data, data.role.sweep, call.node) or data
+        return judging.pick(call.run, data, data.role.sweep, call.node) or data
     gives_positions = call.name == "topk" or (
         "axis" not in call.keywords
         and number(call.get("dim")) is not None
         and not call.dotted.startswith(("numpy", "builtins"))
     )
-    if gives_positions and call.lib.uses("torch"):
-        scores = data if data.prediction else call.lib.guessed_prediction(data, call.node)
+    if gives_positions and call.run.uses("torch"):
+        scores = data if data.prediction else call.run.guessed_prediction(data, call.node)
         return Seq([scores, judging.hardened(scores, call.site())], kind="extremes")
     return data if data.role else Unknown()
 
@@ -130,13 +131,13 @@ def _max(call: Call, data: Data) -> Value:
 def _sort(call: Call, data: Data) -> Value:
     names = [constant(item) for value in call.values() for item in contents(value)]
     keys = [data.columns[name] for name in names if data.columns and name in data.columns]
-    judging.note_pick(call.lib, keys[:1] or [data], call.node)
+    judging.note_pick(call.run, keys[:1] or [data], call.node)
     return data
 
 
 @method(Data, "next __next__ as_numpy_iterator unbatch")
 def _next_batch(call: Call, data: Data) -> Value | None:
-    return indexing.element(call.lib, data)
+    return indexing.element(call.run, data)
 
 
 @method(Data, "type dim ndimension numel get_device is_floating_point")
@@ -159,7 +160,7 @@ def _round(call: Call, data: Data) -> Value:
 
 @method(Data, "sigmoid softmax expit")
 def to_probability(call: Call, data: Data) -> Value:
-    data = data if data.role else call.lib.guessed_prediction(data, call.node)
+    data = data if data.role else call.run.guessed_prediction(data, call.node)
     if not data.prediction or data.prediction.level == "derived":
         return data.recoded()
     return data.at("probability", sure=True)
@@ -179,7 +180,7 @@ def _where(call: Call, data: Data) -> Value:
         return _positions_where(call, data)
     if len(call.args) < 2:
         return data.recoded()
-    return selected(call.lib.flow.sequence(call.args), call, data)
+    return selected(call.run.flow.sequence(call.args), call, data)
 
 
 def selected(choices: Seq, call: Call, test: Data) -> Value:
@@ -189,7 +190,7 @@ def selected(choices: Seq, call: Call, test: Data) -> Value:
         return test
     if isinstance(test.role, Mask) and test.role.label in ("0", "1"):
         by_label = given if test.role.label == "0" else given[::-1]
-        weights = amounts.as_amount(call.lib, Seq([choice for choice in by_label if choice]))
+        weights = amounts.as_amount(call.run, Seq([choice for choice in by_label if choice]))
         if weights and set((weights.numbers or {}).values()) != {0, 1}:
             labels = weights.labels or test.role.labels
             return changed(weights, shape="example", rows=test.rows, labels=labels)
@@ -199,7 +200,7 @@ def selected(choices: Seq, call: Call, test: Data) -> Value:
 
 @method(Data, "isin isna isnull notna notnull between duplicated any all contains")
 def _other_mask(call: Call, data: Data) -> Value:
-    ids = seen_data(call.lib, call.args[0]) if call.name == "isin" and call.args else None
+    ids = seen_data(call.run, call.args[0]) if call.name == "isin" and call.args else None
     if ids and ids.rows.parts:
         return changed(data, role=Among(ids.rows.parts))
     return data if data.role and not isinstance(data.role, Mask) else mask_of(data, None)
@@ -209,26 +210,26 @@ def _other_mask(call: Call, data: Data) -> Value:
 def _take(call: Call, data: Data) -> Value:
     if data.role or not call.args:
         return data.recoded() if call.name == "gather" else data
-    return indexing.select(call.lib, data, call.args[-1], call.node)
+    return indexing.select(call.run, data, call.args[-1], call.node)
 
 
 @method(Data, "delete setdiff1d difference")
 def _delete(call: Call, data: Data) -> Value:
-    dropped = seen_data(call.lib, call.args[0]) if call.args else None
-    return drawing.without(call.lib, data, dropped) if dropped else changed(data, as_loaded=False)
+    dropped = seen_data(call.run, call.args[0]) if call.args else None
+    return drawing.without(call.run, data, dropped) if dropped else changed(data, as_loaded=False)
 
 
 @method(Data, "map apply replace applymap transform", "func")
 def _map(call: Call, data: Data) -> Value:
-    lib, how = call.lib, meaning(call.get("func", "arg", "function", "to_replace"))
+    run, how = call.run, meaning(call.get("func", "arg", "function", "to_replace"))
     if isinstance(data.role, Groups):
         return pandas.apply_to_groups(call, data)
     if isinstance(how, Function | Partial | Ref):
-        result = call_with(lib.flow, how, call.node, changed(data, single=True))
+        result = call_with(run.flow, how, call.node, changed(data, single=True))
         return _mapped(call, data, result)
-    weights = amounts.as_amount(lib, how)
+    weights = amounts.as_amount(run, how)
     if weights and (not weights.numbers or any(v % 1 for v in weights.numbers.values())):
-        return amounts.item(lib, weights, data)
+        return amounts.item(run, weights, data)
     if data.prediction:
         return data
     if call.name == "replace":
@@ -246,14 +247,14 @@ def _replace(call: Call, data: Data, how: Value | None) -> Data:
     else:
         by_column = how.entries if isinstance(how, Dict) else {}
         recoded = {
-            name: as_data(call.lib, indexing.column_of(call.lib, data, name)).recoded()
+            name: as_data(call.run, indexing.column_of(call.run, data, name)).recoded()
             for name, mapping in by_column.items()
             if isinstance(mapping, Dict)
         }
         result = changed(data, columns={**(data.columns or {}), **recoded} or None)
     receiver = getattr(getattr(call.node, "func", None), "value", None)
     if call.constant("inplace") is True and receiver:
-        assign(call.lib.flow, receiver, result)
+        assign(call.run.flow, receiver, result)
     return result
 
 

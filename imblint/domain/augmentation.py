@@ -6,7 +6,7 @@ from imblint.domain import datasets
 from imblint.domain.coercion import as_data, seen_data
 from imblint.domain.joining import side_by_side
 from imblint.domain.registry import Call, family, function, method, words
-from imblint.domain.things import BATCHES, Data, changed
+from imblint.domain.values import BATCHES, Data, changed
 from imblint.facts.rows import Origin, Rebalance, Rows
 from imblint.flow.containers import pair
 from imblint.flow.values import Seq, Thing, Unknown, Value, number
@@ -65,8 +65,8 @@ def _reshape(call: Call, data: Data) -> Value:
 @function("matplotlib.pyplot", "imread")
 def _read_image(call: Call) -> Value:
     given = next(iter(call.values()), Unknown())
-    path = seen_data(call.lib, given)
-    origin = call.lib.sources.setdefault(given, Origin(call.site()))
+    path = seen_data(call.run, given)
+    origin = call.run.sources.setdefault(given, Origin(call.site()))
     rows = path.rows if path and path.rows.course else Rows(origin)
     return Data(rows, content="pixels", single=True)
 
@@ -86,15 +86,15 @@ def _augmenter(call: Call) -> Value:
 
 @method(Augmenter, "__call__ augment augment_image augment_images random_transform")
 def _augment(call: Call, augmenter: Augmenter) -> Value:
-    return _variant(call, as_data(call.lib, next(iter(call.values()), None)))
+    return _variant(call, as_data(call.run, next(iter(call.values()), None)))
 
 
 @method(Augmenter, "flow", "x y")
 @method(Augmenter, "flow_from_dataframe", "dataframe")
 def _flow(call: Call, augmenter: Augmenter) -> Value:
-    given = [as_data(call.lib, v) for name in ("x", "y", "dataframe") if (v := call.get(name))]
+    given = [as_data(call.run, v) for name in ("x", "y", "dataframe") if (v := call.get(name))]
     if not given:
-        return as_data(call.lib, None)
+        return as_data(call.run, None)
     site = call.site()
     members = (changed(given[0], augmented=site), *given[1:])
     return Data(side_by_side(given).rows, role=BATCHES, members=members, augmented=site)
@@ -107,7 +107,7 @@ def _flow_from_directory(call: Call, augmenter: Augmenter) -> Value:
 
 @function("keras.utils", "pad_sequences", "sequences")
 def _token_ids(call: Call, tokenizer: Tokenizer | None = None) -> Value:
-    data = as_data(call.lib, next(iter(call.values()), None))
+    data = as_data(call.run, next(iter(call.values()), None))
     # Padding alone proves nothing: signals are padded too.
     content = "token ids" if tokenizer or call.constant("dtype", "int32") == "int32" else None
     return changed(data.recoded(), content=content)
@@ -123,7 +123,7 @@ method(Tokenizer, "__call__ texts_to_sequences encode encode_plus batch_encode_p
 
 @method(Tokenizer, "texts_to_matrix")
 def _bag_of_words(call: Call, tokenizer: Tokenizer) -> Value:
-    return as_data(call.lib, next(iter(call.values()), None)).recoded()
+    return as_data(call.run, next(iter(call.values()), None)).recoded()
 
 
 @method(Tokenizer, "fit_on_texts")

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from imblint.domain import fitting, judging, splitting, storage
+from imblint.domain import fitting, judging, saved_files, splitting
 from imblint.domain.coercion import as_data
 from imblint.domain.metrics import named_metric
 from imblint.domain.registry import Call, function
-from imblint.domain.things import Data, Estimator, changed
+from imblint.domain.values import Data, Estimator, changed
 from imblint.domain.weights import weightings
 from imblint.facts.events import Model, Prediction, Score
 from imblint.flow.values import Dict, Unknown, Value, constant, contents
@@ -19,10 +19,10 @@ _CLASS_OBJECTIVES = ("binary", "multi", "logloss", "crossentropy", "cross_entrop
 @function("lightgbm", "Dataset", "data label")
 @function("catboost", "Pool", "data label")
 def _matrix(call: Call) -> Value:
-    features = as_data(call.lib, call.get("data"))
+    features = as_data(call.run, call.get("data"))
     if call.get("label") is None:
         return features
-    labels = as_data(call.lib, call.get("label"))
+    labels = as_data(call.run, call.get("label"))
     features.rows.origin.link(labels.rows.origin)
     weight = call.get("weight")
     columns: dict[object, Value] | None = {"weight": weight} if weight else None
@@ -43,10 +43,10 @@ def _booster(call: Call) -> Estimator:
 @function("lightgbm", "train cv", "params train_set")
 @function("catboost", "train cv", "pool params")
 def _train(call: Call) -> Value:
-    lib, made = call.lib, _booster(call)
-    data = as_data(lib, call.get("dtrain", "train_set", "pool"))
+    run, made = call.run, _booster(call)
+    data = as_data(run, call.get("dtrain", "train_set", "pool"))
     labels = data.members[-1] if data.members else data
-    given = weightings(lib, made.site, "sample_weight", (data.columns or {}).get("weight"))
+    given = weightings(run, made.site, "sample_weight", (data.columns or {}).get("weight"))
     watched = call.get("evals", "valid_sets", "eval_set")
     scored = [rows for rows in contents(watched) if isinstance(rows, Data)] if watched else []
     if call.name == "cv":
@@ -67,7 +67,7 @@ def _train(call: Call) -> Value:
         for name in map(constant, contents(metrics)) if metrics else ():
             if kind := named_metric(str(name).removeprefix("binary_").removeprefix("multi_")):
                 judging.scored(
-                    lib, Score(made.site, name, kind, prediction, labels.labels, rows.rows)
+                    run, Score(made.site, name, kind, prediction, labels.labels, rows.rows)
                 )
     made.model.escaped = call.get("feval", "custom_metric") is not None
     return made if call.name == "train" else Unknown()
@@ -86,4 +86,4 @@ def _discrete_choice(call: Call) -> Value:
 @function("xgboost", "Booster", "params")
 @function("lightgbm", "Booster", "params")
 def _loaded_booster(call: Call) -> Value:
-    return storage.saved_at(call, call.get("model_file")) or _booster(call)
+    return saved_files.saved_at(call, call.get("model_file")) or _booster(call)

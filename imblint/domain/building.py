@@ -6,7 +6,7 @@ from imblint.domain import amounts, arithmetic, drawing
 from imblint.domain.coercion import as_data, fresh, seen_data
 from imblint.domain.joining import side_by_side, stack
 from imblint.domain.registry import Call, function, method
-from imblint.domain.things import (
+from imblint.domain.values import (
     NOISE,
     Amount,
     Data,
@@ -32,7 +32,7 @@ def _append(call: Call, data: Data) -> Value:
         return data
     if call.constant("axis") in (1, -1):
         return side_by_side([data, *others])
-    joined = stack(call.lib, [data, *others], call.site())
+    joined = stack(call.run, [data, *others], call.site())
     if call.name == "extend":
         data.rows = joined.rows
     return joined
@@ -41,7 +41,7 @@ def _append(call: Call, data: Data) -> Value:
 def _pieces(call: Call, value: Value | None) -> list[Data]:
     items = value.items if isinstance(value, Seq) else [value] if value else []
     plain = (item for item in items if not isinstance(item, Const))
-    pieces = [as_data(call.lib, item) for item in plain]
+    pieces = [as_data(call.run, item) for item in plain]
     return [data for data in pieces if data.columns or not data.rows.origin.empty] or pieces
 
 
@@ -56,14 +56,14 @@ def _pieces(call: Call, value: Value | None) -> list[Data]:
 @function("datasets", "concatenate_datasets", "dsets")
 def concatenate(call: Call) -> Value | None:
     def join(given: Value) -> Value:
-        weights = amounts.as_amount(call.lib, given)
-        if weights and not seen_data(call.lib, given):
+        weights = amounts.as_amount(call.run, given)
+        if weights and not seen_data(call.run, given):
             return weights if weights.shape == "example" else changed(weights, shape="unknown")
         if not isinstance(given, Seq) or not given.items:
             return given
         if not given.exact and not any(isinstance(item, Either) for item in given.items):
-            gathered = seen_data(call.lib, given)
-            if gathered and gathered.rows.course != as_data(call.lib, given.items[0]).rows.course:
+            gathered = seen_data(call.run, given)
+            if gathered and gathered.rows.course != as_data(call.run, given.items[0]).rows.course:
                 return gathered
         pieces = _pieces(call, given)
         if not pieces:
@@ -76,10 +76,10 @@ def concatenate(call: Call) -> Value | None:
             return literal
         if call.name == "hstack" and same_rows and not drawing.picked_class(pieces[0].rows):
             return side_by_side(pieces)
-        return stack(call.lib, pieces, call.site(), copies=given.exact)
+        return stack(call.run, pieces, call.site(), copies=given.exact)
 
     given = call.get(call.parameters[0])
-    return call.lib.flow.each(given, join) if given else None
+    return call.run.flow.each(given, join) if given else None
 
 
 @function("numpy", "zeros ones empty", "shape")
@@ -116,9 +116,9 @@ def _split(call: Call) -> Value | None:
     cuts = call.get("indices_or_sections")
     if not isinstance(cuts, Seq) or not cuts.exact or not cuts.items:
         return None
-    data, site = as_data(call.lib, call.get("ary")), call.site()
+    data, site = as_data(call.run, call.get("ary")), call.site()
     bounds = zip([None, *cuts.items], [*cuts.items, None], strict=True)
-    parts = [drawing.sliced(call.lib, data, Slice(a, b, None), site) for a, b in bounds]
+    parts = [drawing.sliced(call.run, data, Slice(a, b, None), site) for a, b in bounds]
     return pair(*parts)
 
 
@@ -129,4 +129,4 @@ def _vectorize(call: Call) -> Value | None:
 
 @function("sklearn.utils", "shuffle")
 def _shuffle(call: Call) -> Value:
-    return call.args[0] if len(call.args) == 1 else call.lib.flow.sequence(list(call.args))
+    return call.args[0] if len(call.args) == 1 else call.run.flow.sequence(list(call.args))

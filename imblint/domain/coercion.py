@@ -2,33 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 from imblint.domain import joining
-from imblint.domain.things import OPAQUE, OTHER_CLASS, Amount, Data, Mask, changed, meaning
+from imblint.domain.run import Run
+from imblint.domain.values import OPAQUE, OTHER_CLASS, Amount, Data, Mask, changed, meaning
 from imblint.facts.counts import label_of
 from imblint.facts.rows import Column, Filter, Origin, Rows
 from imblint.flow.conditions import FALLBACK, TRUTHY
-from imblint.flow.operators import MOST_ITEMS
 from imblint.flow.values import (
     Dict,
     Either,
-    Function,
     Instance,
-    Partial,
     Seq,
     Test,
-    Text,
-    Thing,
     Unknown,
     Value,
     contents,
     member,
 )
-
-if TYPE_CHECKING:
-    from imblint.domain.knowledge import Knowledge
 
 
 def fresh(unseen: bool = False) -> Data:
@@ -45,19 +37,19 @@ def mask_of(data: Data, label: str | None) -> Data:
     return changed(data.recoded(), role=Mask(data.labels, label))
 
 
-def seen_data(lib: Knowledge, value: Value | None) -> Data | None:
+def seen_data(run: Run, value: Value | None) -> Data | None:
     """`value` as data if it is known to hold some."""
     value = meaning(value)
     if isinstance(value, Data):
         return value
     if isinstance(value, Either):
-        found = [d for _, option in lib.flow.options(value) if (d := seen_data(lib, option))]
+        found = [d for _, option in run.flow.options(value) if (d := seen_data(run, option))]
         return _most_eventful(found)
     if isinstance(value, Seq | Dict):
-        pieces = list(_pieces(lib, value))
-        return joining.gather(lib, value, pieces) if pieces else None
+        pieces = list(_pieces(run, value))
+        return joining.gather(run, value, pieces) if pieces else None
     if isinstance(value, Instance) and is_data_set(value):
-        return as_data(lib, value)
+        return as_data(run, value)
     return None
 
 
@@ -67,7 +59,7 @@ def _most_eventful(options: list[Data]) -> Data | None:
     return joining.stand_in(max(options, key=lambda data: len(data.rows.course)), options)
 
 
-def _pieces(lib: Knowledge, container: Seq | Dict, depth: int = 3) -> Iterator[Data]:
+def _pieces(run: Run, container: Seq | Dict, depth: int = 3) -> Iterator[Data]:
     for item in dict.fromkeys(
         container.items if isinstance(container, Seq) else container.values()
     ):
@@ -78,7 +70,7 @@ def _pieces(lib: Knowledge, container: Seq | Dict, depth: int = 3) -> Iterator[D
         if isinstance(known, Data):
             yield known
         elif isinstance(known, Seq | Dict) and depth:
-            parts = list(_pieces(lib, known, depth - 1))
+            parts = list(_pieces(run, known, depth - 1))
             is_record = (
                 isinstance(known, Seq) and known.exact and len(parts) == len(known.items) > 1
             )
@@ -95,40 +87,40 @@ def is_data_set(instance: Instance) -> bool:
     )
 
 
-def as_data(lib: Knowledge, value: Value | None) -> Data:
+def as_data(run: Run, value: Value | None) -> Data:
     """`value` as data. An unknown value becomes a source of rows, the same one each time."""
     if isinstance(value, Instance):
         if not isinstance(value.meaning, Data):
-            value.meaning = _held_by(lib, value)
+            value.meaning = _held_by(run, value)
         return value.meaning
-    if data := seen_data(lib, value):
+    if data := seen_data(run, value):
         return data
     if isinstance(value, Test) and value.key is not FALLBACK:
         label = "1" if value.key is TRUTHY else label_of(value.key)
-        return mask_of(as_data(lib, value.subject), label if value.holds else opposite(label))
+        return mask_of(as_data(run, value.subject), label if value.holds else opposite(label))
     if isinstance(value, Unknown) and value.meaning is None:
-        value.meaning = data = _from_unknown(lib, value)
+        value.meaning = data = _from_unknown(run, value)
         return data
     if isinstance(value, Seq):
         if not isinstance(value.meaning, Data):
             inner = next((item for item in value.items if isinstance(item, Unknown)), None)
-            value.meaning = as_data(lib, inner) if inner else fresh()
+            value.meaning = as_data(run, inner) if inner else fresh()
         return value.meaning
     if isinstance(value, Either):
-        return as_data(lib, lib.flow.options(value)[0][1])
+        return as_data(run, run.flow.options(value)[0][1])
     if isinstance(value, Amount) and value.rows:
         return Data(value.rows)
     return fresh(unseen=True)
 
 
-def _from_unknown(lib: Knowledge, value: Unknown) -> Data:
+def _from_unknown(run: Run, value: Unknown) -> Data:
     parent = value.parent
     if isinstance(parent, Unknown) and value.key is ...:
-        return changed(as_data(lib, parent), single=True)
-    data = fresh(unseen=not value.is_input and value not in lib.loaded)
+        return changed(as_data(run, parent), single=True)
+    data = fresh(unseen=not value.is_input and value not in run.loaded)
     if isinstance(parent, Unknown) and value.key is not None:
         # It may be a frame's column or an archive's array, so it is related but not the same.
-        whole = as_data(lib, parent) if parent.meaning is None else parent.meaning
+        whole = as_data(run, parent) if parent.meaning is None else parent.meaning
         if isinstance(whole, Data):
             data.rows.origin.link(whole.rows.origin)
             data.rows.origin.unseen = whole.rows.origin.unseen
@@ -137,61 +129,32 @@ def _from_unknown(lib: Knowledge, value: Unknown) -> Data:
     return data
 
 
-def _held_by(lib: Knowledge, instance: Instance) -> Data:
+def _held_by(run: Run, instance: Instance) -> Data:
     """The rows that a data set object was given or loaded."""
     instance.meaning = fresh()  # so that an object that holds itself ends the search
     values = [*instance.arguments, *instance.attributes.values()]
-    found = (seen_data(lib, value) for value in values)
+    found = (seen_data(run, value) for value in values)
     held = [data for data in found if data and not joining.is_each_class(data.rows)]
     if not held:
         return instance.meaning
     rows = joining.one_set(held, nested=True)
     if rows is None:
         for data in held:
-            lib.escape(data)
+            run.escape(data)
         return fresh(unseen=True)
     for data in held:
         data.rows.origin.link(rows.origin)
     return Data(rows)
 
 
-def reachable(
-    values: Iterable[Value], depth: int = 2, opened: set[tuple[Value, int]] | None = None
-) -> Iterator[Thing | Function]:
-    """Everything of the domain's that code given these values could get at."""
-    for value in values:
-        if opened is not None:  # Objects that refer to each other are met again and again.
-            if (value, depth) in opened:
-                continue
-            opened.add((value, depth))
-        for item in contents(value):
-            known = meaning(item)
-            inner: Iterable[Value] = ()
-            if isinstance(known, Instance):
-                inner = [*known.attributes.values(), *filter(None, [known.meaning])]
-            elif isinstance(known, Text):
-                inner = [field for field, _, _ in known.fields]
-            elif isinstance(known, Unknown) and isinstance(known.parent, Amount | Dict):
-                inner = [known.parent]
-            elif isinstance(known, Partial):
-                inner = [known.callee, *known.args, *known.keywords.values()]
-            elif isinstance(known, Data) and known.columns:
-                inner = [*known.columns.values()][-MOST_ITEMS:]
-            if isinstance(known, Thing | Function):
-                yield known
-            if inner and depth:
-                opened = set() if opened is None else opened
-                yield from reachable(inner, depth - 1, opened)
-
-
-def through_unknown(lib: Knowledge, values: list[Value]) -> Value:
+def through_unknown(run: Run, values: list[Value]) -> Value:
     """Rows keep their history through an unseen call that takes just one set of them."""
-    given = [data for value in values if (data := seen_data(lib, value))]
+    given = [data for value in values if (data := seen_data(run, value))]
     rows = joining.one_set(given) if given else None
     if rows is None:
         result = member(Unknown(), None)
         if not given:
-            lib.loaded.add(result)
+            run.loaded.add(result)
         return result
     augmented = next((data.augmented for data in given if data.augmented), None)
     column = Column(given[0].column.name if len(given) == 1 else None, object(), True)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from imblint.domain import fitting, imblearn, judging, sklearn, splitting
-from imblint.domain.coercion import as_data, reachable, seen_data
+from imblint.domain.coercion import as_data, seen_data
 from imblint.domain.counting import balanced_weights
+from imblint.domain.escapes import reachable
 from imblint.domain.registry import Call, family, function
-from imblint.domain.things import Data, Estimator, Network, Sampler, changed, meaning
+from imblint.domain.values import Data, Estimator, Network, Sampler, changed, meaning
 from imblint.facts.events import SEES_RARE, Score
 from imblint.facts.rows import Rebalance
 from imblint.flow.containers import pair
@@ -17,7 +18,7 @@ _OVERSAMPLER = "over", True, False
 
 @function("runtime_checks", "balanced_class_weights pos_weight", "y")
 def _weights(call: Call) -> Value:
-    weights = balanced_weights(call, as_data(call.lib, call.get("y")))
+    weights = balanced_weights(call, as_data(call.run, call.get("y")))
     if call.name == "pos_weight":
         return changed(weights, shape="one", powers={"0": 1, "1": -1})
     return weights
@@ -25,7 +26,7 @@ def _weights(call: Call) -> Value:
 
 @function("runtime_checks", "correct_probabilities", "p beta")
 def _corrected(call: Call) -> Value:
-    return as_data(call.lib, call.get("p")).recoded()
+    return as_data(call.run, call.get("p")).recoded()
 
 
 @function("runtime_checks", "cost_threshold", "cost_fp cost_fn")
@@ -35,7 +36,7 @@ def _cost_threshold(call: Call) -> Value:
 
 @function("runtime_checks", "split_then_resample", "X y sampler")
 def _split_then_resample(call: Call) -> Value:
-    features, labels = as_data(call.lib, call.get("X")), as_data(call.lib, call.get("y"))
+    features, labels = as_data(call.run, call.get("X")), as_data(call.run, call.get("y"))
     split = splitting.record_split(call, [features, labels], labels.labels, call.name)
     (x_train, x_test), (y_train, y_test) = (splitting.sides(split, d) for d in (features, labels))
     sampler = meaning(call.get("sampler"))
@@ -58,7 +59,7 @@ def _tune_threshold(call: Call) -> Value:
 def _others(call: Call) -> Value:
     """The rest only looks at its arguments, except for the calibrating meta-estimator."""
     if call.name.endswith("Classifier"):
-        call.lib.escape(call.lib.flow.sequence(call.values()), models=False)
+        call.run.escape(call.run.flow.sequence(call.values()), models=False)
         call.parameters = ("estimator",)
         return sklearn.calibrator(call)
     return NONE
@@ -66,7 +67,7 @@ def _others(call: Call) -> Value:
 
 def declared(call: Call, role: str) -> Value:
     """A call to a function that the config names as a `sampler`, a `split` or a `metric`."""
-    lib, site = call.lib, call.site()
+    run, site = call.run, call.site()
     given = [v for v in call.values() if not isinstance(v, Const)]
     if role == "metric":
         things = list(reachable(given))
@@ -77,8 +78,8 @@ def declared(call: Call, role: str) -> Value:
                 thing.model.escaped = True
         truth = next((d.labels for d in data if not d.role), None)
         prediction, rows = (judged.prediction, judged.rows) if judged else (None, None)
-        return judging.scored(lib, Score(site, call.name, SEES_RARE, prediction, truth, rows))
-    arrays = [d for v in given if (d := seen_data(lib, v))] or [as_data(lib, v) for v in given[:2]]
+        return judging.scored(run, Score(site, call.name, SEES_RARE, prediction, truth, rows))
+    arrays = [d for v in given if (d := seen_data(run, v))] or [as_data(run, v) for v in given[:2]]
     if not arrays:
         return Unknown()
     labels = arrays[1].labels if arrays[1:] else None
@@ -86,6 +87,6 @@ def declared(call: Call, role: str) -> Value:
         split = splitting.record_split(call, arrays, labels, call.name)
         return pair(*(side for data in arrays for side in splitting.sides(split, data)))
     event = Rebalance(site, "declared", arrays[0].rows, labels, name=call.name)
-    lib.rebalanced(event)
+    run.rebalanced(event)
     results = [changed(data, rows=data.rows.then(event)) for data in arrays]
     return pair(*results) if results[1:] else results[0]

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from imblint.domain import amounts, indexing
 from imblint.domain.coercion import as_data
 from imblint.domain.registry import Call, attributes, function, method
-from imblint.domain.things import (
+from imblint.domain.run import Run
+from imblint.domain.values import (
     CLASSES,
     EACH,
     INDICES,
@@ -24,14 +23,11 @@ from imblint.facts.rows import Labels
 from imblint.flow.containers import pair
 from imblint.flow.values import Const, Seq, Unknown, Value, constant
 
-if TYPE_CHECKING:
-    from imblint.domain.knowledge import Knowledge
-
 
 def counted(call: Call, labels: Labels | None, layout: str) -> None:
     """Note counts that a saved output may show. Without labels, they are of something else."""
-    if call.lib.flow.cell is not None:
-        call.lib.facts.counted.append(Counted(call.site(), layout, labels))
+    if call.run.flow.cell is not None:
+        call.run.facts.counted.append(Counted(call.site(), layout, labels))
 
 
 def _count(call: Call, data: Data, layout: str, by_size: bool = False) -> Amount:
@@ -43,7 +39,7 @@ def _count(call: Call, data: Data, layout: str, by_size: bool = False) -> Amount
 def _value_counts(call: Call, data: Data) -> Value:
     name = constant(call.args[0]) if call.args else None
     if isinstance(name, str):
-        data = as_data(call.lib, indexing.column_of(call.lib, data, name))
+        data = as_data(call.run, indexing.column_of(call.run, data, name))
     return _count(call, data, "series", by_size=call.constant("sort", True) is True)
 
 
@@ -56,7 +52,7 @@ def _bincount(call: Call, data: Data) -> Value:
 def _counter(call: Call) -> Value:
     if not call.args:
         return Unknown()
-    return _count(call, as_data(call.lib, call.args[0]), "mapping")
+    return _count(call, as_data(call.run, call.args[0]), "mapping")
 
 
 @method(Data, "unique set")
@@ -90,21 +86,21 @@ def _balanced_weights(call: Call) -> Value:
     per_example = call.name == "compute_sample_weight"
     given = call.get("y") or (call.args[-1] if call.args else None)
     scheme = call.get("class_weight")
-    data = as_data(call.lib, given)
+    data = as_data(call.run, given)
     if scheme is None:
         return Unknown()
-    weights = amounts.as_amount(call.lib, scheme) or balanced_weights(call, data)
+    weights = amounts.as_amount(call.run, scheme) or balanced_weights(call, data)
     return changed(weights, shape="example", rows=data.rows) if per_example else weights
 
 
 def balanced_weights(call: Call, labels: Data) -> Amount:
     source = ComputedWeights(call.site(), labels.labels)
-    call.lib.facts.computed_weights.append(source)
+    call.run.facts.computed_weights.append(source)
     return Amount("class", {EACH: -1}, labels.labels, source=source)
 
 
 @attributes(Amount)
-def _attribute(lib: Knowledge, amount: Amount, name: str) -> Value | None:
+def _attribute(run: Run, amount: Amount, name: str) -> Value | None:
     if name in ("values", "iloc"):
         return changed(amount, positional=True)
     if name == "index" and amount.labels:
@@ -179,7 +175,7 @@ def _tensor(call: Call, amount: Amount) -> Value:
     if not falls or amount.source or not amount.labels:
         return amount
     source = ComputedWeights(call.site(), amount.labels)
-    call.lib.facts.computed_weights.append(source)
+    call.run.facts.computed_weights.append(source)
     return changed(amount, source=source)
 
 
@@ -209,12 +205,12 @@ def _keys(call: Call, amount: Amount) -> Value:
 def _get(call: Call, amount: Amount) -> Value:
     if not call.args:
         return amount
-    return amounts.item(call.lib, amount, call.args[0 if call.name == "get" else -1])
+    return amounts.item(call.run, amount, call.args[0 if call.name == "get" else -1])
 
 
 @method(Amount, "head tail nlargest nsmallest")
 def _head(call: Call, amount: Amount) -> Value:
-    return amounts.some_classes(call.lib, amount)
+    return amounts.some_classes(call.run, amount)
 
 
 @method(Amount, "range arange permutation randperm randint")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from imblint.domain import storage
 from imblint.domain.coercion import fresh
 from imblint.domain.registry import Call, family, function
-from imblint.domain.things import BATCHES, Data, changed
+from imblint.domain.values import BATCHES, Data, changed
 from imblint.facts.counts import Counts
 from imblint.facts.rows import Origin, Rows, Split
 from imblint.flow.containers import new_dict, pair
@@ -105,7 +105,7 @@ def batches_from_folder(call: Call) -> Value:
     if subset is None:
         return data
     key = data.rows.origin, "subset"
-    split = call.lib.cuts.setdefault(key, (Split(call.site(), "subset", []), set()))[0]
+    split = call.run.cuts.setdefault(key, (Split(call.site(), "subset", []), set()))[0]
     training, held_out = (
         changed(data, rows=data.rows.then(part)) for part in (split.training, split.held_out)
     )

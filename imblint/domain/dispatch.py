@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from imblint.domain import sklearn, torch, trainers, unseen
 from imblint.domain.array_calls import on_array
 from imblint.domain.arrays import UNCHANGED
+from imblint.domain.call import as_call
 from imblint.domain.coercion import as_data, is_data_set, seen_data, through_unknown
-from imblint.domain.losses import Criterion
 from imblint.domain.registry import FAMILIES, FUNCTIONS, METHODS, Call, key_of
-from imblint.domain.things import (
+from imblint.domain.run import Run
+from imblint.domain.values import (
     OPAQUE,
     Amount,
+    Criterion,
     Data,
     Inert,
     Network,
@@ -40,10 +41,6 @@ from imblint.flow.values import (
     Value,
 )
 
-if TYPE_CHECKING:
-    from imblint.domain.knowledge import Knowledge
-
-
 ARRAY_LIBRARIES = {
     "numpy", "pandas", "torch", "scipy", "keras", "builtins", "polars", "cv2", "PIL", "skimage",
     "sklearn", "copy", "math", "random", "librosa", "torchvision", "statistics",
@@ -63,7 +60,7 @@ _BASE_LOSS = "<base loss>"
 
 def _spread(call: Call, effect: Callable[[Call], Value], allowed: int) -> Value:
     """Run `effect` once for each combination of what the arguments can be."""
-    flow = call.lib.flow
+    flow = call.run.flow
     places: list[tuple[int | str, Value]] = [*enumerate(call.args), *call.keywords.items()]
     for place, value in places:
         # `stratify=y if ... else None` falls back only where stratifying would raise.
@@ -72,7 +69,7 @@ def _spread(call: Call, effect: Callable[[Call], Value], allowed: int) -> Value:
             if count > allowed:
                 continue
 
-            def run(option: Value, place: int | str = place, count: int = count) -> Value:
+            def with_option(option: Value, place: int | str = place, count: int = count) -> Value:
                 args, keywords = list(call.args), dict(call.keywords)
                 if isinstance(place, int):
                     args[place] = option
@@ -82,7 +79,7 @@ def _spread(call: Call, effect: Callable[[Call], Value], allowed: int) -> Value:
                     changed(call, args=args, keywords=keywords), effect, allowed // count
                 )
 
-            return flow.each(value, run)
+            return flow.each(value, with_option)
     return effect(call)
 
 
@@ -98,9 +95,9 @@ def _matters(choice: Either) -> bool:
     return False
 
 
-def call_function(lib: Knowledge, dotted: str, invocation: Invocation) -> Value:
+def call_function(run: Run, dotted: str, invocation: Invocation) -> Value:
     key = key_of(dotted)
-    call = lib.as_call(key[1], invocation)
+    call = as_call(run, key[1], invocation)
     call.dotted = dotted
     api, by_convention = FUNCTIONS.get(key), FAMILIES.get(key[0])
 
@@ -115,7 +112,7 @@ def call_function(lib: Knowledge, dotted: str, invocation: Invocation) -> Value:
 
 
 def _unlisted_function(call: Call, library: str) -> Value:
-    lib, name = call.lib, call.name
+    run, name = call.run, call.name
     if library in ARRAY_LIBRARIES:
         given = call.values()
         if not given:
@@ -129,23 +126,23 @@ def _unlisted_function(call: Call, library: str) -> Value:
     if made := sklearn.estimator(call):
         return made
     if library in sys.stdlib_module_names:
-        return through_unknown(lib, call.values()) if library == "itertools" else Unknown()
+        return through_unknown(run, call.values()) if library == "itertools" else Unknown()
     return _unseen(call)
 
 
 def _unseen(call: Call, *receiver: Value) -> Value:
     given = [*receiver, *call.values()]
     for value in given:
-        call.lib.escape(value)
+        call.run.escape(value)
         if isinstance(value, Function) and value.definition.name == "<lambda>":
-            call.lib.escape(run_function(call.lib.flow, value, Invocation.unseen(call.node)))
-    return through_unknown(call.lib, given)
+            call.run.escape(run_function(call.run.flow, value, Invocation.unseen(call.node)))
+    return through_unknown(call.run, given)
 
 
-def base_of(lib: Knowledge, instance: Instance) -> Thing | None:
+def base_of(run: Run, instance: Instance) -> Thing | None:
     """What the user's object is by its library base class."""
     if instance.meaning is None and not torch.network_of(instance) and is_data_set(instance):
-        return as_data(lib, instance)
+        return as_data(run, instance)
     return instance.meaning
 
 
@@ -161,7 +158,7 @@ def _initialise(call: Call, instance: Instance) -> Value:
             base.endswith("Loss") and key_of(base) in FUNCTIONS
         ):
             invocation = Invocation(call.node, call.args, call.keywords, call.open)
-            built = call_function(call.lib, base, invocation)
+            built = call_function(call.run, base, invocation)
             if isinstance(built, Criterion):
                 instance.attributes[_BASE_LOSS] = built
             elif isinstance(built, Thing):
@@ -169,13 +166,13 @@ def _initialise(call: Call, instance: Instance) -> Value:
     return NONE
 
 
-def call_method(lib: Knowledge, receiver: Value, name: str, invocation: Invocation) -> Value:
-    call = lib.as_call(name, invocation)
+def call_method(run: Run, receiver: Value, name: str, invocation: Invocation) -> Value:
+    call = as_call(run, name, invocation)
     if isinstance(receiver, Instance):
         if name == "__init__":
             return _initialise(call, receiver)
         if name in ("forward", "__call__") and _BASE_LOSS in receiver.attributes:
-            return call_method(lib, receiver.attributes[_BASE_LOSS], name, invocation)
+            return call_method(run, receiver.attributes[_BASE_LOSS], name, invocation)
         if name in UNCHANGED:
             return receiver
         if name in ("register_buffer", "register_parameter", "add_module") and call.args[1:]:
@@ -187,18 +184,18 @@ def call_method(lib: Knowledge, receiver: Value, name: str, invocation: Invocati
 
 
 def _method(call: Call, receiver: Value) -> Value:
-    lib, name = call.lib, call.name
-    known = base_of(lib, receiver) if isinstance(receiver, Instance) else meaning(receiver)
+    run, name = call.run, call.name
+    known = base_of(run, receiver) if isinstance(receiver, Instance) else meaning(receiver)
     if isinstance(known, Data) and known.role is OPAQUE and name in unseen.MODEL_METHODS:
         # Unseen code was given rows and gave back a model.
-        known = meaning(lib.stand_ins.setdefault(known, Unknown()))
+        known = meaning(run.stand_ins.setdefault(known, Unknown()))
     if isinstance(known, Unknown):
         if name in UNCHANGED:
             return receiver
         if name == "__call__":
             return unseen.call_object(call, known) or _unseen(call)
         known = unseen.recognise(call, known) or known
-    if isinstance(known, Dict) and seen_data(lib, known):
+    if isinstance(known, Dict) and seen_data(run, known):
         return known  # a dict of data sets, mapped or formatted as a whole
     if isinstance(known, Data | Amount | Seq | Test) and name != "__call__":
         return on_array(call, known)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from imblint.core.record import record
 from imblint.domain import judging
-from imblint.domain.coercion import reachable
+from imblint.domain.escapes import reachable
 from imblint.domain.registry import Call, family, function, method
-from imblint.domain.things import Amount, Data, Inert, meaning
+from imblint.domain.run import Run
+from imblint.domain.values import Amount, Data, Inert, meaning
 from imblint.facts.events import Counted, ProbabilityUse
 from imblint.facts.rows import Origin, Rows
 from imblint.flow.calls import call as call_value
@@ -35,9 +35,6 @@ from imblint.flow.values import (
 )
 from imblint.syntax import nodes as n
 
-if TYPE_CHECKING:
-    from imblint.domain.knowledge import Knowledge
-
 _RISK = re.compile(r"probab|\bprob\b|risk|chance|likel|confiden|certain", re.IGNORECASE)
 _EXPECTATION = re.compile(r"expect|estimat|budget|forecast|anticipat", re.IGNORECASE)
 _ROUTE = re.compile(r"\.(route|get|post|put|api|callback)$|^api_view$")
@@ -61,7 +58,7 @@ def _probabilities(values: list[Value], words: str) -> Iterator[tuple[Data, str,
                         yield thing, spec, around
 
 
-def show(lib: Knowledge, values: list[Value], node: n.Expr, audience: str | None) -> None:
+def show(run: Run, values: list[Value], node: n.Expr, audience: str | None) -> None:
     """With an audience it is a product's output; without, perhaps only a debug print."""
     words = " ".join(words_of(value) for value in values if is_text(value))
     for data, spec, around in _probabilities(values, words):
@@ -85,22 +82,22 @@ def show(lib: Knowledge, values: list[Value], node: n.Expr, audience: str | None
                 continue
             purpose = "shown to a person as a risk"
         use = ProbabilityUse(
-            lib.flow.site(node), prediction, data.rows, purpose, is_print=not audience
+            run.flow.site(node), prediction, data.rows, purpose, is_print=not audience
         )
-        lib.facts.probability_uses.append(use)
+        run.facts.probability_uses.append(use)
 
 
-def printed(lib: Knowledge, values: list[Value], node: n.Expr) -> None:
+def printed(run: Run, values: list[Value], node: n.Expr) -> None:
     """Counts that were made in an earlier cell are printed in this one."""
-    if lib.flow.cell is None:
+    if run.flow.cell is None:
         return
     for thing in reachable(values):
         made = thing.counted_at if isinstance(thing, Amount) and thing.shape == "class" else None
-        if made and made.cell != lib.flow.cell:
-            earlier = next((c for c in lib.facts.counted if c.site.node is made.node), None)
+        if made and made.cell != run.flow.cell:
+            earlier = next((c for c in run.facts.counted if c.site.node is made.node), None)
             if earlier:
-                lib.facts.counted.append(
-                    Counted(lib.flow.site(node), earlier.layout, earlier.labels)
+                run.facts.counted.append(
+                    Counted(run.flow.site(node), earlier.layout, earlier.labels)
                 )
 
 
@@ -108,11 +105,11 @@ def printed(lib: Knowledge, values: list[Value], node: n.Expr) -> None:
 @function("IPython.display", "display")
 @function("click", "echo")
 def _print(call: Call) -> Value:
-    show(call.lib, call.args, call.node, None)
-    printed(call.lib, call.args, call.node)
+    show(call.run, call.args, call.node, None)
+    printed(call.run, call.args, call.node)
     for thing in reachable(arg for arg in call.args if not isinstance(arg, Seq)):
         if isinstance(thing, Data):
-            judging.note_report(call.lib, thing, call.node)
+            judging.note_report(call.run, thing, call.node)
     return NONE
 
 
@@ -128,7 +125,7 @@ def _dashboard(call: Call) -> Value:
     if call.name.startswith("cache") and call.args:
         return call.args[0]
     if call.name in _SHOWING:
-        show(call.lib, call.values(), call.node, "shown to a person")
+        show(call.run, call.values(), call.node, "shown to a person")
         return NONE
     if call.name in ("columns", "tabs", "container", "expander", "empty", "form"):
         return Inert("streamlit")
@@ -140,27 +137,27 @@ def _dashboard(call: Call) -> Value:
 @function("django.http", "JsonResponse")
 @function("django.shortcuts", "render")
 def _respond(call: Call) -> Value:
-    show(call.lib, call.values(), call.node, "returned by a service")
+    show(call.run, call.values(), call.node, "returned by a service")
     return Unknown()
 
 
 @function("fastapi", "Depends", "dependency")
 def _depends(call: Call) -> Value | None:
     provider = call.get("dependency")
-    return call_value(call.lib.flow, provider, Invocation.unseen(call.node)) if provider else None
+    return call_value(call.run.flow, provider, Invocation.unseen(call.node)) if provider else None
 
 
-def served(lib: Knowledge, route: Function, value: Value, node: n.Expr) -> None:
+def served(run: Run, route: Function, value: Value, node: n.Expr) -> None:
     if any(_ROUTE.search(decorator) for decorator in route.decorators):
-        show(lib, [value], node, "returned by a service")
+        show(run, [value], node, "returned by a service")
 
 
 @family("gradio")
 def _gradio(call: Call) -> Value:
     handler = call.get("fn") or next(iter(call.args), None)
     if isinstance(handler, Function):
-        result = call_value(call.lib.flow, handler, Invocation.unseen(call.node))
-        show(call.lib, [result], call.node, "shown to a person")
+        result = call_value(call.run.flow, handler, Invocation.unseen(call.node))
+        show(call.run, [result], call.node, "shown to a person")
     return Inert("gradio")
 
 
@@ -170,7 +167,7 @@ def _plot(call: Call) -> Value:
         for value in call.values():
             known = meaning(value)
             if isinstance(known, Data):
-                call.lib.escape(known, models=False)
+                call.run.escape(known, models=False)
     return Inert("matplotlib")
 
 
@@ -181,7 +178,7 @@ def _log(call: Call) -> Value:
 
 @family("mlflow")
 def _track(call: Call) -> Value:
-    call.lib.escape(call.lib.flow.sequence(call.values()), models="log_" not in call.name)
+    call.run.escape(call.run.flow.sequence(call.values()), models="log_" not in call.name)
     return Inert("mlflow")
 
 

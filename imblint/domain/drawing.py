@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from imblint.domain.coercion import as_data, opposite, seen_data
 from imblint.domain.registry import Call, function, method
-from imblint.domain.things import (
+from imblint.domain.run import Run
+from imblint.domain.values import (
     EACH,
     INDICES,
     Amount,
@@ -20,9 +19,6 @@ from imblint.facts.rows import ClassPick, Draw, Filter, Part, Rebalance, Rows, S
 from imblint.flow.conditions import Assumption
 from imblint.flow.site import Site
 from imblint.flow.values import Const, Seq, Slice, Unknown, Value, number
-
-if TYPE_CHECKING:
-    from imblint.domain.knowledge import Knowledge
 
 _LONGEST_PREVIEW = 50
 _FEWEST_DRAWN = 10
@@ -45,7 +41,7 @@ def _blind_draw(call: Call, data: Data, replace: bool, share: float | None) -> D
     if replace:
         return changed(data, rows=rows)
     split = Split(call.site(), "sample", [data.rows], complete=False)
-    call.lib.facts.splits.append(split)
+    call.run.facts.splits.append(split)
     return changed(data, rows=rows.then(split.training if (share or 0) >= 0.5 else split.held_out))
 
 
@@ -105,18 +101,18 @@ def _replaces(call: Call) -> bool:
 
 @method(Data, "sample", "n frac replace weights")
 def _sample(call: Call, data: Data) -> Value:
-    lib, site, fraction = call.lib, call.site(), call.get("frac", "fraction")
+    run, site, fraction = call.run, call.site(), call.get("frac", "fraction")
     replace = call.constant("replace", False) is True
     weights = meaning(call.get("weights"))
     if isinstance(weights, Amount) and weights.falls_with_frequency:
         kind = "over" if replace else "under"
-        return changed(data, rows=lib.rebalanced(Rebalance(site, kind, data.rows, weights.labels)))
+        return changed(data, rows=run.rebalanced(Rebalance(site, kind, data.rows, weights.labels)))
     if isinstance(data.role, Groups):
         frame = changed(data, role=None)
         if fraction or not data.role.by:
             return changed(frame, rows=data.rows.then(Filter(blind=True)))
         by_class = Rebalance(site, "over" if replace else "under", data.rows, data.role.by)
-        return changed(frame, rows=lib.rebalanced(by_class))
+        return changed(frame, rows=run.rebalanced(by_class))
     if fraction and number(fraction) == 1 and not replace:
         return data
     if picked_class(data.rows):
@@ -127,13 +123,13 @@ def _sample(call: Call, data: Data) -> Value:
 @function("sklearn.utils", "resample")
 def _resample(call: Call) -> Value:
     site, replace = call.site(), _replaces(call)
-    arrays = [as_data(call.lib, arg) for arg in call.args]
+    arrays = [as_data(call.run, arg) for arg in call.args]
     if not arrays:
-        return as_data(call.lib, None)
+        return as_data(call.run, None)
     first = draw(arrays[0], site, call.get("n_samples"), replace)
     added = first.rows.history[len(arrays[0].rows.history) :]
     results: list[Value] = [changed(data, rows=data.rows.then(*added)) for data in arrays]
-    return results[0] if len(results) == 1 else call.lib.flow.sequence(results)
+    return results[0] if len(results) == 1 else call.run.flow.sequence(results)
 
 
 @function("numpy.random", "choice", "a size replace p")
@@ -144,7 +140,7 @@ def choice(call: Call) -> Value | None:
     known = meaning(source)
     if isinstance(known, Amount) and known.rows:
         source = Data(known.rows, role=INDICES)
-    data = seen_data(call.lib, source)
+    data = seen_data(call.run, source)
     if data is None:
         return None
     if size is None:
@@ -153,7 +149,7 @@ def choice(call: Call) -> Value | None:
     weights = meaning(call.get("p", "weights"))
     if isinstance(weights, Amount) and weights.falls_with_frequency:
         evened = Rebalance(call.site(), "over", data.rows, weights.labels)
-        return changed(data, rows=call.lib.rebalanced(evened))
+        return changed(data, rows=call.run.rebalanced(evened))
     if picked_class(data.rows):
         return draw(data, call.site(), size, replace)
     return _blind_draw(call, data, replace, getattr(meaning(size), "share", None))
@@ -173,7 +169,7 @@ def _head(call: Call, data: Data) -> Value:
     return changed(data, rows=data.rows.then(Filter()))
 
 
-def sliced(lib: Knowledge, data: Data, index: Slice, site: Site) -> Data:
+def sliced(run: Run, data: Data, index: Slice, site: Site) -> Data:
     """`[:cut]` and `[cut:]` of the same rows are a split."""
     lower = None if number(index.lower) == 0 else index.lower
     if (lower is None and index.upper is None) or data.single or data.prediction:
@@ -193,10 +189,10 @@ def sliced(lib: Knowledge, data: Data, index: Slice, site: Site) -> Data:
     # A cut that is computed twice from the same length is the same cut.
     where = (cut.share, cut.identity()) if isinstance(cut, Amount) else cut and cut.identity()
     key = data.rows.course or data.rows.origin, where
-    if key not in lib.cuts:
-        lib.cuts[key] = Split(site, "slicing", [], complete=False, evident=False), set()
-        lib.facts.splits.append(lib.cuts[key][0])
-    split, sides = lib.cuts[key]
+    if key not in run.cuts:
+        run.cuts[key] = Split(site, "slicing", [], complete=False, evident=False), set()
+        run.facts.splits.append(run.cuts[key][0])
+    split, sides = run.cuts[key]
     held_out = lower is not None
     sides.add(held_out)
     split.inputs.append(data.rows)
@@ -205,7 +201,7 @@ def sliced(lib: Knowledge, data: Data, index: Slice, site: Site) -> Data:
     return changed(data, rows=data.rows.then(split.part(held_out)))
 
 
-def without(lib: Knowledge, data: Data, dropped: Data) -> Data:
+def without(run: Run, data: Data, dropped: Data) -> Data:
     """The rows that remain when those of `dropped` are removed."""
     added = dropped.rows.beyond(data.rows)
     last = added[-1] if added else None
@@ -215,6 +211,6 @@ def without(lib: Knowledge, data: Data, dropped: Data) -> Data:
     pick = next((event for event in added if isinstance(event, ClassPick)), None)
     if pick and isinstance(last, Draw) and (last.deliberate or pick.label != "1"):
         thinned = Rebalance(last.site, "under", data.rows, pick.labels, full=False)
-        return changed(data, rows=lib.rebalanced(thinned))
+        return changed(data, rows=run.rebalanced(thinned))
     rest = ClassPick(pick.labels, opposite(pick.label)) if pick and last is pick else Filter()
     return changed(data, rows=data.rows.then(rest))

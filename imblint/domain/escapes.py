@@ -2,13 +2,33 @@
 
 from __future__ import annotations
 
-from imblint.domain.coercion import reachable
-from imblint.domain.loaders import BatchSampler
-from imblint.domain.losses import Criterion
-from imblint.domain.things import Amount, Data, Estimator, Loss, Network
+from collections.abc import Iterable, Iterator
+
+from imblint.domain.values import (
+    Amount,
+    BatchSampler,
+    Criterion,
+    Data,
+    Estimator,
+    Loss,
+    Network,
+    meaning,
+)
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Rebalance, Remedy
-from imblint.flow.values import Function, Seq, Value
+from imblint.flow.operators import MOST_ITEMS
+from imblint.flow.values import (
+    Dict,
+    Function,
+    Instance,
+    Partial,
+    Seq,
+    Text,
+    Thing,
+    Unknown,
+    Value,
+    contents,
+)
 
 
 def escape(facts: Facts, value: Value, models: bool, opened: set[Estimator]) -> None:
@@ -41,3 +61,32 @@ def _remedies(thing: Value) -> list[Remedy]:
     if isinstance(thing, Criterion):
         return [*thing.weightings]
     return [thing.fact.rebalance] if isinstance(thing, BatchSampler) else []
+
+
+def reachable(
+    values: Iterable[Value], depth: int = 2, opened: set[tuple[Value, int]] | None = None
+) -> Iterator[Thing | Function]:
+    """Everything of the domain's that code given these values could get at."""
+    for value in values:
+        if opened is not None:  # Objects that refer to each other are met again and again.
+            if (value, depth) in opened:
+                continue
+            opened.add((value, depth))
+        for item in contents(value):
+            known = meaning(item)
+            inner: Iterable[Value] = ()
+            if isinstance(known, Instance):
+                inner = [*known.attributes.values(), *filter(None, [known.meaning])]
+            elif isinstance(known, Text):
+                inner = [field for field, _, _ in known.fields]
+            elif isinstance(known, Unknown) and isinstance(known.parent, Amount | Dict):
+                inner = [known.parent]
+            elif isinstance(known, Partial):
+                inner = [known.callee, *known.args, *known.keywords.values()]
+            elif isinstance(known, Data) and known.columns:
+                inner = [*known.columns.values()][-MOST_ITEMS:]
+            if isinstance(known, Thing | Function):
+                yield known
+            if inner and depth:
+                opened = set() if opened is None else opened
+                yield from reachable(inner, depth - 1, opened)

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from imblint.domain import imblearn, judging, metrics, splitting
+from imblint.domain import imblearn, judging, metrics, splitting, unseen
 from imblint.domain.coercion import as_data
 from imblint.domain.registry import Call, method
-from imblint.domain.things import (
+from imblint.domain.run import Run
+from imblint.domain.values import (
     Data,
     Estimator,
     Sampler,
@@ -20,9 +19,6 @@ from imblint.facts.events import ACCURACY, LOSS, Fit, Model, Prediction, Score, 
 from imblint.facts.rows import SEVERAL_COLUMNS, Rebalance, Split
 from imblint.flow.values import Const, Dict, Seq, Unknown, Value, constant
 
-if TYPE_CHECKING:
-    from imblint.domain.knowledge import Knowledge
-
 WEIGHT_PARAMETERS = (
     "class_weight", "class_weights", "scale_pos_weight", "is_unbalance", "auto_class_weights",
 )  # fmt: skip
@@ -34,37 +30,37 @@ def fit(
     call: Call, value: Value, features: Data, labels: Data, given: list[Weighting], trial: bool
 ) -> list[Fit]:
     """Record the training of each estimator that `value` can be."""
-    flow, fits = call.lib.flow, []
+    flow, fits = call.run.flow, []
     start = flow.when
     for when, option in flow.options(value):
         flow.spend()
         flow.assume(when)
-        made = call.lib.as_estimator(option)
+        made = unseen.as_estimator(call.run, option)
         if made:
             new = _KINDS[made.kind](call, made, features, labels, given, trial)
-            fits += [_adopt(call.lib, made.model, one, trial) for one in new]
+            fits += [_adopt(call.run, made.model, one, trial) for one in new]
         flow.when = start
     return fits
 
 
 def examples(call: Call, features: Value | None, labels: Value | None) -> tuple[Data, Data]:
     """Features and labels as linked data; without labels, the features bring their own."""
-    data = as_data(call.lib, features)
-    truth = as_data(call.lib, labels) if labels else data.members[-1] if data.members else data
+    data = as_data(call.run, features)
+    truth = as_data(call.run, labels) if labels else data.members[-1] if data.members else data
     data.rows.origin.link(truth.rows.origin)
     return data, truth
 
 
-def _adopt(lib: Knowledge, model: Model, one: Fit, trial: bool) -> Fit:
+def _adopt(run: Run, model: Model, one: Fit, trial: bool) -> Fit:
     one = changed(one, model=model, trial=trial)
-    lib.facts.add_fit(one)
+    run.facts.add_fit(one)
     return one
 
 
-def own_weightings(lib: Knowledge, made: Estimator) -> list[Weighting]:
+def own_weightings(run: Run, made: Estimator) -> list[Weighting]:
     found = []
     for name in WEIGHT_PARAMETERS:
-        found += weightings(lib, made.site, name, made.parameters.get(name))
+        found += weightings(run, made.site, name, made.parameters.get(name))
     for weighting in found:
         if weighting.parameter == "class_weight" and made.name.startswith("XGB"):
             weighting.ignored_because = f"`{made.name}` has no `class_weight` parameter"
@@ -83,8 +79,8 @@ def _fit_plain(
         split.name = made.name
     if made.name in imblearn.ENSEMBLES:
         inside = Rebalance(made.site, "under", rows, labels.labels, name=made.name, inside_fit=True)
-        rows = call.lib.rebalanced(inside)
-    own = own_weightings(call.lib, made)
+        rows = call.run.rebalanced(inside)
+    own = own_weightings(call.run, made)
     if made.name == "BalancedRandomForestClassifier":
         for weighting in own:
             weighting.automatic, weighting.counted = False, labels.labels
@@ -96,7 +92,7 @@ def _fit_plain(
 def _fit_pipeline(
     call: Call, made: Estimator, features: Data, labels: Data, given: list[Weighting], trial: bool
 ) -> list[Fit]:
-    flow, start = call.lib.flow, call.lib.flow.when
+    flow, start = call.run.flow, call.run.flow.when
     for step in made.members[:-1]:
         for when, option in flow.options(step):
             known = meaning(option)
@@ -106,24 +102,24 @@ def _fit_pipeline(
                 flow.when = start
                 rebalance.site = changed(known.site, when=known.site.when + when)
                 rebalance.inside_fit = True
-                features = changed(features, rows=call.lib.rebalanced(rebalance))
+                features = changed(features, rows=call.run.rebalanced(rebalance))
             elif not (isinstance(known, Transformer) and known.name.endswith("Scaler")):
                 features = changed(features, content=None)
     last = made.members[-1] if made.members else Unknown()
-    inner = fit(call, last, features, labels, given + own_weightings(call.lib, made), trial)
+    inner = fit(call, last, features, labels, given + own_weightings(call.run, made), trial)
     return inner or [Fit(call.site(), made.model, features.rows, labels.labels, given)]
 
 
 def _fit_search(
     call: Call, made: Estimator, features: Data, labels: Data, given: list[Weighting], trial: bool
 ) -> list[Fit]:
-    lib, parameters = call.lib, made.parameters
+    run, parameters = call.run, made.parameters
     grids = [grid for name in _GRIDS if (grid := parameters.get(name))]
     dicts = [
         d for g in grids for d in (g.items if isinstance(g, Seq) else [g]) if isinstance(d, Dict)
     ]
     searched = {str(key).rpartition("__")[2] for grid in dicts for key in grid.entries}
-    lib.escape(Seq(grids), models=False)
+    run.escape(Seq(grids), models=False)
     fits = fit(call, made.members[0], features, labels, given, trial=True)
     for one in fits:
         for weighting in one.weightings:
@@ -139,9 +135,9 @@ def _fit_search(
     if made.name == "TunedThresholdClassifierCV" and scoring is None:
         scoring = Const("balanced_accuracy")
     at_constructor = changed(call, node=made.site.node, open=made.open)
-    statement, lib.flow.statement = lib.flow.statement, made.site.statement
+    statement, run.flow.statement = run.flow.statement, made.site.statement
     scores = score_folds(at_constructor, split, made.model, fits, features, labels, scoring)
-    lib.flow.statement = statement
+    run.flow.statement = statement
     refit = constant(parameters.get("refit"))
     for score in scores:
         score.selects = len(scores) == 1 or (score.kind == ACCURACY and refit == "accuracy")
@@ -207,19 +203,19 @@ def sample_weights(call: Call) -> list[Weighting]:
     for name, value in options.items():
         last = str(name).rpartition("__")[2]
         if last in ("sample_weight", "class_weight"):
-            found += weightings(call.lib, call.site(), last, value)
+            found += weightings(call.run, call.site(), last, value)
     return found
 
 
 @method(Estimator, "fit partial_fit", "X y")
 def fit_method(call: Call, made: Estimator) -> Value:
-    lib = call.lib
+    run = call.run
     features, labels = examples(call, call.get("X", "x", "X_train"), call.get("y", "y_train"))
     fits = fit(call, made, features, labels, sample_weights(call), trial=False)
     watched = call.get("eval_set", "validation_data")
     for rows in watched.items if isinstance(watched, Seq) and watched.kind == "list" else [watched]:
         if rows:
-            watch(call, made.model, fits, as_data(lib, rows))
+            watch(call, made.model, fits, as_data(run, rows))
     return made
 
 
@@ -227,7 +223,7 @@ def watch(call: Call, model: Model, fits: list[Fit], data: Data) -> None:
     """Rows on which a training reports its loss."""
     site = call.site()
     prediction = Prediction(site, model, fits, "derived")
-    judging.scored(call.lib, Score(site, "the loss", LOSS, prediction, data.labels, data.rows))
+    judging.scored(call.run, Score(site, "the loss", LOSS, prediction, data.labels, data.rows))
 
 
 @method(Estimator, "set_params")

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from imblint.domain.coercion import as_data
 from imblint.domain.datasets import stated
 from imblint.domain.registry import Call, attributes, family, function, method
-from imblint.domain.things import BATCHES, INDICES, Data, Sampler, changed
+from imblint.domain.run import Run
+from imblint.domain.values import BATCHES, INDICES, Data, Sampler, changed
 from imblint.facts.rows import Filter, Rebalance
 from imblint.flow.containers import pair
 from imblint.flow.values import Dict, Seq, Unknown, Value, constant, number
-
-if TYPE_CHECKING:
-    from imblint.domain.knowledge import Knowledge
 
 SAMPLERS = {
     "imblearn.over_sampling": {
@@ -75,19 +71,19 @@ def rebalance(sampler: Sampler, features: Data, labels: Data) -> Rebalance:
 
 @method(Sampler, "fit_resample fit_sample sample", "X y")
 def fit_resample(call: Call, sampler: Sampler) -> Seq:
-    features, labels = as_data(call.lib, call.get("X")), as_data(call.lib, call.get("y"))
+    features, labels = as_data(call.run, call.get("X")), as_data(call.run, call.get("y"))
     event = rebalance(sampler, features, labels)
     event.site = call.site()
-    rows = sampler.latest = call.lib.rebalanced(event)
+    rows = sampler.latest = call.run.rebalanced(event)
     return pair(changed(features, rows=rows), changed(labels, rows=labels.rows.then(event)))
 
 
 @attributes(Sampler)
-def _kept_rows(lib: Knowledge, sampler: Sampler, name: str) -> Value | None:
+def _kept_rows(run: Run, sampler: Sampler, name: str) -> Value | None:
     if name != "sample_indices_" or sampler.latest is None:
         return None
     indices = Data(sampler.latest, role=INDICES)
-    lib.escape(indices, models=False)
+    run.escape(indices, models=False)
     return indices
 
 
@@ -112,7 +108,7 @@ def _function_sampler(call: Call) -> Value:
 
 @function("imblearn.datasets", "make_imbalance", "X y")
 def _make_imbalance(call: Call) -> Value:
-    features, labels = as_data(call.lib, call.get("X")), as_data(call.lib, call.get("y"))
+    features, labels = as_data(call.run, call.get("X")), as_data(call.run, call.get("y"))
     strategy = call.get("sampling_strategy")
     counts = [number(v) or 0 for v in strategy.values()] if isinstance(strategy, Dict) else []
     if len(counts) > 1 and all(counts):
@@ -124,7 +120,7 @@ def _make_imbalance(call: Call) -> Value:
 
 @function("imblearn.keras", "BalancedBatchGenerator balanced_batch_generator", "X y")
 def _balanced_batches(call: Call) -> Value:
-    features, labels = as_data(call.lib, call.get("X")), as_data(call.lib, call.get("y"))
+    features, labels = as_data(call.run, call.get("X")), as_data(call.run, call.get("y"))
     event = rebalance(Sampler(call.name, call.site(), "batches", True, False), features, labels)
-    batches = Data(call.lib.rebalanced(event), role=BATCHES, members=(features, labels))
+    batches = Data(call.run.rebalanced(event), role=BATCHES, members=(features, labels))
     return batches if call.name[0].isupper() else pair(batches, Unknown())

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from imblint.domain import amounts, drawing, judging
 from imblint.domain.coercion import as_data, seen_data
 from imblint.domain.registry import attributes
-from imblint.domain.things import (
+from imblint.domain.run import Run
+from imblint.domain.values import (
     BATCHES,
     CLASSES,
     EACH,
@@ -43,15 +42,12 @@ from imblint.flow.values import (
 )
 from imblint.syntax import nodes as n
 
-if TYPE_CHECKING:
-    from imblint.domain.knowledge import Knowledge
-
 VIEWS = {"values", "loc", "iloc", "at", "iat", "T", "cat", "codes", "array", "A", "flat", "style"}
 _NOT_DATA = {"columns", "dtype", "dtypes", "ndim", "device", "name", "batch_size", "empty"}
 _CLASS_LISTS = {"classes", "class_to_idx", "class_names", "class_indices", "target_names"}
 
 
-def column_of(lib: Knowledge, frame: Data, key: object) -> Value:
+def column_of(run: Run, frame: Data, key: object) -> Value:
     if frame.columns and key in frame.columns:
 
         def read(value: Value) -> Value:
@@ -68,7 +64,7 @@ def column_of(lib: Knowledge, frame: Data, key: object) -> Value:
             column = known.column if named else Column(str(key), known)
             return changed(known, rows=frame.rows, column=column, single=frame.single)
 
-        return lib.flow.each(frame.columns[key], read)
+        return run.flow.each(frame.columns[key], read)
     if frame.role and frame.role is not OPAQUE:
         return frame
     if frame.base is not None or frame.rows.origin.balance:
@@ -82,7 +78,7 @@ def column_of(lib: Knowledge, frame: Data, key: object) -> Value:
 
 
 @attributes(Data)
-def _attribute(lib: Knowledge, data: Data, name: str) -> Value | None:
+def _attribute(run: Run, data: Data, name: str) -> Value | None:
     if name in VIEWS or (name in ("data", "logits", "history") and data.role):
         return data
     if name == "shape":
@@ -91,7 +87,7 @@ def _attribute(lib: Knowledge, data: Data, name: str) -> Value | None:
         return amounts.size_of(data)
     if name in ("index", "indices"):
         if data.prediction and name == "indices":
-            return judging.hardened(data, lib.here())
+            return judging.hardened(data, run.here())
         return data if isinstance(data.role, Measure) else Data(data.rows, role=INDICES)
     if name == "dataset":
         return data.base or data
@@ -103,34 +99,34 @@ def _attribute(lib: Knowledge, data: Data, name: str) -> Value | None:
         return Data(data.rows, role=CLASSES)
     if data.role is BATCHES:
         return Data(data.rows)
-    return column_of(lib, data, name)
+    return column_of(run, data, name)
 
 
-def item(lib: Knowledge, value: Value, index: Value, node: n.Expr) -> Value | None:
+def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
     known, by = meaning(value), meaning(index)
     if isinstance(value, Seq) and value.kind == "shape":
         return member(Unknown(), None)
     if isinstance(by, Data) and isinstance(by.role, Measure) and by.role.sweep:
-        return judging.pick(lib, value, by.role.sweep, node)
+        return judging.pick(run, value, by.role.sweep, node)
     if isinstance(by, Seq) and by.kind == "tuple" and by.items:
-        judging.note_indexing(lib, by.items, node)
-        return _two_dimensional(lib, value, by, node)
+        judging.note_indexing(run, by.items, node)
+        return _two_dimensional(run, value, by, node)
     if isinstance(known, Amount):
-        return amounts.item(lib, known, index)
+        return amounts.item(run, known, index)
     if isinstance(known, Seq) and isinstance(by, Slice) and not known.exact:
-        examples = seen_data(lib, known)
+        examples = seen_data(run, known)
         if examples and not examples.role and examples.rows.course:
-            return lib.flow.sequence([select(lib, examples, by, node)], exact=False)
+            return run.flow.sequence([select(run, examples, by, node)], exact=False)
     if isinstance(known, Seq | Dict) and isinstance(by, Data):
-        if (amount := amounts.as_amount(lib, known)) and by.role is not INDICES:
-            return amounts.item(lib, amount, index)
+        if (amount := amounts.as_amount(run, known)) and by.role is not INDICES:
+            return amounts.item(run, amount, index)
         if isinstance(known, Dict) or by.role not in (INDICES, None) or not by.rows.course:
             return _looked_up(known, by)
     elif not isinstance(known, Data):
         selects = isinstance(by, Data | Test) or (isinstance(by, Slice) and known is value)
         if not (selects and isinstance(known, Unknown | Instance)):
             return None
-    return select(lib, as_data(lib, value), index, node)
+    return select(run, as_data(run, value), index, node)
 
 
 def _looked_up(table: Seq | Dict, by: Data) -> Value | None:
@@ -141,26 +137,26 @@ def _looked_up(table: Seq | Dict, by: Data) -> Value | None:
     return None
 
 
-def _two_dimensional(lib: Knowledge, value: Value, index: Seq, node: n.Expr) -> Value | None:
+def _two_dimensional(run: Run, value: Value, index: Seq, node: n.Expr) -> Value | None:
     known = meaning(value)
     if isinstance(known, Amount):
         return known
     if not isinstance(known, Data | Unknown):
         return None
-    data = as_data(lib, value)
+    data = as_data(run, value)
     rows, last = index.items[0], index.items[-1]
-    chosen = select(lib, data, rows, node)
+    chosen = select(run, data, rows, node)
     if not isinstance(chosen, Data) or len(index.items) == 1:
         return chosen
     if isinstance(last, Test) and last.holds and isinstance(last.key, str):
-        return column_of(lib, chosen, last.key)  # `frame.columns == name`
+        return column_of(run, chosen, last.key)  # `frame.columns == name`
     key = _only_position(last) if isinstance(last, Slice) else constant(last)
     if isinstance(key, str) or (isinstance(last, Seq) and last.items and last.exact):
-        return select(lib, chosen, last, node)
+        return select(run, chosen, last, node)
     if isinstance(key, int) and not chosen.role and chosen.column.name is None:
         return changed(chosen, column=Column(key, None if data.as_loaded else object()))
     if any(isinstance(i, Slice) and constant(i.step) == -1 for i in index.items[1:]):
-        return changed(chosen, augmented=lib.flow.site(node))
+        return changed(chosen, augmented=run.flow.site(node))
     return changed(chosen, as_loaded=False)
 
 
@@ -171,33 +167,33 @@ def _only_position(columns: Slice) -> int | None:
     return lower if isinstance(lower, int) and upper == lower + 1 else None
 
 
-def select(lib: Knowledge, data: Data, index: Value, node: n.Expr) -> Value:
+def select(run: Run, data: Data, index: Value, node: n.Expr) -> Value:
     """`data[index]`."""
     if isinstance(index, Slice):
-        return drawing.sliced(lib, data, index, lib.flow.site(node))
+        return drawing.sliced(run, data, index, run.flow.site(node))
     key = constant(index)
     if isinstance(key, str):
-        return column_of(lib, data, key)
+        return column_of(run, data, key)
     if isinstance(key, int):
         if data.members:
             return _member(data, data.members[key % len(data.members)])
         if data.columns and key in data.columns:
-            return column_of(lib, data, key)
+            return column_of(run, data, key)
         return changed(data, single=data.role is not INDICES and data.base is None)
     if isinstance(index, Seq) and all(isinstance(i, Const | Text) for i in index.items):
         names = [constant(i) for i in index.items]
         if len(names) == 1 and isinstance(names[0], str) and index.exact:
-            return column_of(lib, data, names[0])
+            return column_of(run, data, names[0])
         several = index.exact and len(names) > 1 and not data.role
         column = SEVERAL_COLUMNS if several else data.column
         return changed(data, column=column, selection=tuple(names), as_loaded=False)
-    by = as_data(lib, index) if isinstance(index, Test) else seen_data(lib, index)
+    by = as_data(run, index) if isinstance(index, Test) else seen_data(run, index)
     if by is None:
         if isinstance(index, Unknown) and index.is_input and not data.role:
             # Most likely a column name; the same parameter is the same column.
             data = changed(data, column=Column(None, index))
         return changed(data, rows=data.rows.then(Filter(blind=True)), as_loaded=False)
-    judging.note_selection(lib, data, by, node)
+    judging.note_selection(run, data, by, node)
     if by.role is CLASSES:
         return data
     return changed(data, rows=selected_rows(data.rows, by), single=by.single)
@@ -229,10 +225,10 @@ def _member(whole: Data, part: Data) -> Data:
     return changed(part, rows=whole.rows, single=whole.single)
 
 
-def element(lib: Knowledge, value: Value) -> Value | None:
+def element(run: Run, value: Value) -> Value | None:
     known = meaning(value)
     if isinstance(known, Instance) and known.cls.find("__getitem__"):
-        known = as_data(lib, known)
+        known = as_data(run, known)
     if isinstance(known, Amount):
         return amounts.element(known)
     if not isinstance(known, Data):
@@ -246,7 +242,7 @@ def element(lib: Knowledge, value: Value) -> Value | None:
     return changed(known, single=True)
 
 
-def unpack(lib: Knowledge, value: Value, count: int) -> list[Value] | None:
+def unpack(run: Run, value: Value, count: int) -> list[Value] | None:
     known = meaning(value)
     if isinstance(known, Amount):
         return amounts.unpack(known, count)
@@ -261,15 +257,13 @@ def unpack(lib: Knowledge, value: Value, count: int) -> list[Value] | None:
     return [changed(known, members=()) for _ in range(count)]
 
 
-def store(
-    lib: Knowledge, container: Value, index: Value, value: Value, node: n.Expr
-) -> Value | None:
+def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) -> Value | None:
     target, stored = meaning(container), meaning(value)
     if isinstance(stored, Either):
-        stored = amounts.as_amount(lib, stored) or stored
+        stored = amounts.as_amount(run, stored) or stored
     where = (isinstance(index, Seq) and index.kind == "tuple" and index.items) or [index]
     key = constant(where[-1])
-    judging.note_store(lib, where, value, node)
+    judging.note_store(run, where, value, node)
     gets_column = isinstance(key, str) and isinstance(node, n.Subscript)
     if (
         isinstance(target, Unknown)
@@ -277,24 +271,24 @@ def store(
         and isinstance(stored, Data)
         and stored.prediction
     ):
-        target = as_data(lib, container)
+        target = as_data(run, container)
     if isinstance(target, Data) and isinstance(key, str):
-        decided = seen_data(lib, where[0]) if len(where) > 1 and isinstance(value, Const) else None
+        decided = seen_data(run, where[0]) if len(where) > 1 and isinstance(value, Const) else None
         if decided and decided.prediction:
             value = decided
-        return _store_column(lib, target, key, value, partly=len(where) > 1)
+        return _store_column(run, target, key, value, partly=len(where) > 1)
     if isinstance(stored, Amount) and isinstance(target, Data | Amount | Unknown):
         return None if isinstance(key, str) else amounts.stored(stored, meaning(where[0]))
     if isinstance(target, Unknown) and not isinstance(where[0], Const) and target.parent is None:
-        filling = seen_data(lib, value)
+        filling = seen_data(run, value)
         return changed(filling, single=False) if filling else None
     if isinstance(target, Amount) and target.powers == {}:
         return changed(target, powers=None)  # no longer all equal
     if not isinstance(target, Data):
         return None
-    by = seen_data(lib, where[0])
+    by = seen_data(run, where[0])
     if target.prediction and isinstance(stored, Const):
-        return judging.hardened(target, lib.flow.site(node))
+        return judging.hardened(target, run.flow.site(node))
     if by and by.prediction and isinstance(stored, Const):
         return by
     if isinstance(stored, Data) and stored.role and stored.role is not OPAQUE:
@@ -304,15 +298,15 @@ def store(
     return target.recoded() if by and isinstance(stored, Const) else target
 
 
-def _store_column(lib: Knowledge, frame: Data, key: str, value: Value, partly: bool) -> Data:
+def _store_column(run: Run, frame: Data, key: str, value: Value, partly: bool) -> Data:
     if key in ("columns", "index", "name"):
         frame.as_loaded = False
         return frame
     if partly and isinstance(value, Const):
-        old = seen_data(lib, column_of(lib, frame, key)) or frame
+        old = seen_data(run, column_of(run, frame, key)) or frame
         value = old.recoded()
     elif isinstance(value, Seq):
-        value = amounts.as_amount(lib, value) or seen_data(lib, value) or value
+        value = amounts.as_amount(run, value) or seen_data(run, value) or value
     stored = meaning(value)
     if isinstance(stored, Data) and len(stored.rows.course) > len(frame.rows.course):
         frame.rows = stored.rows if not frame.rows.origin.file else frame.rows

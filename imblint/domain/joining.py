@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from imblint.domain.things import (
+from imblint.domain.run import Run
+from imblint.domain.values import (
     EACH,
     INDICES,
     Data,
@@ -18,9 +17,6 @@ from imblint.facts.rows import Augment, ClassPick, Draw, Event, Filter, Part, Re
 from imblint.flow.conditions import compatible
 from imblint.flow.site import Site
 from imblint.flow.values import Dict, Seq, contents
-
-if TYPE_CHECKING:
-    from imblint.domain.knowledge import Knowledge
 
 
 def one_set(pieces: list[Data], nested: bool = False) -> Rows | None:
@@ -48,7 +44,7 @@ def stand_in(chosen: Data, pieces: list[Data]) -> Data:
     return chosen
 
 
-def gather(lib: Knowledge, container: Seq | Dict, pieces: list[Data]) -> Data:
+def gather(run: Run, container: Seq | Dict, pieces: list[Data]) -> Data:
     """A list of examples or batches, seen as one array."""
     if len(pieces) == 1 and not pieces[0].augmented and not is_each_class(pieces[0].rows):
         return changed(pieces[0], single=False) if pieces[0].single else pieces[0]
@@ -64,8 +60,8 @@ def gather(lib: Knowledge, container: Seq | Dict, pieces: list[Data]) -> Data:
         for item in contents(value)
         if isinstance(data := meaning(item), Data)
     ]
-    site = additions[-1][0] if additions else lib.here()
-    stacked = stack(lib, pieces, site, copies=False, at_once=False)
+    site = additions[-1][0] if additions else run.here()
+    stacked = stack(run, pieces, site, copies=False, at_once=False)
     if copy := _added_copy(additions, pieces):
         stacked = changed(stacked, rows=stacked.rows.then(Augment(copy)), augmented=None)
     container.meaning = stacked
@@ -107,7 +103,7 @@ def side_by_side(pieces: list[Data]) -> Data:
 
 
 def stack(
-    lib: Knowledge, pieces: list[Data], site: Site, copies: bool = True, at_once: bool = True
+    run: Run, pieces: list[Data], site: Site, copies: bool = True, at_once: bool = True
 ) -> Data:
     """Rows joined. With `copies`, the same rows twice are taken for augmentation.
 
@@ -129,7 +125,7 @@ def stack(
     if augmented:
         rows = rows.then(Augment(site))
     elif any(picks) and (at_once or any(isinstance(e, Draw) for tail in tails for e in tail)):
-        rows = _join_classes(lib, rows, tails, picks, site, bool(foreign))
+        rows = _join_classes(run, rows, tails, picks, site, bool(foreign))
     elif foreign or any(isinstance(event, Filter) for tail in tails for event in tail):
         rows = rows.then(Filter())
     return changed(
@@ -198,7 +194,7 @@ def _ends_in_pick(rows: Rows) -> bool:
 
 
 def _join_classes(
-    lib: Knowledge,
+    run: Run,
     rows: Rows,
     tails: list[tuple[Event, ...]],
     picks: list[ClassPick | None],
@@ -227,7 +223,7 @@ def _join_classes(
         chosen[0].labels,
         full=(bool(made) and all(draw.full for draw in made)) or _same_size(draws),
     )
-    return lib.rebalanced(rebalance)
+    return run.rebalanced(rebalance)
 
 
 def _same_size(draws: list[Draw | None]) -> bool:

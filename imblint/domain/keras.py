@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from imblint.core.record import record
-from imblint.domain import fitting, judging, splitting, storage
+from imblint.domain import fitting, judging, saved_files, splitting
 from imblint.domain.coercion import as_data
-from imblint.domain.losses import Criterion
 from imblint.domain.metrics import named_metric
 from imblint.domain.registry import Call, family, function, method
-from imblint.domain.things import Data, Inert, Network, changed, meaning
 from imblint.domain.torch import new_network
+from imblint.domain.values import Criterion, Data, Inert, Network, changed, meaning
 from imblint.domain.weights import weightings
 from imblint.facts.events import ACCURACY, Fit, Prediction, Score
 from imblint.facts.rows import Augment
@@ -39,7 +38,7 @@ def _model(call: Call) -> Value:
 
 @function("keras.models", "load_model", "filepath")
 def _load_model(call: Call) -> Value:
-    return storage.saved_at(call, call.get("filepath")) or _model(call)
+    return saved_files.saved_at(call, call.get("filepath")) or _model(call)
 
 
 @function("keras.callbacks", "EarlyStopping ReduceLROnPlateau", "monitor")
@@ -80,10 +79,10 @@ def _name(value: Value | None) -> str | None:
 
 @method(Named, "update_state __call__", "y_true y_pred")
 def _update_metric(call: Call, metric: Named) -> Value | None:
-    truth, guess = as_data(call.lib, call.get("y_true")), as_data(call.lib, call.get("y_pred"))
+    truth, guess = as_data(call.run, call.get("y_true")), as_data(call.run, call.get("y_pred"))
     if kind := named_metric(metric.name):
         score = Score(call.site(), metric.name, kind, guess.prediction, truth.labels, guess.rows)
-        return judging.scored(call.lib, score)
+        return judging.scored(call.run, score)
     return Unknown()
 
 
@@ -116,13 +115,13 @@ def _report(call: Call, network: Network, data: Data, truth: Data) -> None:
         if name is None:
             model.escaped = True  # the user's own metric
         elif compiled and (kind := named_metric(name.rpartition(".")[2])):
-            site = changed(compiled.site, when=call.lib.flow.when)
-            judging.scored(call.lib, Score(site, name, kind, prediction, truth.labels, data.rows))
+            site = changed(compiled.site, when=call.run.flow.when)
+            judging.scored(call.run, Score(site, name, kind, prediction, truth.labels, data.rows))
 
 
 @method(Network, "fit fit_generator train_on_batch", "x y")
 def _fit(call: Call, network: Network) -> Value:
-    lib, site, model = call.lib, call.site(), network.model
+    run, site, model = call.run, call.site(), network.model
     data, truth = fitting.examples(call, call.get("x", "generator"), call.get("y"))
     rows, validation = data.rows, call.get("validation_data")
     if validation:
@@ -138,7 +137,7 @@ def _fit(call: Call, network: Network) -> Value:
     elif call.name != "train_on_batch":
         _report(call, network, data, truth)
     found = [
-        w for p in ("class_weight", "sample_weight") for w in weightings(lib, site, p, call.get(p))
+        w for p in ("class_weight", "sample_weight") for w in weightings(run, site, p, call.get(p))
     ]
     fit = Fit(site, model, rows, truth.labels, found)
     compiled = _compiled(network)
@@ -146,8 +145,8 @@ def _fit(call: Call, network: Network) -> Value:
         fit.weightings += compiled.loss.weightings
         fit.focal = compiled.loss.site if compiled.loss.focal else None
     elif compiled and compiled.loss:
-        lib.escape(compiled.loss)
-    lib.facts.add_fit(fit)
+        run.escape(compiled.loss)
+    run.facts.add_fit(fit)
     note_callbacks(call, network, call.get("callbacks"))
     return Unknown()
 
@@ -159,11 +158,11 @@ def note_callbacks(call: Call, network: Network, callbacks: Value | None) -> Non
             model.escaped = model.escaped or not isinstance(callback, Inert)
             continue
         if callback.saves_to:
-            storage.save(call, callback.saves_to, network)
+            saved_files.save(call, callback.saves_to, network)
         if named_metric(callback.monitor) == ACCURACY:
             prediction = Prediction(callback.site, model, [], "labels")
             score = Score(callback.site, "accuracy", ACCURACY, prediction, None, None, selects=True)
-            call.lib.facts.scores.append(score)
+            call.run.facts.scores.append(score)
 
 
 @method(Network, "evaluate evaluate_generator test_on_batch", "x y")
@@ -174,7 +173,7 @@ def _evaluate(call: Call, network: Network) -> Value:
 
 @method(Network, "predict predict_generator predict_on_batch predict_proba predict_classes", "x")
 def _predict(call: Call, network: Network) -> Value:
-    data = as_data(call.lib, call.get("x", "generator"))
+    data = as_data(call.run, call.get("x", "generator"))
     level = "labels" if call.name == "predict_classes" else network.level
     if network.model.classifies is False or level == "unread":
         level = "derived"

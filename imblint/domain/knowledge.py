@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
-from imblint.core.settings import Settings
 from imblint.domain import (
     amounts,
     arithmetic,
@@ -12,18 +9,16 @@ from imblint.domain import (
     dispatch,
     display,
     drawing,
-    escapes,
     indexing,
     judging,
-    storage,
     torch,
-    unseen,
 )
 from imblint.domain.coercion import as_data
-from imblint.domain.losses import Criterion
-from imblint.domain.registry import ATTRIBUTES, FUNCTIONS, Call, key_of
+from imblint.domain.registry import ATTRIBUTES, FUNCTIONS, as_call, key_of
+from imblint.domain.run import Run
 from imblint.domain.sklearn import CLASS_ENDINGS, ESTIMATOR_LIBRARIES, step
-from imblint.domain.things import (
+from imblint.domain.values import (
+    Criterion,
     Data,
     Estimator,
     Inert,
@@ -33,14 +28,9 @@ from imblint.domain.things import (
     changed,
     meaning,
 )
-from imblint.facts.events import Model, Prediction
-from imblint.facts.questions import Facts
-from imblint.facts.rows import Filter, Origin, Rebalance, Rows, Split
-from imblint.flow import calls
+from imblint.facts.rows import Rebalance
 from imblint.flow.conditions import Assumption
 from imblint.flow.domain import Invocation
-from imblint.flow.machine import Flow
-from imblint.flow.site import Site
 from imblint.flow.values import (
     Const,
     Function,
@@ -50,7 +40,6 @@ from imblint.flow.values import (
     Unknown,
     Value,
     constant,
-    contents,
 )
 from imblint.syntax import nodes as n
 
@@ -60,76 +49,7 @@ _CONVENTIONAL = {
 }  # fmt: skip
 
 
-class Knowledge:
-    flow: Flow
-
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.facts = Facts()
-        self.sources: dict[object, Origin] = {}
-        self.saved: list[storage.Saved] = []
-        self.loads: set[tuple[tuple[str, ...], Path]] = set()
-        self.loaded: set[Value] = set()
-        """Unknown values that were read from a file, and so are no other value in disguise."""
-        self.cuts: dict[object, tuple[Split, set[bool]]] = {}
-        self.stand_ins: dict[Value, Unknown] = {}
-        self.callees: dict[Value, Model] = {}
-        self.judges: list[tuple[Model, Model]] = []
-        """Unseen callables, each with a model whose predictions it got."""
-        self.criteria: set[Model] = set()
-
-    def finish(self) -> Facts:
-        for judge, model in self.judges:
-            model.escaped = model.escaped or judge not in self.criteria
-        self.facts.impossible = self.flow.impossible
-        return self.facts
-
-    # What the tables' effects share.
-
-    def here(self) -> Site:
-        return self.flow.site(n.Expr())
-
-    def uses(self, library: str) -> bool:
-        return library in self.flow.imported
-
-    def rebalanced(self, event: Rebalance) -> Rows:
-        if event.kind == "filter":
-            return event.before.then(Filter())
-        self.facts.rebalances.append(event)
-        return event.before.then(event)
-
-    def current_batch(self) -> Data | None:
-        looped = (
-            meaning(item) for loop in reversed(self.flow.open_loops) for item in contents(loop)
-        )
-        return next((d for d in looped if isinstance(d, Data) and d.base is not None), None)
-
-    def guessed_prediction(self, data: Data, node: n.Expr) -> Data:
-        """What goes into a softmax or a loss is some network's output."""
-        if not data.rows.origin.unseen and data.rows.origin.site:
-            return data
-        model = Model(None, None, [], is_network=True, escaped=True)
-        return changed(data, role=Prediction(self.flow.site(node), model, [], "raw", sure=False))
-
-    def as_estimator(self, value: Value) -> Estimator | None:
-        if isinstance(value, Unknown) and value.meaning is None:
-            return unseen.estimator_for(self, value)
-        known = meaning(value)
-        if not isinstance(known, Estimator):
-            self.escape(value)
-            return unseen.estimator_for(self, Unknown()) if isinstance(known, Instance) else None
-        return known
-
-    def as_call(self, name: str, call: Invocation) -> Call:
-        return Call(self, name, call.node, call.args, call.keywords, call.open)
-
-    def call_method(self, receiver: Value | None, name: str, node: n.Expr, *args: Value) -> Value:
-        return calls.call_method(
-            self.flow, receiver or Unknown(), name, Invocation(node, [*args], {})
-        )
-
-    # The interpreter's questions.
-
+class Knowledge(Run):
     def knows(self, name: str) -> bool:
         key = key_of(name)
         return key in FUNCTIONS or (
@@ -166,7 +86,7 @@ class Knowledge:
     def _declared(self, dotted: str, call: Invocation) -> Value | None:
         for name, role in self.settings.functions.items():
             if f".{dotted}".replace("?", "").endswith(f".{name}"):
-                return companion.declared(self.as_call(name.rpartition(".")[2], call), role)
+                return companion.declared(as_call(self, name.rpartition(".")[2], call), role)
         return None
 
     def attribute(self, value: Value, name: str, node: n.Expr) -> Value | None:
@@ -257,9 +177,6 @@ class Knowledge:
 
     def served(self, function: Function, value: Value, node: n.Expr) -> None:
         display.served(self, function, value, node)
-
-    def escape(self, value: Value, models: bool = True) -> None:
-        escapes.escape(self.facts, value, models, set())
 
     def changes_next_pass(self, before: Value, after: Value) -> bool:
         old, new = meaning(before), meaning(after)

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from imblint.core.record import record
 from imblint.domain import amounts, indexing
-from imblint.domain.coercion import as_data, fresh, reachable, seen_data
+from imblint.domain.coercion import as_data, fresh, seen_data
+from imblint.domain.escapes import reachable
 from imblint.domain.joining import side_by_side
 from imblint.domain.registry import Call, function
-from imblint.domain.things import (
+from imblint.domain.run import Run
+from imblint.domain.values import (
     BATCHES,
     EACH,
     INDICES,
     Amount,
+    BatchSampler,
     Data,
     Inert,
     changed,
@@ -25,38 +25,29 @@ from imblint.facts.rows import Rebalance
 from imblint.flow.values import (
     Instance,
     Seq,
-    Thing,
     Value,
 )
-
-if TYPE_CHECKING:
-    from imblint.domain.knowledge import Knowledge
-
-
-@record
-class BatchSampler(Thing):
-    fact: WeightedSampler
 
 
 @function("torch.utils.data", "TensorDataset")
 @function("tensorflow.data.Dataset", "from_tensor_slices")
 def _tensor_data_set(call: Call) -> Value:
     given = [item for arg in call.args for item in getattr(arg, "items", [arg])]
-    members = [as_data(call.lib, item) for item in given] or [fresh(unseen=True)]
+    members = [as_data(call.run, item) for item in given] or [fresh(unseen=True)]
     rows = side_by_side(members[::-1]).rows
     return Data(rows, members[-1].column, members=tuple(members))
 
 
 @function("torch.utils.data", "Subset", "dataset indices")
 def _subset(call: Call) -> Value:
-    whole = as_data(call.lib, call.get("dataset"))
-    rows = indexing.selected_rows(whole.rows, as_data(call.lib, call.get("indices")))
+    whole = as_data(call.run, call.get("dataset"))
+    rows = indexing.selected_rows(whole.rows, as_data(call.run, call.get("indices")))
     return changed(whole, rows=rows, base=whole)
 
 
 @function("torch.utils.data", "SubsetRandomSampler", "indices")
 def _subset_sampler(call: Call) -> Value:
-    return changed(as_data(call.lib, call.get("indices")), role=INDICES)
+    return changed(as_data(call.run, call.get("indices")), role=INDICES)
 
 
 @function("torch.utils.data", "RandomSampler SequentialSampler DistributedSampler")
@@ -71,9 +62,9 @@ def _batch_sampler(call: Call) -> Value | None:
 
 def even_sampler(call: Call, labels: Data, name: str) -> BatchSampler:
     rebalance = Rebalance(call.site(), "batches", labels.rows, labels.labels, name=name)
-    call.lib.facts.rebalances.append(rebalance)
+    call.run.facts.rebalances.append(rebalance)
     fact = WeightedSampler(rebalance)
-    call.lib.facts.samplers.append(fact)
+    call.run.facts.samplers.append(fact)
     return BatchSampler(fact)
 
 
@@ -81,14 +72,14 @@ def even_sampler(call: Call, labels: Data, name: str) -> BatchSampler:
 @function("catalyst.data", "BalanceClassSampler", "labels")
 @function("runtime_checks", "balanced_sampler", "y")
 def _balancing_sampler(call: Call) -> Value:
-    return even_sampler(call, as_data(call.lib, call.get(call.parameters[0])), call.name)
+    return even_sampler(call, as_data(call.run, call.get(call.parameters[0])), call.name)
 
 
 @function("torch.utils.data", "WeightedRandomSampler", "weights num_samples replacement")
 def _weighted_sampler(call: Call) -> Value:
-    lib, given = call.lib, call.get("weights")
-    weights = amounts.as_amount(lib, given)
-    plain = seen_data(lib, given)
+    run, given = call.run, call.get("weights")
+    weights = amounts.as_amount(run, given)
+    plain = seen_data(run, given)
     if weights is None and plain and not plain.rows.origin.unseen and not plain.column.coding:
         return Inert("torch")  # a column of the data, not something derived from the classes
     if weights and weights.powers == {} and not weights.numbers:
@@ -96,7 +87,7 @@ def _weighted_sampler(call: Call) -> Value:
     labels = weights.labels if weights else None
     sampler = even_sampler(call, Data(labels.rows, labels.column) if labels else fresh(), call.name)
     fact = sampler.fact
-    weightings(lib, fact.rebalance.site, "weights", weights)  # recorded for the rules on weights
+    weightings(run, fact.rebalance.site, "weights", weights)  # recorded for the rules on weights
     draws = meaning(call.get("num_samples"))
     replaces = call.constant("replacement", True) is not False
     fact.exhaustive = (
@@ -105,7 +96,7 @@ def _weighted_sampler(call: Call) -> Value:
     fact.drawn_rows = draws.rows if isinstance(draws, Amount) else None
     if weights is None and fact.drawn_rows and isinstance(given, Seq):
         # A list of constants may leave rows out with zeros, unless its own length is drawn.
-        fact.exhaustive &= fact.drawn_rows.origin is as_data(lib, given).rows.origin
+        fact.exhaustive &= fact.drawn_rows.origin is as_data(run, given).rows.origin
     if weights:
         fact.counted_at = weights.counted_at
         fact.per_class = weights.shape == "class" and len(weights.numbers or "..") > 1
@@ -116,21 +107,21 @@ def _weighted_sampler(call: Call) -> Value:
     return sampler
 
 
-def _draws_evenly(lib: Knowledge, call: Call, sampler: Instance) -> bool:
+def _draws_evenly(run: Run, call: Call, sampler: Instance) -> bool:
     if not sampler.cls.find("__iter__"):
         return False
-    drawn = seen_data(lib, lib.call_method(sampler, "__iter__", call.node))
+    drawn = seen_data(run, run.call_method(sampler, "__iter__", call.node))
     if drawn:
-        lib.escape(drawn, models=False)  # the sampler answers for this rebalancing
+        run.escape(drawn, models=False)  # the sampler answers for this rebalancing
     return bool(drawn and any(rebalance.full for rebalance in drawn.rows.events(Rebalance)))
 
 
-def _own_sampler(lib: Knowledge, call: Call, sampler: Instance) -> Value:
+def _own_sampler(run: Run, call: Call, sampler: Instance) -> Value:
     """The user's sampler class rebalances if it weights or draws class by class."""
     if not isinstance(sampler.meaning, BatchSampler):
         held = (thing for thing in reachable([sampler]) if isinstance(thing, Amount))
         weighs = any(amount.falls_with_frequency for amount in held)
-        if not weighs and not _draws_evenly(lib, call, sampler):
+        if not weighs and not _draws_evenly(run, call, sampler):
             return sampler
         sampler.meaning = even_sampler(call, fresh(), sampler.cls.definition.name)
         sampler.meaning.fact.rebalance.site = sampler.site
@@ -141,11 +132,11 @@ def _own_sampler(lib: Knowledge, call: Call, sampler: Instance) -> Value:
 @function("torch_geometric.loader", "DataLoader", "dataset batch_size shuffle")
 @function("monai.data", "DataLoader", "dataset")
 def _loader(call: Call) -> Value:
-    lib = call.lib
-    data = as_data(lib, call.get("dataset"))
+    run = call.run
+    data = as_data(run, call.get("dataset"))
     sampler, rows = meaning(call.get("sampler", "batch_sampler")), data.rows
     if isinstance(sampler, Instance):
-        sampler = _own_sampler(lib, call, sampler)
+        sampler = _own_sampler(run, call, sampler)
     if isinstance(sampler, BatchSampler):
         fact, rebalance = sampler.fact, sampler.fact.rebalance
         if fact.loader is None:
@@ -164,10 +155,10 @@ def _loader(call: Call) -> Value:
                 call.site(),
                 rows,
             )
-            lib.facts.samplers.append(again)
+            run.facts.samplers.append(again)
         rows = rows.then(rebalance)
     elif isinstance(sampler, Data):
         rows = indexing.selected_rows(rows, sampler)
     elif sampler:
-        lib.escape(sampler)
+        run.escape(sampler)
     return changed(data, rows=rows, role=BATCHES, base=data, single=False)

@@ -2,28 +2,16 @@
 
 from __future__ import annotations
 
-from imblint.core.record import record
 from imblint.domain import amounts
 from imblint.domain.coercion import as_data
 from imblint.domain.counting import balanced_weights
 from imblint.domain.registry import Call, function, method
-from imblint.domain.things import Data, Loss
+from imblint.domain.values import Criterion, Data, Loss
 from imblint.domain.weights import weightings
 from imblint.facts.events import LOSS, Score, Weighting
-from imblint.flow.site import Site
-from imblint.flow.values import Thing, Unknown, Value, number
+from imblint.flow.values import Unknown, Value, number
 
 _FUNCTIONAL = "torch.nn.functional"
-
-
-@record
-class Criterion(Thing):
-    site: Site
-    weightings: list[Weighting]
-    reduced: bool = True
-    weighted: bool = False
-    classifies: bool | None = True
-    focal: bool = False
 
 
 @function(
@@ -32,16 +20,16 @@ class Criterion(Thing):
 @function("torch.nn", "BCEWithLogitsLoss", "weight size_average reduce reduction pos_weight")
 @function("torch.nn", "BCELoss", "weight size_average reduce reduction")
 def _criterion(call: Call) -> Criterion:
-    lib, site = call.lib, call.site()
+    run, site = call.run, call.site()
     weight, positive = call.get("weight"), call.get("pos_weight")
     weighted = bool(weight or positive)
     if "bce" in call.name.lower() or "binary" in call.name:
         # Here `weight` is per element, so only weights derived from each label favour a class.
-        amount = amounts.as_amount(lib, weight)
+        amount = amounts.as_amount(run, weight)
         if weight and not (amount and amount.shape == "example"):
-            lib.escape(weight)
+            run.escape(weight)
             weight = None
-    found = weightings(lib, site, "weight", weight) + weightings(lib, site, "pos_weight", positive)
+    found = weightings(run, site, "weight", weight) + weightings(run, site, "pos_weight", positive)
     for weighting in found:
         weighting.in_loss = call.name[0].isupper()
     reduction = call.constant("reduction", "mean")
@@ -65,12 +53,12 @@ def _focal_criterion(call: Call) -> Criterion:
     share = number(alpha)
     found = []
     if share is None:
-        found = weightings(call.lib, site, "alpha", alpha)
+        found = weightings(call.run, site, "alpha", alpha)
     elif call.name != "CategoricalFocalCrossentropy":
         ignored = call.name.startswith("Binary") and not call.constant("apply_class_balancing")
         if share > 0.5 or ignored:
             found = [Weighting(site, "alpha")]
-            call.lib.facts.weightings += found
+            call.run.facts.weightings += found
         if ignored:
             found[0].ignored_because = "`alpha` needs `apply_class_balancing=True`"
     return Criterion(site, found, focal=True)
@@ -79,8 +67,8 @@ def _focal_criterion(call: Call) -> Criterion:
 @function("runtime_checks", "weighted_loss", "y")
 def _weighted_loss(call: Call) -> Value:
     site = call.site()
-    weights = balanced_weights(call, as_data(call.lib, call.get("y")))
-    found = weightings(call.lib, site, call.name, weights)
+    weights = balanced_weights(call, as_data(call.run, call.get("y")))
+    found = weightings(call.run, site, call.name, weights)
     for weighting in found:
         weighting.in_loss = True
     return Criterion(site, found, weighted=True)
@@ -88,16 +76,16 @@ def _weighted_loss(call: Call) -> Value:
 
 @method(Criterion, "__call__ forward", "input target")
 def apply(call: Call, criterion: Criterion) -> Value:
-    lib, site = call.lib, call.site()
+    run, site = call.run, call.site()
     given = call.get("input", "inputs", "logits")
-    output = as_data(lib, given)
+    output = as_data(run, given)
     if not output.role:
-        output = lib.guessed_prediction(output, call.node)
-    truth = as_data(lib, call.get("target", "targets"))
+        output = run.guessed_prediction(output, call.node)
+    truth = as_data(run, call.get("target", "targets"))
     if output.prediction:
         model = output.prediction.model
         model.classifies = model.classifies or criterion.classifies
-        lib.facts.scores.append(
+        run.facts.scores.append(
             Score(site, "the loss", LOSS, output.prediction, truth.labels, output.rows)
         )
     loss = Loss(

@@ -9,7 +9,7 @@ from imblint.domain import judging
 from imblint.domain.coercion import as_data, fresh
 from imblint.domain.counting import counted
 from imblint.domain.registry import Call, function
-from imblint.domain.things import Cutoff, Data, Measure, changed
+from imblint.domain.values import Cutoff, Data, Measure, changed
 from imblint.facts.events import ACCURACY, LOSS, ROC_AUC, SEES_RARE, ProbabilityUse, Score, Sweep
 from imblint.flow.calls import call as call_value
 from imblint.flow.containers import pair
@@ -105,7 +105,7 @@ def score(call: Call, name: str, truth: Data, guess: Data, average: object = Non
         prediction.model.predicts_labels = True  # scores would make this metric raise
     if prediction and metric.takes == "probabilities" and prediction.level != "labels":
         use = ProbabilityUse(site, prediction, guess.rows, _PURPOSES[name], is_metric=True)
-        facts = call.lib.facts
+        facts = call.run.facts
         (
             facts.probability_uses if prediction.level == "probability" else facts.corrected_uses
         ).append(use)
@@ -116,14 +116,14 @@ def score(call: Call, name: str, truth: Data, guess: Data, average: object = Non
     found = Score(site, name, kind, prediction, truth.labels, rows)
     found.swapped = swapped and ordered and not truth.rows.origin.unseen
     found.needs_scores = metric.takes == "scores"
-    return judging.scored(call.lib, found)
+    return judging.scored(call.run, found)
 
 
 def _metric(call: Call, name: str | None = None) -> Value | None:
-    lib, name = call.lib, name or call.name
+    run, name = call.run, name or call.name
     first, second = _BY_NAME[name].parameters.split()
     call.parameters = (first, second)
-    truth, guess = as_data(lib, call.get(first)), as_data(lib, call.get(second, *_OLD_NAMES))
+    truth, guess = as_data(run, call.get(first)), as_data(run, call.get(second, *_OLD_NAMES))
     if name == "crosstab" and not (truth.prediction or guess.prediction):
         return fresh()
     average = call.constant("average") if call.get("labels") is None else None
@@ -153,15 +153,15 @@ def display_estimator(call: Call, name: str | None = None) -> Value | None:
     if name is None:
         return None
     call.parameters = ("estimator", "X", "y")
-    judge(call, name, call.get("estimator"), as_data(call.lib, call.get("X")), call.get("y"))
+    judge(call, name, call.get("estimator"), as_data(call.run, call.get("X")), call.get("y"))
     return fresh()
 
 
 def judge(call: Call, name: str, estimator: Value | None, features: Data, y: Value | None) -> None:
     """Score an estimator with the kind of prediction that the metric takes."""
     asked = "predict" if _BY_NAME[name].takes == "labels" else "predict_proba"
-    guess = call.lib.call_method(estimator, asked, call.node, features)
-    score(call, name, as_data(call.lib, y), as_data(call.lib, guess))
+    guess = call.run.call_method(estimator, asked, call.node, features)
+    score(call, name, as_data(call.run, y), as_data(call.run, guess))
 
 
 @record
@@ -190,14 +190,14 @@ def _get_scorer(call: Call) -> Value | None:
 
 def apply_scoring(call: Call, scoring: Value | None, truth: Data, labels: Data) -> list[Score]:
     """Score predicted `labels` as a `scoring` argument asks."""
-    lib, prediction = call.lib, labels.prediction
+    run, prediction = call.run, labels.prediction
     assert prediction
-    before = len(lib.facts.scores)
+    before = len(run.facts.scores)
     probabilities = labels.at("probability")
     if scoring is None and not call.open:
         if prediction.model.classifies:
             score(call, "accuracy_score", truth, labels)
-        return lib.facts.scores[before:]
+        return run.facts.scores[before:]
     for scorer in contents(scoring) if scoring else [None]:
         name = constant(scorer)
         if isinstance(name, str):
@@ -211,11 +211,11 @@ def apply_scoring(call: Call, scoring: Value | None, truth: Data, labels: Data) 
             _run_scorer(call, scorer, truth, probabilities if scorer.wants_scores else labels)
         else:
             prediction.model.escaped = True
-    return lib.facts.scores[before:]
+    return run.facts.scores[before:]
 
 
 def _run_scorer(call: Call, scorer: Scorer, truth: Data, guess: Data) -> None:
-    flow = call.lib.flow
+    flow = call.run.flow
     statement, flow.statement = flow.statement, scorer.site.statement
     call_value(flow, scorer.metric, Invocation(scorer.site.node, [truth, guess], scorer.keywords))
     flow.statement = statement

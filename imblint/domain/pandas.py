@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from imblint.domain import amounts, drawing, indexing, storage
+from imblint.domain import amounts, drawing, indexing, saved_files, storage
 from imblint.domain.coercion import as_data, fresh, opposite, seen_data
 from imblint.domain.joining import side_by_side, stack
 from imblint.domain.registry import Call, function, method
-from imblint.domain.things import EACH, Data, Groups, changed, meaning
+from imblint.domain.values import EACH, Data, Groups, changed, meaning
 from imblint.facts.counts import label_of
 from imblint.facts.rows import FILLED, ClassPick, Filter, Origin, Rows
 from imblint.flow.calls import call_with
@@ -28,23 +28,23 @@ _QUERY = re.compile(r"\s*`?([\w ]+?)`?\s*([=!]=)\s*['\"]?([\w.-]+)['\"]?\s*")
 def _read(call: Call) -> Value:
     path = call.get(call.parameters[0])
     reader = f"polars.{call.name}" if call.dotted == "polars.read_csv" else call.name
-    return storage.saved_at(call, path) or storage.source(call, path, reader)
+    return saved_files.saved_at(call, path) or storage.source(call, path, reader)
 
 
 @function("pandas", "DataFrame", "data index columns")
 @function("pandas.DataFrame", "from_dict from_records", "data")
 def _frame(call: Call) -> Value:
-    lib, given = call.lib, meaning(call.get("data"))
+    run, given = call.run, meaning(call.get("data"))
     columns = _columns(given, call.get("columns"))
     if columns is None:
         if given is None:
             return Data(Rows(Origin(empty=True)))
-        data = amounts.as_amount(lib, given) or as_data(lib, call.get("data"))
+        data = amounts.as_amount(run, given) or as_data(run, call.get("data"))
         names = call.get("columns")
         if isinstance(data, Data) and isinstance(names, Seq) and len(names.items) == 1:
             return changed(data, columns={constant(names.items[0]): data})
         return data
-    held = {key: seen_data(lib, value) for key, value in columns.items()}
+    held = {key: seen_data(run, value) for key, value in columns.items()}
     found = [data for data in held.values() if data]
     rows = side_by_side(found).rows if found else fresh().rows
     return Data(rows, columns={key: held[key] or value for key, value in columns.items()})
@@ -62,7 +62,7 @@ def _columns(given: Value | None, names: Value | None) -> dict[object, Value] | 
 
 @method(Data, "pop get get_column", "item")
 def _pop(call: Call, data: Data) -> Value:
-    return indexing.select(call.lib, data, call.get("item") or Unknown(), call.node)
+    return indexing.select(call.run, data, call.get("item") or Unknown(), call.node)
 
 
 def _result(call: Call, data: Data, result: Data) -> Data:
@@ -74,10 +74,10 @@ def _result(call: Call, data: Data, result: Data) -> Data:
 @method(Data, "drop", "labels axis")
 def _drop(call: Call, data: Data) -> Value:
     by_row = call.constant("axis", 0) in (0, "index") and call.get("labels", "index")
-    dropped = seen_data(call.lib, by_row) if by_row else None
+    dropped = seen_data(call.run, by_row) if by_row else None
     if dropped is None:
         return _result(call, data, changed(data, as_loaded=False))
-    return _result(call, data, drawing.without(call.lib, data, dropped))
+    return _result(call, data, drawing.without(call.run, data, dropped))
 
 
 @method(Data, "rename rename_column")
@@ -85,7 +85,7 @@ def _rename(call: Call, data: Data) -> Value:
     names = call.get("columns")
     columns = dict(data.columns or {})
     for old, new in names.entries.items() if isinstance(names, Dict) else ():
-        columns[constant(new)] = indexing.column_of(call.lib, data, old)
+        columns[constant(new)] = indexing.column_of(call.run, data, old)
     return _result(call, data, changed(data, columns=columns or None))
 
 
@@ -99,7 +99,7 @@ def _query(call: Call, data: Data) -> Value:
     match = _QUERY.fullmatch(str(call.constant("expr")))
     if match is None:
         return changed(data, rows=data.rows.then(Filter()))
-    labels = as_data(call.lib, indexing.column_of(call.lib, data, match[1])).labels
+    labels = as_data(call.run, indexing.column_of(call.run, data, match[1])).labels
     label = label_of(match[3])
     pick = ClassPick(labels, label if match[2] == "==" else opposite(label))
     return changed(data, rows=data.rows.then(pick))
@@ -111,7 +111,7 @@ def _groupby(call: Call, data: Data) -> Value:
     if isinstance(by, Seq) and len(by.items) == 1:
         by = by.items[0]
     if isinstance(by, Const | Unknown):
-        by = indexing.select(call.lib, data, by, call.node)
+        by = indexing.select(call.run, data, by, call.node)
     key = meaning(by)
     return changed(data, role=Groups(key.labels if isinstance(key, Data) else None))
 
@@ -124,8 +124,8 @@ def apply_to_groups(call: Call, data: Data) -> Value:
     if by is None or not isinstance(how, Function) or call.name != "apply":
         return frame.recoded()
     group = changed(frame, rows=data.rows.then(ClassPick(by, EACH)))
-    result = seen_data(call.lib, call_with(call.lib.flow, how, call.node, group))
-    return stack(call.lib, [result], call.site()) if result else fresh(unseen=True)
+    result = seen_data(call.run, call_with(call.run.flow, how, call.node, group))
+    return stack(call.run, [result], call.site()) if result else fresh(unseen=True)
 
 
 @method(Data, "agg aggregate describe corr pivot_table pivot resample rolling std var quantile")
@@ -135,13 +135,13 @@ def _summary(call: Call, data: Data) -> Value:
     if data.role and not isinstance(data.role, Groups):
         return data.recoded()
     if call.name == "corr":
-        call.lib.escape(data, models=False)  # evened rows are made to study the features too
+        call.run.escape(data, models=False)  # evened rows are made to study the features too
     return Unknown()
 
 
 @method(Data, "merge join")
 def _merge(call: Call, data: Data) -> Value:
-    others = [other for arg in call.args[:1] if (other := seen_data(call.lib, arg))]
+    others = [other for arg in call.args[:1] if (other := seen_data(call.run, arg))]
     joined = side_by_side([data, *others])
     return changed(joined, rows=joined.rows.then(Filter())) if call.name == "merge" else joined
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from imblint.domain import imblearn, metrics, sklearn, splitting
-from imblint.domain.coercion import as_data, fresh, reachable
+from imblint.domain import imblearn, metrics, sklearn, splitting, unseen
+from imblint.domain.coercion import as_data, fresh
+from imblint.domain.escapes import reachable
 from imblint.domain.fitting import fit, sample_weights, score_folds
 from imblint.domain.registry import Call, attributes, function, method
-from imblint.domain.things import (
+from imblint.domain.run import Run
+from imblint.domain.values import (
     Data,
     Estimator,
     Measure,
@@ -20,25 +20,22 @@ from imblint.facts.rows import Split
 from imblint.flow.conditions import compatible
 from imblint.flow.values import Unknown, Value
 
-if TYPE_CHECKING:
-    from imblint.domain.knowledge import Knowledge
 
-
-def current_fits(lib: Knowledge, model: Model) -> list[Fit]:
+def current_fits(run: Run, model: Model) -> list[Fit]:
     """The trainings that may be the latest, given the branches taken."""
     found: list[Fit] = []
     for one in reversed(model.fits):
-        if not one.trial and (model.reloaded or compatible(one.site.when, lib.flow.when)):
+        if not one.trial and (model.reloaded or compatible(one.site.when, run.flow.when)):
             if not any(set(later.site.when) <= set(one.site.when) for later in found):
                 found.append(one)
-            if set(one.site.when) <= set(lib.flow.when):
+            if set(one.site.when) <= set(run.flow.when):
                 break
     return found
 
 
 @method(Estimator, "predict predict_proba decision_function predict_log_proba fit_predict", "X")
 def predict(call: Call, made: Estimator) -> Value:
-    model, data = made.model, as_data(call.lib, call.get("X", "x", "data"))
+    model, data = made.model, as_data(call.run, call.get("X", "x", "data"))
     if call.name == "predict_proba":
         level = "probability"
         if model.classifies is None:
@@ -49,7 +46,7 @@ def predict(call: Call, made: Estimator) -> Value:
         level = "raw"
     if model.classifies is False:
         level = "derived"
-    prediction = Prediction(call.site(), model, current_fits(call.lib, model), level)
+    prediction = Prediction(call.site(), model, current_fits(call.run, model), level)
     return Data(data.rows, role=prediction, single=data.single)
 
 
@@ -61,7 +58,7 @@ def _score(call: Call, made: Estimator) -> Value:
     guess = predict(changed(call, name="predict"), made)
     assert isinstance(guess, Data)
     scoring = made.parameters.get("scoring") if made.kind == "search" else None
-    truth = as_data(call.lib, call.get("y"))
+    truth = as_data(call.run, call.get("y"))
     scores = metrics.apply_scoring(changed(call, open=False), scoring, truth, guess)
     return changed(fresh(), role=Measure(scores[0], None)) if scores else Unknown()
 
@@ -87,23 +84,23 @@ def _resample(call: Call, made: Estimator) -> Value | None:
 
 
 @attributes(Estimator)
-def _attribute(lib: Knowledge, made: Estimator, name: str) -> Value | None:
+def _attribute(run: Run, made: Estimator, name: str) -> Value | None:
     if name in ("oob_score_", "oob_decision_function_"):
-        for one in current_fits(lib, made.model):
-            lib.facts.splits.append(
-                Split(lib.here(), "the out-of-bag score", [one.rows], folds=True)
+        for one in current_fits(run, made.model):
+            run.facts.splits.append(
+                Split(run.here(), "the out-of-bag score", [one.rows], folds=True)
             )
-    return sklearn.estimator_attribute(lib, made, name)
+    return sklearn.estimator_attribute(run, made, name)
 
 
 @function("sklearn.model_selection", "cross_val_score cross_validate", "estimator X y")
 @function("sklearn.model_selection", "cross_val_predict learning_curve", "estimator X y")
 @function("sklearn.model_selection", "validation_curve permutation_test_score", "estimator X y")
 def _cross_validate(call: Call) -> Value:
-    lib, given = call.lib, call.get("estimator") or Unknown()
-    features, labels = as_data(lib, call.get("X")), as_data(lib, call.get("y"))
+    run, given = call.run, call.get("estimator") or Unknown()
+    features, labels = as_data(run, call.get("X")), as_data(run, call.get("y"))
     split = splitting.fold_split(call, features, labels, call.get("cv"))
-    made = lib.as_estimator(given)
+    made = unseen.as_estimator(run, given)
     if made is None:
         return Unknown()
     training = changed(features, rows=features.rows.then(split.training))

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from imblint.core.record import record
-from imblint.flow.site import Site
-from imblint.flow.values import Value, constant, is_none
-from imblint.syntax import nodes as n
-
-if TYPE_CHECKING:
-    from imblint.domain.knowledge import Knowledge
+from imblint.domain.call import Call as Call
+from imblint.domain.call import as_call as as_call
+from imblint.domain.run import Run
+from imblint.flow.values import Value
 
 _SAME_LIBRARY = {
     "tensorflow": "keras", "tf_keras": "keras", "tensorflow_addons": "keras",
@@ -19,47 +16,6 @@ _SAME_LIBRARY = {
     "sklearnex": "sklearn", "cupy": "numpy", "cudf": "pandas", "modin": "pandas",
     "dill": "pickle", "cloudpickle": "pickle", "_pickle": "pickle",
 }  # fmt: skip
-
-
-@record
-class Call:
-    lib: Knowledge
-    name: str
-    """The last part of the dotted name."""
-    node: n.Expr
-    args: list[Value]
-    keywords: dict[str, Value]
-    open: bool
-    parameters: tuple[str, ...] = ()
-    dotted: str = ""
-
-    def get(self, *names: str) -> Value | None:
-        """The argument for the first of these parameters that is given and is not None."""
-        for name in names:
-            value = self.keywords.get(name)
-            if value is None and name in self.parameters:
-                position = self.parameters.index(name)
-                value = self.args[position] if position < len(self.args) else None
-            if not is_none(value):
-                return value
-        return None
-
-    def constant(self, name: str, default: Any = None) -> Any:
-        """A constant argument or a flag's default; `...` if it cannot be seen."""
-        value = self.get(name)
-        if value is None:
-            return ... if self.open else default
-        known = constant(value)
-        return ... if known is None else known
-
-    def named(self) -> dict[str, Value]:
-        return dict(zip(self.parameters, self.args, strict=False)) | self.keywords
-
-    def values(self) -> list[Value]:
-        return [*self.args, *self.keywords.values()]
-
-    def site(self) -> Site:
-        return self.lib.flow.site(self.node)
 
 
 class Api(NamedTuple):
@@ -78,7 +34,7 @@ FUNCTIONS: dict[tuple[str, str], Api] = {}
 FAMILIES: dict[str, Callable[[Call], Value | None]] = {}
 """By library: what to make of a name that has no row of its own."""
 METHODS: dict[tuple[type, str], Api] = {}
-ATTRIBUTES: dict[type, Callable[[Knowledge, Any, str], Value | None]] = {}
+ATTRIBUTES: dict[type, Callable[[Run, Any, str], Value | None]] = {}
 
 F = TypeVar("F", bound=Callable[..., Value | None])
 

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from imblint.domain import metrics
 from imblint.domain.coercion import as_data
 from imblint.domain.registry import Call, family, function, key_of, method
-from imblint.domain.things import Estimator, Transformer, changed, meaning
+from imblint.domain.run import Run
+from imblint.domain.values import Estimator, Transformer, changed, meaning
 from imblint.facts.events import Model
 from imblint.facts.rows import SEVERAL_COLUMNS
 from imblint.flow.values import Seq, Unknown, Value, constant
-
-if TYPE_CHECKING:
-    from imblint.domain.knowledge import Knowledge
 
 CLASSIFIER_ENDINGS = (
     "Classifier", "ClassifierCV", "NB", "SVC", "LogisticRegression", "LogisticRegressionCV",
@@ -75,7 +71,7 @@ def _by_convention(call: Call) -> Value | None:
 def wrapper(call: Call, kind: str, members: list[Value], inner: Value | None) -> Estimator:
     """An estimator that takes after the one that it wraps."""
     site = call.site()
-    options = call.lib.flow.options(inner) if inner else []
+    options = call.run.flow.options(inner) if inner else []
     wrapped = [known for _, v in options if isinstance(known := meaning(v), Estimator)]
     model = Model(site, None, [])
     if wrapped:
@@ -90,7 +86,7 @@ def _unnamed(call: Call, steps: Value | None) -> list[Value]:
     def second(step: Value) -> Value:
         return step.items[1] if isinstance(step, Seq) and step.items[1:] else step
 
-    return [call.lib.flow.each(item, second) for item in items]
+    return [call.run.flow.each(item, second) for item in items]
 
 
 @function("sklearn.pipeline", "Pipeline", "steps")
@@ -177,7 +173,7 @@ def _clone(call: Call) -> Value | None:
 @method(Transformer, "fit set_output set_params")
 def _fit_transformer(call: Call, transformer: Transformer) -> Value:
     if len(call.args) > 1:
-        call.lib.escape(call.args[0], models=False)  # a selector learns from the labels
+        call.run.escape(call.args[0], models=False)  # a selector learns from the labels
     return transformer
 
 
@@ -185,7 +181,7 @@ def _fit_transformer(call: Call, transformer: Transformer) -> Value:
 def transform(call: Call, transformer: Value) -> Value:
     """Only the rows given here come out, whatever the transformer was fitted on."""
     name = transformer.name if isinstance(transformer, Transformer) else ""
-    data = as_data(call.lib, call.get("X", "y", "raw_documents"))
+    data = as_data(call.run, call.get("X", "y", "raw_documents"))
     if name == "MultiLabelBinarizer":
         return changed(data, column=SEVERAL_COLUMNS)
     if name in _KEEP_CLASSES or call.name == "inverse_transform":
@@ -197,10 +193,10 @@ def transform(call: Call, transformer: Value) -> Value:
 
 @method(Transformer, "predict fit_predict", "X")
 def _cluster(call: Call, transformer: Transformer) -> Value:
-    return as_data(call.lib, call.get("X")).recoded()
+    return as_data(call.run, call.get("X")).recoded()
 
 
-def estimator_attribute(lib: Knowledge, made: Estimator, name: str) -> Value | None:
+def estimator_attribute(run: Run, made: Estimator, name: str) -> Value | None:
     if name in ("best_estimator_", "estimator_") and made.kind == "search":
         inner = meaning(made.members[0])
         steps = inner.members if isinstance(inner, Estimator) and inner.step_names else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from imblint.core.record import record
 from imblint.domain.coercion import as_data
 from imblint.domain.registry import Call, function, method
-from imblint.domain.things import CLASSES, INDICES, Data, changed, meaning
+from imblint.domain.values import CLASSES, INDICES, Data, changed, meaning
 from imblint.facts.rows import Labels, Split
 from imblint.flow.containers import new_dict, pair
 from imblint.flow.site import Site
@@ -44,7 +44,7 @@ def record_split(call: Call, arrays: list[Data], labels: Labels | None, name: st
     for data in arrays:
         data.rows.origin.link(arrays[0].rows.origin)
     split = Split(call.site(), name, [data.rows for data in arrays], labels)
-    call.lib.facts.splits.append(split)
+    call.run.facts.splits.append(split)
     return split
 
 
@@ -73,8 +73,8 @@ def fold_split(call: Call, features: Data, labels: Data | None, cv: Value | None
 
 @method(Splitter, "split", "X y groups")
 def _folds(call: Call, splitter: Splitter) -> Value:
-    features = as_data(call.lib, call.get("X"))
-    labels = as_data(call.lib, call.get("y")) if call.get("y") else None
+    features = as_data(call.run, call.get("X"))
+    labels = as_data(call.run, call.get("y")) if call.get("y") else None
     split = fold_split(call, features, labels, splitter)
     split.name, split.folds = splitter.name, splitter.folds
     if features.role is CLASSES:
@@ -84,11 +84,11 @@ def _folds(call: Call, splitter: Splitter) -> Value:
 
 @function("sklearn.model_selection", "train_test_split")
 def train_test_split(call: Call) -> Value | None:
-    arrays = [as_data(call.lib, arg) for arg in call.args]
+    arrays = [as_data(call.run, arg) for arg in call.args]
     if not arrays:
         return None
     stratify = call.get("stratify")
-    labels = as_data(call.lib, stratify) if stratify else arrays[1] if arrays[1:] else None
+    labels = as_data(call.run, stratify) if stratify else arrays[1] if arrays[1:] else None
     split = record_split(call, arrays, labels.labels if labels else None, "train_test_split")
     if labels:
         labels.rows.origin.link(arrays[0].rows.origin)
@@ -101,12 +101,12 @@ def train_test_split(call: Call) -> Value | None:
     )
     if not (stratify or alone or call.open) and call.constant("shuffle", True) is True:
         split.unstratified = split.site
-    return call.lib.flow.sequence([side for data in arrays for side in sides(split, data)])
+    return call.run.flow.sequence([side for data in arrays for side in sides(split, data)])
 
 
 @function("torch.utils.data", "random_split", "dataset lengths")
 def _random_split(call: Call) -> Value:
-    data, lengths = as_data(call.lib, call.get("dataset")), call.get("lengths")
+    data, lengths = as_data(call.run, call.get("dataset")), call.get("lengths")
     count = len(lengths.items) if isinstance(lengths, Seq) and lengths.exact else 2
     split = record_split(call, [data], None, "random_split")
     split.unstratified = split.site
@@ -116,7 +116,7 @@ def _random_split(call: Call) -> Value:
         assert isinstance(rest, Data)
         one, rest = sides(Split(split.site, split.name, []), rest)
         parts.append(one)
-    return call.lib.flow.sequence([*parts, rest])
+    return call.run.flow.sequence([*parts, rest])
 
 
 @method(Data, "train_test_split")

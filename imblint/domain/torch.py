@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from imblint.domain.call import as_call
 from imblint.domain.coercion import as_data, fresh, seen_data
 from imblint.domain.registry import Call, attributes, family, function, method
-from imblint.domain.things import (
+from imblint.domain.run import Run
+from imblint.domain.values import (
     Data,
     Inert,
     Loss,
@@ -29,9 +29,6 @@ from imblint.flow.values import (
     Value,
     contents,
 )
-
-if TYPE_CHECKING:
-    from imblint.domain.knowledge import Knowledge
 
 _SQUASHING = {"Sigmoid", "Softmax"}
 _LOSS_WORDS = ("loss", "entropy", "criterion")
@@ -73,21 +70,21 @@ def network_of(instance: Instance) -> Network | None:
     return instance.meaning if isinstance(instance.meaning, Network) else None
 
 
-def call_module(lib: Knowledge, instance: Instance, call: Invocation) -> Value | None:
+def call_module(run: Run, instance: Instance, call: Invocation) -> Value | None:
     """A network's output is its prediction. Only a module that computes a loss must be run."""
     network = network_of(instance)
     forward = instance.cls.find("forward") or instance.cls.find("call")
     if network is None or not isinstance(forward, Function):
         return None
     definition = forward.definition
-    inputs = [data for value in call.values() if (data := seen_data(lib, value))]
+    inputs = [data for value in call.values() if (data := seen_data(run, value))]
     judges = len(call.values()) > 1 and (
         any(data.prediction for data in inputs)
         or any(word in name.lower() for name in definition.mentions for word in _LOSS_WORDS)
         or any(word in instance.cls.definition.name.lower() for word in _LOSS_WORDS)
     )
     if judges or network.level == "unread":
-        result = calls.run_function(lib.flow, forward, changed(call, args=[instance, *call.args]))
+        result = calls.run_function(run.flow, forward, changed(call, args=[instance, *call.args]))
         outputs = [known for known in map(meaning, contents(result)) if isinstance(known, Data)]
         if judges and (
             any(isinstance(d.role, Loss) for d in outputs) or (inputs[:1] and inputs[0].role)
@@ -97,18 +94,18 @@ def call_module(lib: Knowledge, instance: Instance, call: Invocation) -> Value |
             d.prediction and d.prediction.level == "probability" for d in outputs
         )
         network.level = "probability" if squashed else "raw"
-    lib.flow.called.add(definition)
-    return run_network(lib.as_call("__call__", call), network)
+    run.flow.called.add(definition)
+    return run_network(as_call(run, "__call__", call), network)
 
 
 @method(Network, "__call__ forward")
 def run_network(call: Call, network: Network) -> Value:
     given = call.values()
-    inputs = [data for value in given if (data := seen_data(call.lib, value))]
+    inputs = [data for value in given if (data := seen_data(call.run, value))]
     data = (
         inputs[0]
         if inputs
-        else call.lib.current_batch() or as_data(call.lib, next(iter(given), None))
+        else call.run.current_batch() or as_data(call.run, next(iter(given), None))
     )
     if network.level == "probability" and data.prediction and not network.model.name:
         return data.at("probability")  # an activation on its own
@@ -121,7 +118,7 @@ def run_network(call: Call, network: Network) -> Value:
 def _set_mode(call: Call, network: Network) -> Value:
     mode = FALSE if call.name == "eval" else call.get("mode") or TRUE
     if network.state is not None:
-        call.lib.flow.write(network.state, "training", mode)
+        call.run.flow.write(network.state, "training", mode)
     return network
 
 
@@ -136,7 +133,7 @@ def _inspect(call: Call, network: Network) -> Value:
 
 
 @attributes(Network)
-def _attribute(lib: Knowledge, network: Network, name: str) -> Value | None:
+def _attribute(run: Run, network: Network, name: str) -> Value | None:
     if name == "training":
         return (network.state or {}).get(name)
     return network if name in ("module", "model") else None
@@ -145,14 +142,14 @@ def _attribute(lib: Knowledge, network: Network, name: str) -> Value | None:
 @method(Data, "backward")
 def backward(call: Call, data: Data) -> Value:
     """The training loader is the one whose batches reach here."""
-    lib, loss = call.lib, data.role
+    run, loss = call.run, data.role
     if (
         data.prediction
         and data.prediction.level in ("raw", "probability")
         and call.name == "backward"
     ):
         return NONE  # the gradient of one output, for a saliency map
-    batch = lib.current_batch()
+    batch = run.current_batch()
     prediction = loss.prediction if isinstance(loss, Loss) else data.prediction
     rows = batch.rows if batch and not data.rows.related(batch.rows) else data.rows
     model = prediction.model if prediction else Model(None, None, [], is_network=True)
@@ -163,9 +160,9 @@ def backward(call: Call, data: Data) -> Value:
         fit.weightings, fit.focal = list(loss.weightings), loss.focal
         model.classifies = model.classifies or loss.classifies
         if loss.criterion:
-            lib.criteria.add(loss.criterion)
+            run.criteria.add(loss.criterion)
     model.is_network = True
-    lib.facts.add_fit(fit)
+    run.facts.add_fit(fit)
     return NONE
 
 
@@ -191,4 +188,4 @@ def _prepare(call: Call, accelerator: Accelerator) -> Value:
 
 @method(Accelerator, "backward")
 def _accelerated_backward(call: Call, accelerator: Accelerator) -> Value:
-    return backward(call, as_data(call.lib, next(iter(call.args), None)))
+    return backward(call, as_data(call.run, next(iter(call.args), None)))

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from imblint.core.record import record
-from imblint.domain import augmentation, fitting, judging, keras, storage, torch
+from imblint.domain import augmentation, fitting, judging, keras, saved_files, torch
 from imblint.domain.coercion import as_data, fresh
-from imblint.domain.loaders import BatchSampler
 from imblint.domain.metrics import named_metric
 from imblint.domain.registry import Call, family, function, method
-from imblint.domain.things import Data, Inert, Network, changed, meaning
+from imblint.domain.values import BatchSampler, Data, Inert, Network, changed, meaning
 from imblint.facts.events import ACCURACY, ROC_AUC, SEES_RARE, Prediction, Score
 from imblint.flow import calls
 from imblint.flow.containers import element
@@ -49,13 +48,13 @@ def _hook(call: Call, owner: Value | None, name: str, *args: Value) -> Value | N
     if not isinstance(hook, Function) or owner is None:
         return None
     given = list(args[: len(hook.definition.parameters) - 1])
-    return calls.call_method(call.lib.flow, owner, name, Invocation(call.node, given, {}))
+    return calls.call_method(call.run.flow, owner, name, Invocation(call.node, given, {}))
 
 
 @method(Lightning, "fit", "model train_dataloaders val_dataloaders datamodule")
 @method(Lightning, "validate test", "model dataloaders ckpt_path verbose datamodule")
 def _run(call: Call, trainer: Lightning) -> Value:
-    flow, module = call.lib.flow, call.get("model")
+    flow, module = call.run.flow, call.get("model")
     first = call.get("train_dataloaders", "dataloaders")
     source = call.get("datamodule") or (first if isinstance(first, Instance) else module)
     _hook(call, source, "prepare_data")
@@ -72,10 +71,10 @@ def _run(call: Call, trainer: Lightning) -> Value:
             flow.open_loops.append(batch)
             result = _hook(call, module, step, batch, flag(None))
             if result is None:
-                call.lib.escape(batches)
+                call.run.escape(batches)
             elif stage == "train":
                 loss = result.entries.get("loss") if isinstance(result, Dict) else result
-                torch.backward(call, as_data(call.lib, loss))
+                torch.backward(call, as_data(call.run, loss))
             flow.open_loops.pop()
             return NONE
 
@@ -130,13 +129,13 @@ def _update(call: Call, metric: Metric) -> Value:
     guess, truth = call.get("preds", "predictions"), call.get("target", "references")
     if guess is None:
         return Unknown()
-    data, labels = as_data(call.lib, guess), as_data(call.lib, truth)
+    data, labels = as_data(call.run, guess), as_data(call.run, truth)
     kind = ACCURACY if call.constant("average") in ("micro", "weighted") else metric.kind
     score = Score(call.site(), metric.name, kind, data.prediction, labels.labels, data.rows)
     score.needs_scores = kind == ROC_AUC or "averageprecision" in metric.name.lower().replace(
         "_", ""
     )
-    return judging.scored(call.lib, score)
+    return judging.scored(call.run, score)
 
 
 @method(Metric, "reset clone")
@@ -173,7 +172,7 @@ def _pretrained(call: Call) -> Value | None:
         return augmentation.tokenizer(call)
     if owner.endswith(("Config", "Processor", "Extractor")):
         return Unknown()
-    saved = storage.saved_at(call, next(iter(call.args), None))
+    saved = saved_files.saved_at(call, next(iter(call.args), None))
     network = saved if isinstance(saved, Network) else torch.new_network(call, owner)
     network.model.classifies = "Classification" in owner or None
     return network
@@ -189,21 +188,21 @@ def _network(call: Call, trainer: Trainer) -> Network:
 
 @method(Trainer, "train")
 def _train(call: Call, trainer: Trainer) -> Value:
-    lib, network = call.lib, _network(call, trainer)
+    run, network = call.run, _network(call, trainer)
     batches = _hook(call, trainer.owner, "get_train_dataloader")
-    data = as_data(lib, batches or trainer.arguments.get("train_dataset"))
+    data = as_data(run, batches or trainer.arguments.get("train_dataset"))
     sampler = _hook(call, trainer.owner, "_get_train_sampler")
     rows = data.rows
     if isinstance(sampler, BatchSampler):
         rows = rows.then(sampler.fact.rebalance)
     batch = Data(rows, base=data)
     output = Data(rows, role=Prediction(call.site(), network.model, [], "raw"))
-    lib.flow.open_loops.append(batch)
+    run.flow.open_loops.append(batch)
     loss = _hook(call, trainer.owner, "compute_loss", network, batch)
     if custom := trainer.arguments.get("compute_loss_func"):
-        loss = calls.call_with(lib.flow, custom, call.node, output, batch)
-    torch.backward(call, as_data(lib, loss or output))
-    lib.flow.open_loops.pop()
+        loss = calls.call_with(run.flow, custom, call.node, output, batch)
+    torch.backward(call, as_data(run, loss or output))
+    run.flow.open_loops.pop()
     if isinstance(arguments := trainer.arguments.get("args"), keras.Callback):
         keras.note_callbacks(call, network, arguments)
     if trainer.arguments.get("eval_dataset"):
@@ -213,15 +212,15 @@ def _train(call: Call, trainer: Trainer) -> Value:
 
 @method(Trainer, "evaluate predict")
 def _evaluate(call: Call, trainer: Trainer) -> Value:
-    lib, network = call.lib, _network(call, trainer)
-    data = as_data(lib, next(iter(call.values()), trainer.arguments.get("eval_dataset")))
+    run, network = call.run, _network(call, trainer)
+    data = as_data(run, next(iter(call.values()), trainer.arguments.get("eval_dataset")))
     logits = Data(data.rows, role=Prediction(call.site(), network.model, [], "raw"))
     labels = Data(data.rows)
     columns: dict[object, Value] = {"predictions": logits, "label_ids": labels}
     result = Data(data.rows, members=(logits, labels), columns=columns)
     fitting.watch(call, network.model, [], data)
     if compute := trainer.arguments.get("compute_metrics"):
-        calls.call_with(lib.flow, compute, call.node, result)
+        calls.call_with(run.flow, compute, call.node, result)
     return (
         changed(result, members=(logits, labels, fresh())) if call.name == "predict" else Unknown()
     )
@@ -229,4 +228,4 @@ def _evaluate(call: Call, trainer: Trainer) -> Value:
 
 @method(Trainer, "save_model")
 def _save(call: Call, trainer: Trainer) -> Value:
-    return storage.save(call, next(iter(call.values()), None), _network(call, trainer))
+    return saved_files.save(call, next(iter(call.values()), None), _network(call, trainer))

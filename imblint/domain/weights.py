@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from imblint.domain import amounts
-from imblint.domain.coercion import reachable
-from imblint.domain.things import EACH, MAJOR, MINOR, Amount, Data, changed
+from imblint.domain.escapes import reachable
+from imblint.domain.run import Run
+from imblint.domain.values import EACH, MAJOR, MINOR, Amount, Data, changed
 from imblint.facts.events import Weighting
 from imblint.flow.conditions import both
 from imblint.flow.site import Site
 from imblint.flow.values import Const, Dict, Seq, Unknown, Value, constant, is_none
-
-if TYPE_CHECKING:
-    from imblint.domain.knowledge import Knowledge
 
 POSITIVE_WEIGHTS = {"pos_weight", "scale_pos_weight"}
 _SWITCHES = {"is_unbalance", "unbalanced_sets"}
@@ -21,21 +17,21 @@ _AUTOMATIC = {"balanced", "balanced_subsample", "auto", "sqrtbalanced"}
 _PER_EXAMPLE = {"sample_weight", "weights"}
 
 
-def weightings(lib: Knowledge, site: Site, parameter: str, value: Value | None) -> list[Weighting]:
+def weightings(run: Run, site: Site, parameter: str, value: Value | None) -> list[Weighting]:
     """One for each thing that `value` can be and that favours some class."""
     found = []
-    for when, option in lib.flow.options(value) if value else ():
+    for when, option in run.flow.options(value) if value else ():
         for thing in reachable([option]):
             if isinstance(thing, Amount) and thing.source:
                 thing.source.escaped = True  # from here on the weighting answers for them
         there = changed(site, when=both(site.when, when)) if when else site
-        if weighting := _weighting(lib, there, parameter, option):
+        if weighting := _weighting(run, there, parameter, option):
             found.append(weighting)
-    lib.facts.weightings += found
+    run.facts.weightings += found
     return found
 
 
-def _weighting(lib: Knowledge, site: Site, parameter: str, value: Value) -> Weighting | None:
+def _weighting(run: Run, site: Site, parameter: str, value: Value) -> Weighting | None:
     known = constant(value)
     if is_none(value) or (isinstance(value, Unknown) and value.default and not known):
         return None
@@ -44,7 +40,7 @@ def _weighting(lib: Knowledge, site: Site, parameter: str, value: Value) -> Weig
         return Weighting(site, parameter, automatic=True) if on else None
     if isinstance(known, str):
         return Weighting(site, parameter, automatic=True) if known.lower() in _AUTOMATIC else None
-    amount = amounts.as_amount(lib, value)
+    amount = amounts.as_amount(run, value)
     if isinstance(known, int | float):
         amount = Amount("class", None, numbers={"0": known})
     if amount is None:

@@ -4,18 +4,27 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Final, Literal, TypeVar
 
 from imblint.core.record import record
 from imblint.facts.rows import Event, Filter, Labels, Rebalance, Remedy, Rows
 from imblint.flow.site import Site
+from imblint.syntax import nodes as n
 
 T = TypeVar("T")
 
-ACCURACY = "accuracy"
-ROC_AUC = "roc auc"
-SEES_RARE = "sees the rare class"
-LOSS = "loss"
+ScoreKind = Literal["accuracy", "roc auc", "sees the rare class", "loss"]
+ACCURACY: Final = "accuracy"
+ROC_AUC: Final = "roc auc"
+SEES_RARE: Final = "sees the rare class"
+LOSS: Final = "loss"
+
+ModelKind = Literal["estimator", "detector", "booster", "network"]
+Asker = Literal["function", "method", "scoring", "scorer", "compile", "monitor", "booster", "hand"]
+Level = Literal[
+    "labels", "probability", "raw", "unknown", "scaled", "total", "error", "squared error",
+    "derived",
+]  # fmt: skip
 
 
 @record
@@ -45,6 +54,12 @@ class Weighting(Remedy):
     searched: bool = False
     ignored_because: str | None = None
     in_loss: bool = False
+    library: str | None = None
+    """The table of the call that receives the weights."""
+    written_at: Site | None = None
+    """The last arithmetic on the weights."""
+    instead: str | None = None
+    """The parameter that works where this one is ignored."""
 
     @property
     def takes_effect(self) -> bool:
@@ -64,6 +79,8 @@ class WeightedSampler:
     weighed_rows: Rows | None = None
     loader: Site | None = None
     loaded_rows: Rows | None = None
+    by_size: bool = False
+    """Its weights, one a class, stand in order of frequency."""
 
     @property
     def misaligned(self) -> bool:
@@ -98,6 +115,12 @@ class Model:
     """It may have been trained in another run, under other flags."""
     stands_with: Model | None = None
     """A model whose predictions stand for this one's, where they were gathered together."""
+    library: str | None = None
+    """The table of its class; of a pipeline or a search, that of the model inside."""
+    kind: ModelKind | None = None
+    """A `detector` of outliers scores the rare class lowest."""
+    score_methods: tuple[str, ...] | None = None
+    """The methods that rank examples, best first: empty if it has none, None if unknown."""
 
     @property
     def may_be_scored_unseen(self) -> bool:
@@ -116,6 +139,8 @@ class Fit:
     """On a clone, for cross-validation."""
     stacks_automatic: bool = True
     """Whether automatic weights multiply with other weights, or make up for them."""
+    exclusive: tuple[str, ...] = ()
+    """Weight parameters of which the library takes only one, and raises if given more."""
     borrowed: bool = False
     """The remedies are those of an ensemble's members."""
 
@@ -157,6 +182,8 @@ class Prediction:
     percent: bool = False
     complement: bool = False
     """It was just subtracted from 1."""
+    method: str | None = None
+    """The name of the call at `site`, if it is a library's way to predict."""
 
     @property
     def is_labels(self) -> bool:
@@ -182,6 +209,12 @@ class Score:
     """Predictions stand in the labels' place, and the order matters."""
     needs_scores: bool = False
     by_hand: bool = False
+    library: str | None = None
+    """The table of the call that computes it; None by hand."""
+    asked_by: Asker = "hand"
+    truth_node: n.Expr | None = None
+    guess_node: n.Expr | None = None
+    """The arguments at `site` that really hold the labels and the predictions."""
 
     @property
     def model(self) -> Model | None:

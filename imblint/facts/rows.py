@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 from itertools import takewhile
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from imblint.core.record import record
 from imblint.flow.site import Site
+from imblint.syntax import nodes as n
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from imblint.facts.counts import Counts
+
+RebalanceKind = Literal["over", "under", "clean", "batches", "declared", "filter"]
+SplitKind = Literal[
+    "split", "loop", "cross_val", "search", "built in", "out of bag", "booster", "validation_split"
+]
+Content = Literal["pixels", "token ids"]
 
 
 class DataFile(NamedTuple):
@@ -86,6 +93,8 @@ class Rebalance(Event, Remedy):
     ineffective: bool = False
     handed_on: bool = False
     """Its rows went to unseen code, which may train or score on them."""
+    library: str | None = None
+    """The table of the sampler; None by hand."""
 
     @property
     def verb(self) -> str:
@@ -150,6 +159,11 @@ class Split:
 
     evident: bool = True
     """False for slices that are a split only if a model is trained or scored on them."""
+    library: str | None = None
+    """The table of the call that splits; None for slices and masks."""
+    kind: SplitKind = "split"
+    arrays: tuple[tuple[n.Expr | None, Labels], ...] = ()
+    """Each array that it was given, as written and as a column."""
 
     def __post_init__(self) -> None:
         self.training, self.held_out = Part(self, False), Part(self, True)

@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from imblint.core.record import changed as changed
 from imblint.core.record import record
-from imblint.facts.events import ComputedWeights, Model, Prediction, Score, Sweep, Weighting
+from imblint.facts.events import (
+    ComputedWeights,
+    Model,
+    Prediction,
+    Score,
+    Sweep,
+    WeightedSampler,
+    Weighting,
+)
 from imblint.facts.rows import Column, Labels, Part, Rebalance, Rows, Split
+from imblint.flow.conditions import Condition
 from imblint.flow.site import Site
 from imblint.flow.values import Thing, Unknown, Value
 
@@ -252,3 +262,27 @@ class Inert(Thing):
 
     def identity(self) -> object:
         return Inert, self.library
+
+
+@record
+class Criterion(Thing):
+    site: Site
+    weightings: list[Weighting]
+    reduced: bool = True
+    weighted: bool = False
+    classifies: bool | None = True
+    focal: bool = False
+
+
+@record
+class BatchSampler(Thing):
+    fact: WeightedSampler
+
+
+@record
+class Saved:
+    tail: tuple[str, ...]
+    """The known end of its path."""
+    writer: Path
+    value: Value
+    when: Condition

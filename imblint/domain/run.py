@@ -1,0 +1,85 @@
+"""What the effects share during one run: the flow, the facts, and what was read or saved."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from imblint.core.settings import Settings
+from imblint.domain import escapes
+from imblint.domain.values import (
+    Data,
+    Saved,
+    changed,
+    meaning,
+)
+from imblint.facts.events import Model, Prediction
+from imblint.facts.questions import Facts
+from imblint.facts.rows import Filter, Origin, Rebalance, Rows, Split
+from imblint.flow import calls
+from imblint.flow.domain import Invocation
+from imblint.flow.machine import Flow
+from imblint.flow.site import Site
+from imblint.flow.values import (
+    Unknown,
+    Value,
+    contents,
+)
+from imblint.syntax import nodes as n
+
+
+class Run:
+    flow: Flow
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.facts = Facts()
+        self.sources: dict[object, Origin] = {}
+        self.saved: list[Saved] = []
+        self.loads: set[tuple[tuple[str, ...], Path]] = set()
+        self.loaded: set[Value] = set()
+        """Unknown values that were read from a file, and so are no other value in disguise."""
+        self.cuts: dict[object, tuple[Split, set[bool]]] = {}
+        self.stand_ins: dict[Value, Unknown] = {}
+        self.callees: dict[Value, Model] = {}
+        self.judges: list[tuple[Model, Model]] = []
+        """Unseen callables, each with a model whose predictions it got."""
+        self.criteria: set[Model] = set()
+
+    def finish(self) -> Facts:
+        for judge, model in self.judges:
+            model.escaped = model.escaped or judge not in self.criteria
+        self.facts.impossible = self.flow.impossible
+        return self.facts
+
+    def here(self) -> Site:
+        return self.flow.site(n.Expr())
+
+    def uses(self, library: str) -> bool:
+        return library in self.flow.imported
+
+    def rebalanced(self, event: Rebalance) -> Rows:
+        if event.kind == "filter":
+            return event.before.then(Filter())
+        self.facts.rebalances.append(event)
+        return event.before.then(event)
+
+    def current_batch(self) -> Data | None:
+        looped = (
+            meaning(item) for loop in reversed(self.flow.open_loops) for item in contents(loop)
+        )
+        return next((d for d in looped if isinstance(d, Data) and d.base is not None), None)
+
+    def guessed_prediction(self, data: Data, node: n.Expr) -> Data:
+        """What goes into a softmax or a loss is some network's output."""
+        if not data.rows.origin.unseen and data.rows.origin.site:
+            return data
+        model = Model(None, None, [], is_network=True, escaped=True)
+        return changed(data, role=Prediction(self.flow.site(node), model, [], "raw", sure=False))
+
+    def call_method(self, receiver: Value | None, name: str, node: n.Expr, *args: Value) -> Value:
+        return calls.call_method(
+            self.flow, receiver or Unknown(), name, Invocation(node, [*args], {})
+        )
+
+    def escape(self, value: Value, models: bool = True) -> None:
+        escapes.escape(self.facts, value, models, set())
