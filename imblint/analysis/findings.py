@@ -23,7 +23,7 @@ def _findings(rule: catalog.Rule, facts: Facts, planner: Planner) -> Iterator[Fi
     gravest: dict[object, Mistake] = {}
     mistakes = list(module.check(facts))
     for mistake in mistakes:
-        place = mistake.site.place, _root(mistake)
+        place = mistake.site.place, _root(mistake), _entry(mistake)
         if place not in gravest or _weakness(mistake) < _weakness(gravest[place]):
             gravest[place] = mistake
     for mistake in gravest.values():
@@ -44,7 +44,14 @@ def _findings(rule: catalog.Rule, facts: Facts, planner: Planner) -> Iterator[Fi
             statement=site.statement.line.span(),
             hidden_by=mistake.hidden_by,
             assumes_uncalled=_root(mistake),
+            entry=_entry(mistake),
         )
+
+
+def _entry(mistake: Mistake) -> str:
+    """The program that completes it: of a writer and a reader, the reader."""
+    sites = [mistake.site, *(step for step, _ in mistake.trace if step)]
+    return str(max(sites, key=lambda site: site.order).entry)
 
 
 def _root(mistake: Mistake) -> str | None:

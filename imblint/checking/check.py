@@ -10,9 +10,10 @@ from functools import cache
 from pathlib import Path
 
 from imblint.core.findings import Finding, Span
+from imblint.core.paths import relative
 from imblint.project.config import Config, Options
 from imblint.project.gathering import Gatherer
-from imblint.project.merging import paths_of, place, reported
+from imblint.project.merging import in_doubt, merged, paths_of, place, reported, unchecked
 from imblint.project.outcome import Memo, Outcome
 from imblint.project.project import Project
 from imblint.project.scheduling import Task, index, outcomes
@@ -45,6 +46,12 @@ class Result:
     baselined: int = 0
     """How many findings a baseline hid."""
     targets: tuple[TargetBalance, ...] = ()
+    by_program: tuple[Finding, ...] = ()
+    """`findings`, once for each program that makes the mistake, as a baseline holds them."""
+    unchecked: frozenset[Path] = frozenset()
+    """Those of `checked` that could not be checked, or only in part."""
+    in_doubt: frozenset[Path] = frozenset()
+    """Every file that could not be checked, asked for or not, and the programs that need one."""
 
 
 def check(
@@ -84,11 +91,12 @@ def check(
         baseline = project.config.baseline if options.use_baseline else None
         by_baseline[baseline] += [f.with_spans(shown) for f in reported(project, found)]
         project.cache.save()
-    findings = [
+    by_program = [
         finding
         for baseline, found in by_baseline.items()
-        for finding in _unbaselined(_in_order(found), baseline, source)
+        for finding in _unbaselined(merged(found, by_program=True), baseline, source)
     ]
+    findings = merged(by_program)
     balances = {
         replace(target, span=shown(target.span))
         for project, found in by_project.items()
@@ -98,7 +106,7 @@ def check(
     }
     first = os.path.abspath(names[0] if names else ".")
     return Result(
-        findings=tuple(_in_order(findings)),
+        findings=tuple(findings),
         checked=tuple(map(Path, sorted(owners))),
         config=gatherer.configs.at(first),
         source=source,
@@ -108,7 +116,12 @@ def check(
             for unit, outcome in sorted(found.items())
             if outcome.failure
         ),
-        baselined=sum(map(len, by_baseline.values())) - len(findings),
+        baselined=len({f.key for found in by_baseline.values() for f in found}) - len(findings),
+        by_program=tuple(by_program),
+        unchecked=frozenset(
+            Path(path) for found in by_project.values() for path in unchecked(found) & owners.keys()
+        ),
+        in_doubt=frozenset(Path(path) for found in by_project.values() for path in in_doubt(found)),
         targets=tuple(sorted(balances, key=lambda target: (place(target.span), repr(target)))),
     )
 
@@ -163,10 +176,6 @@ def _unbaselined(
     return unbaselined(findings, baseline, source)
 
 
-def _in_order(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(dict.fromkeys(findings), key=lambda f: (place(f.span), f.code))
-
-
 def _as_typed(path: str, names: Sequence[str]) -> str:
     is_near = is_within(path, os.getcwd()) or any(name.startswith(os.pardir) for name in names)
-    return os.path.relpath(path) if is_near else path
+    return relative(path) if is_near else path

@@ -11,13 +11,11 @@ from typing import NoReturn
 import click
 
 from imblint import __version__
+from imblint.cli.status import INTERRUPTED, TROUBLE
 from imblint.core.errors import ImblintError, did_you_mean
 
 COMMANDS = ("check", "explain", "balance", "run", "server")
 """Each is the click command of that name in the module of that name."""
-
-TROUBLE = 2
-INTERRUPTED = 130
 
 
 class _LazyGroup(click.Group):

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from imblint.cli import TROUBLE, parameters
+from imblint.cli import parameters
+from imblint.cli.status import TROUBLE
 
 
 @click.command(short_help="Show each target's class balance, as config to commit.")

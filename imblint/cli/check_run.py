@@ -11,11 +11,12 @@ from typing import NamedTuple
 from imblint import reports
 from imblint.checking.check import Memo, Options, Result, check
 from imblint.checking.fix_selection import fixable
-from imblint.cli import TROUBLE
 from imblint.cli.console import Console
 from imblint.cli.parameters import split_rules
+from imblint.cli.status import TROUBLE
 from imblint.core.errors import UsageError
 from imblint.core.findings import Severity
+from imblint.core.paths import relative
 from imblint.reports import summary
 from imblint.reports.report import Report
 from imblint.reports.terminal import counted, printable
@@ -156,12 +157,15 @@ class CheckRun:
         if not result.checked and not flags.force_exclude:
             console.warn(f"found no scripts or notebooks in {', '.join(self.paths)}")
         elif flags.output_format in (*FOR_PEOPLE, "github"):
-            files, baselined = len(result.checked), result.baselined
-            console.say(
-                summary.closing_line(
-                    result.findings, console.err, files=files, fixable=fixable, baselined=baselined
-                )
+            line = summary.closing_line(
+                result.findings,
+                console.err,
+                files=len(result.checked),
+                fixable=fixable,
+                baselined=result.baselined,
+                unchecked=len(result.unchecked),
             )
+            console.say(line)
 
     def _update_baseline(self, result: Result) -> None:
         from imblint.reports import baseline
@@ -174,14 +178,17 @@ class CheckRun:
             return
         change = baseline.update(
             file,
-            result.findings,
+            result.by_program,
             result.source,
             checked=result.checked,
+            unchecked=result.in_doubt,
             codes=result.config.selected,
             add=not self.flags.prune_baseline,
         )
+        for path in sorted(result.unchecked):
+            self.console.warn(f"{relative(path)} was not checked in full, so its entries are kept")
         self.console.say(
-            f"{printable(os.path.relpath(file))} holds {counted(change.total, 'finding')}: "
+            f"{printable(relative(file))} holds {counted(change.total, 'finding')}: "
             f"{change.added:,} added, {change.removed:,} removed."
         )
 

@@ -63,6 +63,13 @@ class Finding:
     """Rules that report this finding's cause. It is dropped when one of them is selected."""
     assumes_uncalled: str | None = None
     """The function that was checked on its own. It is dropped if another file calls that."""
+    entry: str | None = None
+    """The absolute path of the program whose run gave it. None stands for the file of `span`."""
+
+    @property
+    def key(self) -> tuple[str, Span]:
+        """The same for every program that makes this mistake. A report shows one of them."""
+        return self.code, self.span
 
     @property
     def path(self) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -75,7 +76,7 @@ class Configs:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._by_folder: dict[str, Config] = {}
-        self._owners: set[str] = set()
+        self._table_in = cache(self._read_table)
         table = _read_named(options.config_file) if options.config_file else {}
         self._fallback = _build(table, options.config_file, Path.cwd(), options)
 
@@ -85,15 +86,19 @@ class Configs:
         return self._by_folder[folder]
 
     def starts_at(self, folder: str) -> bool:
-        """Whether the folder has a config of its own."""
-        self.at(folder)
-        return folder in self._owners
+        """Whether the folder has a config of its own. A broken one fails only its own files."""
+        try:
+            return self._table_in(folder) is not None
+        except UsageError:
+            return True
+
+    def _read_table(self, folder: str) -> Mapping[str, Any] | None:
+        file = os.path.join(folder, "pyproject.toml")
+        return None if self._options.config_file else _read_nearby(file)
 
     def _find(self, folder: str) -> Config:
-        file = os.path.join(folder, "pyproject.toml")
-        if not self._options.config_file and (table := _read_nearby(file)) is not None:
-            self._owners.add(folder)
-            return _build(table, Path(file), Path(folder), self._options)
+        if (table := self._table_in(folder)) is not None:
+            return _build(table, Path(folder, "pyproject.toml"), Path(folder), self._options)
         parent = os.path.dirname(folder)
         return self._fallback if parent == folder else self.at(parent)
 

@@ -24,6 +24,7 @@ def place(span: Span) -> tuple[str, int, int, int, int, int]:
 
 
 def reported(project: Project, outcomes: Mapping[Unit, Outcome]) -> list[Finding]:
+    """A mistake that several programs make comes once for each; see `merged`."""
     selected = cache(project.config.selected_for)
 
     @cache
@@ -37,12 +38,12 @@ def reported(project: Project, outcomes: Mapping[Unit, Outcome]) -> list[Finding
             comments and comments.silence(finding)
         )
 
-    merged = _merged(
+    unhidden = (
         finding
         for finding in _relevant(project, outcomes)
         if selected(finding.path).isdisjoint(finding.hidden_by)
     )
-    findings = list(filter(is_shown, merged))
+    findings = list(filter(is_shown, unhidden))
 
     # A comment may be there for a finding in code that could not be checked this time.
     unjudged = _partly_checked(outcomes)
@@ -69,12 +70,34 @@ def _relevant(project: Project, outcomes: Mapping[Unit, Outcome]) -> Iterator[Fi
                 yield finding
 
 
-def _merged(findings: Iterable[Finding]) -> list[Finding]:
-    """One for each code and place: the most severe, and of those the first."""
-    by_place: dict[tuple[str, Span], Finding] = {}
+def merged(findings: Iterable[Finding], *, by_program: bool = False) -> list[Finding]:
+    """One for each code and place, sorted by place: the most severe, and of those the first."""
+    chosen: dict[object, Finding] = {}
     for finding in sorted(findings, key=lambda f: get_args(Severity).index(f.severity)):
-        by_place.setdefault((finding.code, finding.span), finding)
-    return list(by_place.values())
+        chosen.setdefault((finding.key, by_program and finding.entry), finding)
+    return sorted(chosen.values(), key=lambda f: (place(f.span), f.code))
+
+
+def unchecked(outcomes: Mapping[Unit, Outcome]) -> set[str]:
+    """The files that could not be checked, or only in part, whether or not that is reported."""
+    return {path for unit, outcome in outcomes.items() if outcome.failure for path in unit} | {
+        finding.path
+        for outcome in outcomes.values()
+        for finding in outcome.analysis.findings
+        if finding.code in UNCHECKED_CODE and finding.severity != "note"
+    }
+
+
+def in_doubt(outcomes: Mapping[Unit, Outcome]) -> set[str]:
+    """The unchecked files, and the programs that need one: they may have findings unseen."""
+    gaps = unchecked(outcomes)
+    return gaps.union(
+        *(
+            unit
+            for unit, outcome in outcomes.items()
+            if outcome.dependencies and not gaps.isdisjoint(outcome.dependencies.digests)
+        )
+    )
 
 
 def _partly_checked(outcomes: Mapping[Unit, Outcome]) -> set[str]:

@@ -1,40 +1,23 @@
-"""The findings that a team has accepted for now, kept in a file without line numbers."""
+"""Compare findings with those that a team has accepted for now.
+
+Findings come one for each program that makes the mistake, which `Finding.entry` names.
+"""
 
 from __future__ import annotations
 
-import json
-import os
-import re
-import zlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from imblint.core.errors import UsageError
-from imblint.core.findings import Finding
-from imblint.reports.quoting import Quoter, SourceByPath
+from imblint.core.findings import Finding, Span
+from imblint.core.problems import UNCHECKED_CODE
+from imblint.reports import baseline_file
+from imblint.reports.baseline_file import Entry, entries_for, name_in
+from imblint.reports.quoting import SourceByPath
 
-FORMAT_VERSION = 1
-
-_STRING_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|#.*""")
-_WHAT_FORMATTERS_CHANGE = re.compile(r"""[\s\\(),'"]""")
-
-
-class Entry(NamedTuple):
-    """One accepted finding. It hides at most one."""
-
-    path: str
-    code: str
-    statement: str
-    context: str
-    """A checksum of the code around it, which only tells equal statements apart."""
-
-    def identity(self) -> tuple[str, ...]:
-        return self.path, self.code, _WHAT_FORMATTERS_CHANGE.sub("", self.statement)
-
-    def identity_in_context(self) -> tuple[str, ...]:
-        return *self.identity(), self.context
+_MOST_PROGRAMS_NAMED = 3
 
 
 class Change(NamedTuple):
@@ -43,119 +26,112 @@ class Change(NamedTuple):
     removed: int
 
 
-def unbaselined(
-    findings: Iterable[Finding], baseline_file: Path, source: SourceByPath
-) -> list[Finding]:
+def unbaselined(findings: Sequence[Finding], file: Path, source: SourceByPath) -> list[Finding]:
     """The findings that the baseline does not hold. Raises `UsageError` if it cannot be read."""
-    findings = list(findings)
-    new, _ = _compare(entries_for(findings, baseline_file.parent, source), _read(baseline_file))
-    return [findings[index] for index in new]
+    current, accepted = entries_for(findings, file.parent, source), baseline_file.read(file)
+    matches = _match(findings, current, accepted)
+    known = {entry.identity() for entry in accepted}
+    known_to = {(entry.identity(), entry.program) for entry in accepted}
+    new = [index for index in range(len(findings)) if index not in matches]
+
+    newcomers = defaultdict(list)
+    for index in new:
+        entry = current[index]
+        is_known = entry.identity() in known and (entry.identity(), "") not in known_to
+        if is_known and (entry.identity(), entry.program) not in known_to:
+            newcomers[findings[index].key].append(entry.program)
+    return [_naming(newcomers[findings[index].key], findings[index]) for index in new]
+
+
+def _naming(programs: Sequence[str], finding: Finding) -> Finding:
+    """Say why an accepted line is reported. Its fix would change the accepted programs too."""
+    if not programs:
+        return finding
+    names = ", ".join(sorted(programs)[:_MOST_PROGRAMS_NAMED])
+    if len(programs) > _MOST_PROGRAMS_NAMED:
+        names += f" and {len(programs) - _MOST_PROGRAMS_NAMED} more"
+    return replace(
+        finding, message=f"{finding.message} (not in the baseline for {names})", fix=None
+    )
 
 
 def update(
-    baseline_file: Path,
+    file: Path,
     findings: Sequence[Finding],
     source: SourceByPath,
     *,
     checked: Collection[Path],
+    unchecked: Collection[Path] = (),
     codes: Collection[str],
     add: bool,
 ) -> Change:
     """Drop the entries that are gone, and with `add` accept the new findings.
 
-    An entry that this run could not have found, by its file or its rule, stays.
+    An entry stays if this run could not have found it. That takes its rule among `codes`, and both
+    its file and its program among `checked` and not among `unchecked`.
     """
-    from imblint.fixes.writing import replace_file
-
-    folder = baseline_file.parent
-    is_new_file = add and not (baseline_file.is_file() and baseline_file.stat().st_size)
-    accepted = [] if is_new_file else _read(baseline_file)
+    folder = file.parent
+    is_new_file = add and not (file.is_file() and file.stat().st_size)
+    accepted = [] if is_new_file else baseline_file.read(file)
     current = entries_for(findings, folder, source)
-    new, unmatched = _compare(current, accepted)
+    matches = _match(findings, current, accepted)
 
-    judged = {_relative(path, folder) for path in checked}
-    entries = [
-        entry
-        for entry in unmatched
-        if not (entry.path in judged and entry.code in codes) and (folder / entry.path).exists()
+    unseen = {name_in(folder, path) for path in unchecked}
+    judged = {name_in(folder, path) for path in checked} - unseen
+    # Any unseen file may be the program of a version 1 entry, unless it was unseen then too.
+    unseen -= {e.path for e in accepted if not e.program and e.code in UNCHECKED_CODE}
+
+    def is_out_of_sight(entry: Entry) -> bool:
+        files = {entry.path, entry.program or entry.path}
+        is_judged = files <= judged and entry.code in codes and bool(entry.program or not unseen)
+        return not is_judged and all((folder / name).exists() for name in files)
+
+    matched = set(matches.values())
+    kept = {
+        position
+        for position, entry in enumerate(accepted)
+        if not (position in matched and entry.program) and is_out_of_sight(entry)
+    }
+    new = [entry for index, entry in enumerate(current) if add and index not in matches]
+    renewed = [current[index] for index, position in matches.items() if position not in kept]
+    entries = [*(accepted[position] for position in kept), *renewed, *new]
+    baseline_file.write(file, entries)
+    return Change(len(entries), len(new), len(accepted) - len(kept | matched))
+
+
+def _match(
+    findings: Sequence[Finding], current: Sequence[Entry], accepted: Sequence[Entry]
+) -> dict[int, int]:
+    """For the index of each accepted finding, the index of the entry that accepts it."""
+    matches: dict[int, int] = {}
+
+    def pair(key: Callable[[Entry], object], indices: Sequence[int], among: Sequence[int]) -> None:
+        """Each entry is used once. Of equal statements, those in the same context pair first."""
+        for in_context in (True, False):
+            taken, waiting = set(matches.values()), defaultdict(list)
+            for position in among:
+                if position not in taken:
+                    entry = accepted[position]
+                    waiting[key(entry), in_context and entry.context].append(position)
+            for index in indices:
+                entry = current[index]
+                twins = waiting.get((key(entry), in_context and entry.context))
+                if twins and index not in matches:
+                    position = twins.pop()
+                    sharing = [index] if accepted[position].program else at[findings[index].key]
+                    matches.update({other: position for other in sharing if other not in matches})
+
+    at: dict[tuple[str, Span], list[int]] = defaultdict(list)
+    for index, finding in enumerate(findings):
+        at[finding.key].append(index)
+    every_finding, every_entry = range(len(current)), range(len(accepted))
+    pair(lambda entry: (entry.identity(), entry.program), every_finding, every_entry)
+    pair(Entry.identity, every_finding, [p for p in every_entry if not accepted[p].program])
+    # A helper that has lost its callers is checked on its own, and that is no new mistake.
+    alone = [
+        index
+        for index, entry in enumerate(current)
+        if findings[index].assumes_uncalled and entry.program == entry.path
     ]
-    removed = len(unmatched) - len(entries)
-    left_out = set() if add else set(new)
-    entries += [entry for index, entry in enumerate(current) if index not in left_out]
-
-    document = {"version": FORMAT_VERSION, "findings": [e._asdict() for e in sorted(entries)]}
-    replace_file(baseline_file, (json.dumps(document, indent=2) + "\n").encode())
-    return Change(len(entries), len(new) if add else 0, removed)
-
-
-def entries_for(findings: Iterable[Finding], folder: Path, source: SourceByPath) -> list[Entry]:
-    """What identifies each finding when its lines move, with paths relative to `folder`."""
-    quoter = Quoter(source)
-    entries = []
-    for finding in findings:
-        span = finding.statement or finding.span
-        statement = " ".join(_STRING_OR_COMMENT.sub(r"\1", quoter.text(span)).split())
-        lines = quoter.cell_lines(span)
-        around = [
-            *(quoter.text(step.span) for step in finding.trace),
-            *lines[max(span.line - 2, 0) : span.line - 1],
-            *lines[span.end_line : span.end_line + 1],
-        ]
-        context = zlib.crc32(ascii(_WHAT_FORMATTERS_CHANGE.sub("", "".join(around))).encode())
-        path = _relative(Path(finding.span.path), folder)
-        entries.append(Entry(path, finding.code, statement, f"{context:08x}"))
-    return entries
-
-
-def _relative(path: Path, folder: Path) -> str:
-    return Path(os.path.relpath(path.parent.resolve() / path.name, folder.resolve())).as_posix()
-
-
-def _compare(current: Sequence[Entry], accepted: list[Entry]) -> tuple[list[int], list[Entry]]:
-    """The indices of the current entries that are new, and the accepted ones that matched none."""
-    new = list(range(len(current)))
-    keys: tuple[Callable[[Entry], tuple[str, ...]], ...]
-    keys = (Entry.identity_in_context, Entry.identity)
-    for key in keys:
-        waiting = defaultdict(list)
-        for entry in accepted:
-            waiting[key(entry)].append(entry)
-        still_new = []
-        for index in new:
-            if twins := waiting.get(key(current[index])):
-                twins.pop()
-            else:
-                still_new.append(index)
-        new, accepted = still_new, [entry for twins in waiting.values() for entry in twins]
-    return new, accepted
-
-
-def _read(baseline_file: Path) -> list[Entry]:
-    try:
-        document = json.loads(baseline_file.read_bytes())
-    except FileNotFoundError:
-        raise UsageError(
-            f"baseline {baseline_file} does not exist; create it with --write-baseline"
-        ) from None
-    except OSError as error:
-        raise UsageError(f"cannot read baseline {baseline_file}: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"baseline {baseline_file} is not valid JSON: {error}") from None
-
-    match document:
-        case {"version": int(version)} if version != FORMAT_VERSION:
-            raise UsageError(
-                f"baseline {baseline_file} has format version {version}, "
-                f"and this imblint reads version {FORMAT_VERSION}"
-            )
-        case {"version": int(), "findings": list(items)} if all(map(_is_entry, items)):
-            return [Entry(**item) for item in items]
-    raise UsageError(f"{baseline_file} is not an imblint baseline")
-
-
-def _is_entry(item: object) -> bool:
-    return (
-        isinstance(item, dict)
-        and item.keys() == set(Entry._fields)
-        and all(isinstance(value, str) for value in item.values())
-    )
+    pair(Entry.identity, alone, every_entry)
+    return matches

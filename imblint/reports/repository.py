@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,9 +10,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from imblint.core.findings import Span
+from imblint.core.paths import relative
 from imblint.fixes.notebook_json import NotebookJson
 from imblint.fixes.positions import Positions
-from imblint.reports.baseline import entries_for
+from imblint.reports.baseline_file import entries_for
 from imblint.reports.report import Report
 
 
@@ -31,7 +31,7 @@ class Repository:
             except (OSError, ValueError, LookupError):
                 # The notebook changed after it was checked.
                 span = Span(span.path, span.cell, 1, 1, 1, 1)
-        return replace(span, path=Path(os.path.relpath(span.path, self.root)).as_posix())
+        return replace(span, path=Path(relative(span.path, self.root)).as_posix())
 
     def fingerprints(self) -> Iterator[str]:
         """One a finding, all different, and the same after its lines have moved."""

@@ -13,15 +13,23 @@ SEVERITIES = ("error", "warning", "note")
 
 
 def closing_line(
-    findings: Sequence[Finding], terminal: Terminal, *, files: int, fixable: int, baselined: int
+    findings: Sequence[Finding],
+    terminal: Terminal,
+    *,
+    files: int,
+    fixable: int,
+    baselined: int,
+    unchecked: int = 0,
 ) -> str:
+    """`unchecked` of the `files` could not be checked, or only in part."""
     by_severity = Counter(finding.severity for finding in findings)
     counts = [
         terminal.paint(counted(count, severity), severity)
         for severity, count in sorted(by_severity.items(), key=lambda c: SEVERITIES.index(c[0]))
     ]
     found = ", ".join(counts) or terminal.paint("no findings", "good")
-    line = f"Checked {counted(files, 'file')}: {found}"
+    gaps = f" ({terminal.paint(f'{unchecked:,} not checked', 'warning')})" if unchecked else ""
+    line = f"Checked {counted(files - unchecked, 'file')}{gaps}: {found}"
     line += f" ({baselined:,} in the baseline)." if baselined else "."
     if fixable:
         line += f" {fixable:,} fixable with --fix; --diff shows how."

@@ -74,7 +74,7 @@ def test_a_partial_run_keeps_what_it_could_not_see():
     ("content", "cause"),
     [
         ("<<<<<<< HEAD", "is not valid JSON"),
-        ('{"version": 2}', "has format version 2"),
+        ('{"version": 3}', "has format version 3"),
         ('{"version": 1, "findings": [{"path": 1}]}', "is not an imblint baseline"),
         ("[]", "is not an imblint baseline"),
     ],
