@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from imblint.core.version import __version__ as __version__
+
 TYPE_CHECKING = False  # Importing `typing` for this would slow down every command.
 if TYPE_CHECKING:
     from imblint.api import check_paths, check_source
     from imblint.core.errors import ImblintError, InternalError, UsageError
     from imblint.core.findings import Finding
 
-__version__ = "0.1.0"
 __all__ = ["Finding", "ImblintError", "InternalError", "UsageError", "check_paths", "check_source"]
 
 

@@ -10,9 +10,9 @@ from typing import NoReturn
 
 import click
 
-from imblint import __version__
 from imblint.cli.status import INTERRUPTED, TROUBLE
 from imblint.core.errors import ImblintError, did_you_mean
+from imblint.core.version import __version__
 
 COMMANDS = ("check", "explain", "balance", "run", "server")
 """Each is the click command of that name in the module of that name."""

@@ -87,11 +87,8 @@ def update(
         return not is_judged and all((folder / name).exists() for name in files)
 
     matched = set(matches.values())
-    kept = {
-        position
-        for position, entry in enumerate(accepted)
-        if not (position in matched and entry.program) and is_out_of_sight(entry)
-    }
+    seen = {p for index, p in matches.items() if accepted[p].program == current[index].program}
+    kept = {p for p, entry in enumerate(accepted) if p not in seen and is_out_of_sight(entry)}
     new = [entry for index, entry in enumerate(current) if add and index not in matches]
     renewed = [current[index] for index, position in matches.items() if position not in kept]
     entries = [*(accepted[position] for position in kept), *renewed, *new]

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from urllib.parse import quote
 
-from imblint import __version__
 from imblint.core.findings import Finding, Span, Step
+from imblint.core.version import __version__
 from imblint.reports.json import dump
 from imblint.reports.manual import Page, pages
 from imblint.reports.report import Report

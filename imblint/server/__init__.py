@@ -8,7 +8,7 @@ import sys
 from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 
-from imblint import __version__
+from imblint.core.version import __version__
 from imblint.server.actions import quick_fixes
 from imblint.server.session import Session
 

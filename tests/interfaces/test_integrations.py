@@ -110,3 +110,10 @@ def test_the_problem_matcher_for_vs_code_reads_real_output():
         ["leak.ipynb", "1", "16", "IMB001"],
         ["train.py", "7", "16", "IMB001"],
     ]
+
+
+def test_the_code_scanning_workflow_may_upload_from_a_private_repository():
+    blocks = (ROOT / "docs/integrations.md").read_text().split("```")
+    [workflow] = [block.removeprefix("yaml") for block in blocks if "upload-sarif" in block]
+    needed = {"actions": "read", "contents": "read", "security-events": "write"}
+    assert yaml.safe_load(workflow)["permissions"] == needed
