@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from imblint.analysis.findings import HIDES, SILENT_IN_TESTS
 from imblint.core.catalog import Rule, rules
 
 NOTICE = "<!-- Written by docs/make_rule_pages.py. Edit that script or the rule's docstring. -->"
@@ -49,11 +50,12 @@ merely follow from it, unless its own rule is switched off.
 
 | this finding | hides the resulting |
 |---|---|
-| IMB001 | IMB002, IMB004, IMB006, IMB007 |
-| IMB005 | IMB002, IMB006 |
-| IMB007 | IMB004, IMB006 |
-| IMB012 | IMB003, IMB005 |
-| IMB015 | IMB016 |
+{hiding}
+
+**Tests are not reports.** {silent_in_tests} are silent in test code, and in what
+only it runs. Test code is a `conftest.py`, a file with a pytest fixture, and anything in a folder
+such as `tests` or `unit_tests`. A file or folder with a name such as `test` or `test_model` counts
+only if the file imports pytest or unittest, or has a test that nothing calls.
 
 ## How the harm was measured
 
@@ -86,7 +88,11 @@ def index_row(rule: Rule) -> str:
 def pages() -> dict[str, str]:
     """The text of each page, by file name."""
     texts = {f"{code}.md": rule_page(rule) for code, rule in rules().items()}
-    texts["README.md"] = INDEX.format(rows="\n".join(map(index_row, rules().values())))
+    texts["README.md"] = INDEX.format(
+        rows="\n".join(map(index_row, rules().values())),
+        hiding="\n".join(f"| {code} | {', '.join(hidden)} |" for code, hidden in HIDES.items()),
+        silent_in_tests=" and ".join(", ".join(SILENT_IN_TESTS).rsplit(", ", 1)),
+    )
     return {name: f"{NOTICE}\n\n{text}" for name, text in texts.items()}
 
 

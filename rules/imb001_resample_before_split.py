@@ -90,5 +90,6 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 (score.site if score else None, "this score is inflated"),
             ],
             subject=(rebalance, split),
+            causes=facts.chain(rebalance, split),
             severity="warning" if rebalance.kind == "clean" else None,
         )

@@ -55,13 +55,12 @@ common class's share. If the classes are even and imblint cannot tell, do not su
 set `balance` or `targets` in `[tool.imblint]`.
 """
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
 from imblint.facts.balance import percent
 from imblint.facts.events import ACCURACY, ROC_AUC, SEES_RARE, Model, Score
 from imblint.facts.mistake import SETTLE_BALANCE, Mistake, evidence
 from imblint.facts.questions import Facts
-from imblint.facts.rows import Rebalance
 
 SEVERITY = "warning"
 
@@ -116,7 +115,7 @@ def _report(facts: Facts, score: Score, alone: bool) -> Iterator[Mistake]:
     if balance.state == "unknown":
         message += ", which misleads if one class is rare"
         advice += f"; {SETTLE_BALANCE}"
-    elif score.rows and score.rows.events(Rebalance):
+    elif score.rebalances:
         message += f", but {balance.describe()}"
     elif balance.floor and balance.floor < 0.5:
         message += f", but {balance.describe()}, so missing it wholly costs next to nothing"
@@ -135,22 +134,9 @@ def _report(facts: Facts, score: Score, alone: bool) -> Iterator[Mistake]:
             (score.site, "the only kind of score" if alone else "selects on accuracy"),
         ],
         severity=None if alone and balance.state == "skewed" else "note",
-        hidden_by=_causes(facts, score),
+        subject=score,
+        causes=[r for peer in facts.scores_of[score.model] for r in peer.rebalances],
     )
-
-
-def _causes(facts: Facts, score: Score) -> tuple[str, ...]:
-    rebalances = {
-        rebalance
-        for peer in facts.scores_of[score.model]
-        if peer.rows
-        for rebalance in peer.rows.events(Rebalance)
-    }
-    causes: dict[str, Container[Rebalance]] = {
-        "IMB001": facts.leaks(folds=False),
-        "IMB005": facts.rebalanced_evaluations(),
-    }
-    return tuple(code for code, found in causes.items() if any(r in found for r in rebalances))
 
 
 def _report_call(score: Score) -> str:

@@ -110,7 +110,7 @@ def _after_rebalancing(fit: Fit, rebalance: Rebalance, weighting: Weighting) -> 
             (weighting.site, "weighted again here"),
             (fit.site, "this training gets both"),
         ],
-        hidden_by=("IMB012",) if rebalance.ineffective else (),
+        causes=[rebalance],
     )
 
 

@@ -96,7 +96,6 @@ def check(facts: Facts) -> Iterator[Mistake]:
             message += ", so if one class is rare, chance decides how much of it each part gets"
             advice += f"; {SETTLE_BALANCE}"
         plenty = (balance.rare_rows or 0) >= _ENOUGH_ROWS
-        rebalanced = any(rows.events(Rebalance) for rows in split.inputs)
         yield Mistake(
             site,
             message,
@@ -108,7 +107,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
             ],
             subject=split,
             severity="note" if plenty or balance.state == "unknown" else None,
-            hidden_by=("IMB001", "IMB007") if rebalanced else (),
+            causes=[r for rows in split.inputs for r in rows.events(Rebalance)],
         )
 
 

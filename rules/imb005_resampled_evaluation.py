@@ -89,5 +89,5 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 (score.site if score else None, "scored here"),
             ],
             subject=(rebalance, score),
-            hidden_by=("IMB012",) if rebalance.ineffective else (),
+            causes=[rebalance],
         )

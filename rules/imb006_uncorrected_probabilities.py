@@ -56,7 +56,7 @@ When a calibration curve on untouched rows shows that this model's probabilities
 weights were chosen to reproduce the class shares that the model will meet in use.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from imblint.facts.events import Fit, ProbabilityUse
 from imblint.facts.mistake import Mistake
@@ -84,12 +84,6 @@ def check(facts: Facts) -> Iterator[Mistake]:
             continue
         reported.add(place)
         site, how = shift
-        scored_on = set(use.rows.events(Rebalance)) if use.is_metric else set()
-        causes: dict[str, Iterable[Rebalance]] = {
-            "IMB001": facts.leaks(folds=False),
-            "IMB005": facts.rebalanced_evaluations(),
-            "IMB007": facts.leaks(folds=True),
-        }
         yield Mistake(
             use.site,
             f"the probabilities of a {how} model are {use.purpose}, but they overstate the "
@@ -100,9 +94,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 (use.prediction.site, "its probabilities are taken here"),
                 (use.site, "used as probabilities here"),
             ],
-            hidden_by=tuple(
-                code for code, found in causes.items() if scored_on.intersection(found)
-            ),
+            causes=use.rows.events(Rebalance) if use.is_metric else (),
         )
 
 

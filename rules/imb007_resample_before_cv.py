@@ -63,7 +63,6 @@ SEVERITY = "error"
 
 
 def check(facts: Facts) -> Iterator[Mistake]:
-    split_too = facts.leaks(folds=False)
     for rebalance, split in facts.leak_causes(folds=True):
         name = split.name if " " in split.name else f"`{split.name}`"
         harm = "the validation rows no longer have the true class shares"
@@ -88,5 +87,5 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 (split.site, "validated on those rows here"),
             ],
             subject=(rebalance, split),
-            hidden_by=("IMB001",) if rebalance in split_too else (),
+            causes=facts.chain(rebalance, split),
         )

@@ -83,6 +83,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
             advice,
             [*steps, (weighting.site, "the weights grow with class frequency")],
             subject=weighting,
+            causes=[r for r in facts.rebalances if r.site.node is weighting.site.node],
         )
 
 

@@ -72,7 +72,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
             message, advice, label = fault
             if sampler.rebalance in facts.rebalanced_evaluations():
                 advice = "remove the sampler: this loader is held out, and needs none"
-            yield Mistake(site, message, advice, [(site, label), (sampler.loader, "its loader")])
+            steps = [(site, label), (sampler.loader, "its loader")]
+            yield Mistake(site, message, advice, steps, causes=[sampler.rebalance])
 
 
 def _fault(sampler: WeightedSampler) -> tuple[str, str, str] | None:

@@ -76,4 +76,5 @@ def check(facts: Facts) -> Iterator[Mistake]:
                     (score.site, "the arguments are swapped"),
                 ],
                 subject=score,
+                causes=[score],
             )

@@ -92,5 +92,5 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 (score.site, "needs scores"),
             ],
             subject=score,
-            hidden_by=("IMB015",) if score.swapped else (),
+            causes=[score],
         )

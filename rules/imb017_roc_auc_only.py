@@ -76,4 +76,5 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 "be high while most alarms are false",
                 "also report `average_precision_score`, or precision and recall",
                 [*evidence(balance), (score.site, "does not show precision")],
+                subject=score,
             )

@@ -1,51 +1,89 @@
-"""Ask every rule for its mistakes, and turn them into findings."""
+"""Ask every rule for its mistakes, and turn them into findings: one for each cause."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
+from imblint.analysis.suites import Suites
 from imblint.core import catalog
-from imblint.core.findings import Finding, Step
+from imblint.core.findings import Finding, Fix, Step
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
 from imblint.fixes.plans import Planner
 from imblint.flow.site import Site
 
+HIDES = {
+    "IMB001": ("IMB002", "IMB004", "IMB006", "IMB007"),
+    "IMB005": ("IMB002", "IMB006"),
+    "IMB007": ("IMB004", "IMB006"),
+    "IMB012": ("IMB003", "IMB005", "IMB011"),
+    "IMB015": ("IMB016",),
+}
+"""A rule's mistake hides those of these rules that share one of its `causes`."""
+SILENT_IN_TESTS = ("IMB002", "IMB004", "IMB014", "IMB017")
+"""They are about what a report leaves out, and tests are not reports."""
 
-def rule_findings(facts: Facts, planner: Planner) -> Iterator[Finding]:
-    for rule in catalog.rules().values():
-        yield from _findings(rule, facts, planner)
+
+def rule_findings(facts: Facts, planner: Planner, suites: Suites) -> Iterator[Finding]:
+    found = {rule: _mistakes(rule, facts, suites) for rule in catalog.rules().values()}
+    hiders: dict[tuple[str, object], set[str]] = defaultdict(set)
+    for rule, mistakes in found.items():
+        for cause in (cause for mistake in mistakes for cause in mistake.causes):
+            for hidden in HIDES.get(rule.code, ()):
+                hiders[hidden, cause].add(rule.code)
+    for rule, mistakes in found.items():
+        # A helper or a loop meets the same mistake many times; the gravest stands for them all.
+        gravest: dict[tuple[object, tuple[str, ...]], Mistake] = {}
+        for mistake in mistakes:
+            hidden_by = {code for cause in mistake.causes for code in hiders[rule.code, cause]}
+            key = _identity(mistake), tuple(sorted(hidden_by))
+            if key not in gravest or (gravest[key].severity and not mistake.severity):
+                gravest[key] = mistake
+        for (_, codes), mistake in gravest.items():
+            # The plans edit the helper, which is right as it is.
+            fix = None if mistake.wrong_call else planner.fix(rule.code, mistake, mistakes)
+            yield _finding(rule, mistake, fix, codes)
 
 
-def _findings(rule: catalog.Rule, facts: Facts, planner: Planner) -> Iterator[Finding]:
-    module = rule.load()
-    # A helper or a loop meets the same mistake many times; the gravest stands for them all.
-    gravest: dict[object, Mistake] = {}
-    mistakes = list(module.check(facts))
-    for mistake in mistakes:
-        place = mistake.site.place, _root(mistake), _entry(mistake)
-        if place not in gravest or _weakness(mistake) < _weakness(gravest[place]):
-            gravest[place] = mistake
-    for mistake in gravest.values():
-        site = mistake.site
-        steps = [(step, message) for step, message in mistake.trace if step]
-        elsewhere = all(step.statement.line.block.path != site.entry for step, _ in steps)
-        if elsewhere and (caller := site.caller(0)):
-            steps.insert(0, (caller, "reached from here"))
-        yield Finding(
-            rule.code,
-            rule.name,
-            mistake.severity or module.SEVERITY,
-            mistake.message,
-            mistake.help,
-            site.span,
-            _trace(steps, site),
-            planner.fix(rule.code, mistake, mistakes),
-            statement=site.statement.line.span(),
-            hidden_by=mistake.hidden_by,
-            assumes_uncalled=_root(mistake),
-            entry=_entry(mistake),
-        )
+def _mistakes(rule: catalog.Rule, facts: Facts, suites: Suites) -> list[Mistake]:
+    def in_tests(site: Site) -> bool:
+        return suites.hold(site.entry) or suites.hold(site.statement.line.block.path)
+
+    mistakes = rule.load().check(facts)
+    return [m for m in mistakes if not (rule.code in SILENT_IN_TESTS and in_tests(m.site))]
+
+
+def _identity(mistake: Mistake) -> object:
+    site = mistake.written_at or mistake.wrong_call or mistake.site
+    return site.place, _root(mistake), _entry(mistake)
+
+
+def _finding(
+    rule: catalog.Rule, mistake: Mistake, fix: Fix | None, hidden_by: tuple[str, ...]
+) -> Finding:
+    site = mistake.wrong_call or mistake.site
+    steps = [(step, message) for step, message in mistake.trace if step]
+    if mistake.wrong_call:
+        inside = next(index for index, (step, _) in enumerate(steps) if step is mistake.site)
+        steps.insert(inside, (site, "this call has to change"))
+    elsewhere = all(step.statement.line.block.path != site.entry for step, _ in steps)
+    if elsewhere and (caller := mistake.site.caller(0)):
+        steps.insert(0, (caller, "reached from here"))
+    return Finding(
+        rule.code,
+        rule.name,
+        mistake.severity or rule.load().SEVERITY,
+        mistake.message,
+        mistake.help,
+        site.span,
+        _trace(steps, site),
+        fix,
+        statement=site.statement.line.span(),
+        hidden_by=hidden_by,
+        assumes_uncalled=_root(mistake),
+        entry=_entry(mistake),
+    )
 
 
 def _entry(mistake: Mistake) -> str:
@@ -57,10 +95,6 @@ def _entry(mistake: Mistake) -> str:
 def _root(mistake: Mistake) -> str | None:
     """The function that had to be checked on its own to find it."""
     return next((step.root for step, _ in reversed(mistake.trace) if step and step.root), None)
-
-
-def _weakness(mistake: Mistake) -> tuple[bool, bool]:
-    return bool(mistake.hidden_by), mistake.severity is not None
 
 
 def _trace(steps: list[tuple[Site, str]], primary: Site) -> tuple[Step, ...]:

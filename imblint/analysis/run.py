@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from imblint.analysis.findings import rule_findings
+from imblint.analysis.suites import Suites
 from imblint.balance.evidence import Evidence
 from imblint.core import problems
 from imblint.core.findings import Finding, Span
@@ -30,7 +31,8 @@ def analyse(
     flow, facts = knowledge.flow, knowledge.finish()
     evidence = Evidence(facts, workspace, settings)
     facts.balance_of = evidence.balance_of
-    findings += rule_findings(facts, Planner(facts, flow.parsed))
+    suites = Suites(workspace.root, flow.parsed, flow.called)
+    findings += rule_findings(facts, Planner(facts, flow.parsed), suites)
     called = frozenset(definition.key for definition in flow.called)
     return Analysis(tuple(findings), called, tuple(_targets(facts, evidence)) if targets else ())
 

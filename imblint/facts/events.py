@@ -220,6 +220,10 @@ class Score:
     def model(self) -> Model | None:
         return self.prediction.model if self.prediction else None
 
+    @property
+    def rebalances(self) -> list[Rebalance]:
+        return self.rows.events(Rebalance) if self.rows else []
+
 
 @record
 class ProbabilityUse:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from imblint.core.findings import Severity
 from imblint.core.record import record
 from imblint.facts.balance import Balance
@@ -26,7 +28,12 @@ class Mistake:
     """The fact at fault, for planning a fix."""
     severity: Severity | None = None
     """Where it is not the rule's usual one."""
-    hidden_by: tuple[str, ...] = ()
+    causes: Collection[object] = ()
+    """The facts that it follows from. A graver rule that reports one of them hides it."""
+    wrong_call: Site | None = None
+    """The call to change, where `site` lies in a helper that is right as it is."""
+    written_at: Site | None = None
+    """The faulty formula, where several calls may receive it. One finding stands for them."""
 
 
 def evidence(balance: Balance) -> Steps:

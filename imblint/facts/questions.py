@@ -133,14 +133,21 @@ class Facts:
             if r.kind != "batches" and (not r.inside_fit or s.name.endswith("SearchCV"))
         }
         causes: list[tuple[Rebalance, Split]] = []
+        covered: set[Rebalance] = set()
         for rebalance in sorted(leaks, key=lambda r: (r.kind != "over", r.kind == "clean")):
-            if not any(
-                split is leaks[rebalance]
-                and (rebalance in other.before.history or other in rebalance.before.history)
-                for other, split in causes
-            ):
+            if rebalance not in covered:
                 causes.append((rebalance, leaks[rebalance]))
+                covered.update(self.chain(rebalance, leaks[rebalance]))
         return causes
+
+    def chain(self, rebalance: Rebalance, split: Split) -> list[Rebalance]:
+        """This rebalancing, and those before and after it on the rows' way into the split."""
+        return [
+            other
+            for other, first in self.leaks(split.folds).items()
+            if first is split
+            and (rebalance in (other, *other.before.history) or other in rebalance.before.history)
+        ]
 
     def _rebalanced_evaluations(self) -> dict[Rebalance, Score | None]:
         """Each rebalancing of held-out rows that are then scored, with the first such score."""
@@ -148,7 +155,7 @@ class Facts:
         trained.update(self.leaks(folds=False), self.leaks(folds=True))
         found: dict[Rebalance, Score | None] = {}
         for score in sorted(self.scores, key=lambda score: score.kind == LOSS):
-            for rebalance in score.rows.events(Rebalance) if score.rows else ():
+            for rebalance in score.rebalances:
                 if rebalance not in trained and self._is_held_out(rebalance, score):
                     found.setdefault(rebalance, score)
         for rebalance in self.rebalances:
