@@ -6,7 +6,7 @@ Findings come one for each program that makes the mistake, which `Finding.entry`
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +30,7 @@ def unbaselined(findings: Sequence[Finding], file: Path, source: SourceByPath) -
     """The findings that the baseline does not hold. Raises `UsageError` if it cannot be read."""
     current, accepted = entries_for(findings, file.parent, source), baseline_file.read(file)
     matches = _match(findings, current, accepted)
+    matches |= _moved(findings, accepted, matches, file.parent, source)
     known = {entry.identity() for entry in accepted}
     known_to = {(entry.identity(), entry.program) for entry in accepted}
     new = [index for index in range(len(findings)) if index not in matches]
@@ -75,6 +76,7 @@ def update(
     accepted = [] if is_new_file else baseline_file.read(file)
     current = entries_for(findings, folder, source)
     matches = _match(findings, current, accepted)
+    matches |= _moved(findings, accepted, matches, folder, source)
 
     unseen = {name_in(folder, path) for path in unchecked}
     judged = {name_in(folder, path) for path in checked} - unseen
@@ -105,7 +107,8 @@ def _match(
     def pair(key: Callable[[Entry], object], indices: Sequence[int], among: Sequence[int]) -> None:
         """Each entry is used once. Of equal statements, those in the same context pair first."""
         for in_context in (True, False):
-            taken, waiting = set(matches.values()), defaultdict(list)
+            taken = set(matches.values())
+            waiting: dict[object, list[int]] = defaultdict(list)
             for position in among:
                 if position not in taken:
                     entry = accepted[position]
@@ -132,3 +135,32 @@ def _match(
     ]
     pair(Entry.identity, alone, every_entry)
     return matches
+
+
+def _moved(
+    findings: Sequence[Finding],
+    accepted: Sequence[Entry],
+    matches: Mapping[int, int],
+    folder: Path,
+    source: SourceByPath,
+) -> dict[int, int]:
+    """More matches: version 1 may name a line in a helper, where the finding is now at its call."""
+    taken, idle = set(matches.values()), defaultdict(list)
+    for position, entry in enumerate(accepted):
+        if not entry.program and position not in taken:
+            path, code, statement = entry.identity()
+            idle[path, code].append((statement, position))
+    steps = [
+        (index, replace(finding, span=step.span, statement=None, trace=()))
+        for index, finding in enumerate(findings)
+        if idle and index not in matches
+        for step in finding.trace
+        if step.span != finding.span
+    ]
+    quoted = entries_for((step for _, step in steps), folder, source)
+    return {
+        index: position
+        for (index, _), (path, code, call) in zip(steps, map(Entry.identity, quoted), strict=True)
+        for statement, position in idle.get((path, code), ())
+        if call and call in statement
+    }

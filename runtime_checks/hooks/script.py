@@ -11,8 +11,8 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from imblint.cli import INTERRUPTED
 from imblint.cli.console import Console
+from imblint.cli.status import INTERRUPTED
 from imblint.core.errors import UsageError
 from imblint.core.findings import Finding, Span
 from imblint.project.config import Configs, Options

@@ -6,7 +6,7 @@ import pytest
 from interface_samples import finding_at, sources_of, span_of
 
 from imblint.core.errors import UsageError
-from imblint.core.findings import Span
+from imblint.core.findings import Span, Step
 from imblint.reports.baseline import unbaselined, update
 
 FILE = Path("baseline.json")
@@ -68,6 +68,20 @@ def test_a_partial_run_keeps_what_it_could_not_see():
     assert accept({"a.py": ""}, codes=["IMB002"]) == (2, 0, 1)
     assert accept({"a.py": ""}) == (1, 0, 1)
     assert [entry["path"] for entry in json.loads(FILE.read_text())["findings"]] == ["b.py"]
+
+
+def test_a_version_1_entry_follows_its_finding_from_a_helper_to_the_call():
+    files = {"h.py": "return auc(a, b)\nreturn auc(c, d)\n", "a.py": "first(p, y)\nsecond(p, y)\n"}
+    old = {"path": "h.py", "code": "IMB001", "statement": "return auc(a, b)", "context": ""}
+    FILE.write_text(json.dumps({"version": 1, "findings": [old]}))
+    accepted, new = (
+        finding_at(
+            span_of(call, files["a.py"], "a.py"),
+            trace=(Step(span_of(inner, files["h.py"], "h.py"), "scored here"),),
+        )
+        for call, inner in [("first(p, y)", "auc(a, b)"), ("second(p, y)", "auc(c, d)")]
+    )
+    assert unbaselined([accepted, new], FILE, sources_of(files)) == [new]
 
 
 @pytest.mark.parametrize(
