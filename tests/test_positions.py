@@ -50,6 +50,8 @@ def calls_in(node, statement=None):
         statement = node
     if isinstance(node, n.Call):
         yield node, statement
+    if isinstance(node, n.FunctionDef):
+        node = [node.decorators, node.parameters, node.body]
     if isinstance(node, n.Expr | n.Stmt | n.Parameter):
         node = [getattr(node, name) for name in getattr(node, "_fields", ())]
     if isinstance(node, list | tuple):

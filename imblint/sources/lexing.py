@@ -29,6 +29,8 @@ _AFTER_FORMAT_PREFIX = r"(?i:(?<=\b[ft])|(?<=\br[ft])|(?<=\b[ft]r))"
 _FORMATTED = "|".join(_quoted(quote, has_fields=True) for quote in _QUOTES)
 _PLAIN = "|".join(_quoted(quote, has_fields=False) for quote in _QUOTES)
 STRING = rf"""(?=["'])(?:{_AFTER_FORMAT_PREFIX}(?:{_FORMATTED})|{_PLAIN})"""
+_OUTSIDE_FIELDS = r"^[^{]+|\}[^{}]*+(?!\})"
+_NO_PUNCTUATION = dict.fromkeys(b"!$%&()*+,-./:;<=>?@[\\]^`{|}~'\"#", " ")
 
 
 @cache
@@ -41,10 +43,33 @@ def tokens(code: str, start: int = 0) -> Iterator[re.Match[str]]:
     return _token().finditer(code, start)
 
 
+def _pieces(code: str) -> list[tuple[str, str, str, str]]:
+    """Each run of bare code, and the formatted string, plain string or comment that ends it."""
+    prose = rf"{_AFTER_FORMAT_PREFIX}({_FORMATTED})|({_PLAIN})|(#[^\n]*)"
+    return re.findall(rf"""([^"'#]*+)(?:{prose}|\Z)""", code)
+
+
 def without_prose(code: str) -> str:
     """The code without its comments and plain strings. A formatted string holds code, so stays."""
-    prose = rf"""(?=["'#])(?:{_AFTER_FORMAT_PREFIX}({_FORMATTED})|{_PLAIN}|#[^\n]*)"""
-    return re.sub(prose, r"\1 ", code)
+    return " ".join([bare + formatted for bare, formatted, _, _ in _pieces(code)])
+
+
+def words(code: str) -> frozenset[str]:
+    """The names, keywords and numbers in the code, and in the fields of its formatted strings."""
+    bare = [
+        f"{bare} {re.sub(_OUTSIDE_FIELDS, ' ', formatted)}" if formatted else bare
+        for bare, formatted, _, _ in _pieces(code)
+    ]
+    return frozenset(" ".join(bare).translate(_NO_PUNCTUATION).split())
+
+
+def blanked(code: str) -> bytes:
+    """A byte for each character, with quotes in place of strings and spaces for comments."""
+    pieces = [
+        bare + '"' * len(formatted or plain) + " " * len(comment)
+        for bare, formatted, plain, comment in _pieces(code)
+    ]
+    return "".join(pieces).encode("ascii", "replace")
 
 
 def statement_end(code: str, start: int) -> int:

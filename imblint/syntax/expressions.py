@@ -6,10 +6,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-import libcst as cst
-
 from imblint.syntax import nodes as n
 from imblint.syntax.lines import Line
+from imblint.syntax.parser import cst
 
 OPERATORS = {
     "Add": "+", "Subtract": "-", "Multiply": "*", "Divide": "/", "FloorDivide": "//",
@@ -29,7 +28,6 @@ class ExpressionLowering:
     line: Line
 
     def __init__(self) -> None:
-        self.mentions: set[str] = set()
         self.yields = False
         self.ordinal = 0
 
@@ -60,7 +58,6 @@ class ExpressionLowering:
     def name(self, node: cst.Name) -> n.Expr:
         if node.value in _KEYWORDS:
             return n.Literal(_KEYWORDS[node.value])
-        self.mentions.add(node.value)
         return n.Name(node.value)
 
     def integer(self, node: cst.Integer) -> n.Expr:
@@ -72,9 +69,9 @@ class ExpressionLowering:
         return n.Literal(float(node.value))
 
     def string(self, node: cst.SimpleString) -> n.Expr:
-        source = node.value
-        text = source[1:-1] if source[0] in "'\"" and source[1] != source[0] else node.raw_value
-        if "\\" in text and "r" not in node.prefix:
+        quoted = node.value.lstrip("bBrRuU")
+        text = quoted[3:-3] if quoted[:3] == quoted[0] * 3 else quoted[1:-1]
+        if "\\" in text and "r" not in node.value[: -len(quoted)].lower():
             text = _ESCAPE.sub(lambda match: _ESCAPED.get(match[1], match[1]), text)
         return n.Literal(text)
 
@@ -92,7 +89,6 @@ class ExpressionLowering:
         return n.FString(parts)
 
     def attribute(self, node: cst.Attribute) -> n.Expr:
-        self.mentions.add(node.attr.value)
         return n.Attribute(self.expr(node.value), node.attr.value)
 
     def subscript(self, node: cst.Subscript) -> n.Expr:
@@ -178,7 +174,7 @@ class ExpressionLowering:
     def anonymous(self, node: cst.Lambda) -> n.Expr:
         body: list[n.Stmt] = [n.Return(self.line, self.expr(node.body))]
         parameters = self.parameters(node.params)
-        return n.Lambda(n.FunctionDef(self.line, "<lambda>", parameters, body, [], set()))
+        return n.Lambda(n.FunctionDef(self.line, "<lambda>", [], lambda: parameters, lambda: body))
 
 
 def operator(node: cst.CSTNode) -> str:

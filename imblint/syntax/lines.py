@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
 from imblint.core.findings import Span
-from imblint.sources.lexing import STRING
+from imblint.sources.lexing import blanked
 from imblint.sources.source import Cell
 
-_STRUCTURE = re.compile(rf"""(?=["'#\\()\[\]{{}}\n])(?:{STRING}|#[^\n]*|\\\n|.|\n)""")
-_BLANK = " \t\f\n\\"
+_BRACKETS = bytes.maketrans(b"[{]}", b"(())")
+_BACKSLASH = ord("\\")
 
 
 class Block:
@@ -22,30 +21,43 @@ class Block:
     def __init__(self, path: Path, cell: Cell) -> None:
         self.path = path
         self.cell = cell
+        self.rejected: list[int] = []
+        """The logical lines of the functions that libcst refused after Python had accepted them."""
 
     @cached_property
     def logical_lines(self) -> list[tuple[int, int]]:
         """The offsets of each logical line, without indentation and trailing comment."""
-        code = self.cell.code + "\n"
         found = []
-        start = depth = 0
-        for token in _STRUCTURE.finditer(code):
-            first = token[0][0]
-            if first in "([{":
-                depth += 1
-            elif first in ")]}":
-                depth -= 1
-            elif first in "#\n" and depth <= 0:
-                text = code[start : token.start()]
-                if visible := text.strip(_BLANK):
-                    begin = start + len(text) - len(text.lstrip(_BLANK))
-                    found.append((begin, begin + len(visible)))
-                start = token.end()
+        start = offset = depth = 0
+        is_open = False
+        for line in blanked(self.cell.code).translate(_BRACKETS).split(b"\n"):
+            if text := line.strip():
+                if not is_open:
+                    start = offset + line.index(text)
+                depth += text.count(b"(") - text.count(b")")
+                is_open = depth > 0 or (text[-1] == _BACKSLASH and (is_open or len(text) > 1))
+                if not is_open and text != b"\\":
+                    found.append((start, offset + len(line.rstrip())))
+            offset += len(line) + 1
         return found
+
+    @cached_property
+    def indents(self) -> list[int]:
+        before = self.cell.code.rfind
+        return [start - before("\n", 0, start) - 1 for start, _ in self.logical_lines]
 
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *accumulate(len(line) + 1 for line in self.cell.code.split("\n"))]
+
+    def offsets(self, first: int, count: int = 1) -> tuple[int, int]:
+        """Where some logical lines lie in the code."""
+        lines = self.logical_lines
+        last = min(first + count, len(lines)) - 1
+        return lines[min(first, last)][0], lines[last][1]
+
+    def text(self, first: int, count: int = 1) -> str:
+        return self.cell.code[slice(*self.offsets(first, count))]
 
     def span(self, start: int, end: int) -> Span:
         starts = self._line_starts
@@ -60,23 +72,38 @@ class Block:
         )
 
 
+class Part:
+    """Logical lines that are parsed together. An edit elsewhere moves it to the new block."""
+
+    def __init__(self, block: Block, first: int = 0) -> None:
+        self.block = block
+        self.first = first
+
+
 class Line:
     """A logical line: a simple statement, a decorator, or the header of a compound statement."""
 
-    __slots__ = ("block", "index", "statements")
+    __slots__ = ("offset", "part", "statements")
 
-    def __init__(self, block: Block, index: int) -> None:
-        self.block = block
-        self.index = index
+    def __init__(self, part: Part, offset: int) -> None:
+        self.part = part
+        self.offset = offset
         self.statements = 0
         """How many statements were lowered from it."""
 
+    @property
+    def block(self) -> Block:
+        return self.part.block
+
+    @property
+    def index(self) -> int:
+        return self.part.first + self.offset
+
     def offsets(self) -> tuple[int, int]:
-        lines = self.block.logical_lines
-        return lines[min(self.index, len(lines) - 1)]
+        return self.block.offsets(self.index)
 
     def span(self) -> Span:
         return self.block.span(*self.offsets())
 
     def text(self) -> str:
-        return self.block.cell.code[slice(*self.offsets())]
+        return self.block.text(self.index)

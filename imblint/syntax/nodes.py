@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cached_property
+
 from imblint.core.record import record
+from imblint.sources.lexing import words
 from imblint.syntax.lines import Line
 
 
@@ -203,12 +207,28 @@ class Parameter:
 @record
 class FunctionDef(Stmt):
     name: str
-    parameters: list[Parameter]
-    body: list[Stmt]
     decorators: list[Expr]
-    mentions: set[str]
-    """The names and attributes that its body uses."""
+    read_parameters: Callable[[], list[Parameter]]
+    read_body: Callable[[], list[Stmt]]
+    size: int = 0
+    """The logical lines below its header."""
     is_generator: bool = False
+
+    @cached_property
+    def parameters(self) -> list[Parameter]:
+        """May be parsed only now."""
+        return self.read_parameters()
+
+    @cached_property
+    def body(self) -> list[Stmt]:
+        """May be parsed only now."""
+        return self.read_body()
+
+    @cached_property
+    def mentions(self) -> frozenset[str]:
+        """The words in its body's code, or in its own line if it has no other. Needs no parse."""
+        line = self.line
+        return words(line.block.text(line.index + 1, self.size) if self.size else line.text())
 
     @property
     def key(self) -> str:

@@ -54,4 +54,8 @@ def _walk(tree: object, lines: tuple[int, ...]) -> Iterator[n.Expr | n.Stmt]:
         elif not (isinstance(item, n.Expr) and item.line and item.line.index not in lines):
             if isinstance(item, (n.Expr, n.Stmt)):
                 yield item
+            if isinstance(item, n.FunctionDef):
+                below = [line - item.line.index for line in lines]
+                waiting += item.parameters if 0 in below else ()
+                waiting += item.body if any(0 <= line <= item.size for line in below) else ()
             waiting += [getattr(item, field) for field in getattr(item, "_fields", ())]

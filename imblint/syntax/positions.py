@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from pathlib import Path
 
-import libcst as cst
-
+from imblint.sources.source import Cell
 from imblint.syntax import nodes as n
 from imblint.syntax.extents import Extents
-from imblint.syntax.lines import Block, Line
+from imblint.syntax.lines import Block, Line, Part
+from imblint.syntax.parser import Rejected, cst, parse_module
 from imblint.syntax.statements import Lowering
 
 _SURROUNDINGS = {
@@ -33,7 +34,7 @@ def offsets(node: n.Expr, otherwise: Line) -> tuple[int, int]:
     if node.line is None or node.line.block is not otherwise.block:
         return otherwise.offsets()
     start, end = node.line.offsets()
-    extent = _extents(node.line).get(node.ordinal)
+    extent = _extents(node.line.text()).get(node.ordinal)
     return (start + extent[0], start + extent[1]) if extent else (start, end)
 
 
@@ -42,10 +43,9 @@ def text(node: n.Expr) -> str | None:
     return node.line.block.cell.code[slice(*offsets(node, node.line))] if node.line else None
 
 
-@lru_cache(64)
-def _extents(line: Line) -> dict[int, tuple[int, int]]:
-    """The offsets of a line's expressions from its start, by their ordinals."""
-    written = line.text()
+@lru_cache(256)
+def _extents(written: str) -> dict[int, tuple[int, int]]:
+    """The offsets of a logical line's expressions, by their ordinals."""
     word = re.match(r"@|\w*", written)
     first = word[0] if word else ""
     body = ("\n case _: pass" if first == "match" else " pass") if written.endswith(":") else ""
@@ -53,10 +53,10 @@ def _extents(line: Line) -> dict[int, tuple[int, int]]:
     for before, after in _SURROUNDINGS.get(first, ("", "")), ("", ""):
         code = f"{before}{written}{body}{after}\n"
         try:
-            module = cst.parse_module(code)
-        except cst.ParserSyntaxError:
+            module = parse_module(code)
+        except Rejected:
             continue
-        lowering = _Recording(line.block)
+        lowering = _Recording(Part(Block(Path(), Cell(None, code, code))))
         lowering.statements(module.body)
         found, shift = Extents(code, module).of, len(before)
         return {
@@ -68,8 +68,8 @@ def _extents(line: Line) -> dict[int, tuple[int, int]]:
 
 
 class _Recording(Lowering):
-    def __init__(self, block: Block) -> None:
-        super().__init__(block)
+    def __init__(self, part: Part) -> None:
+        super().__init__(part, ())
         self.origins: dict[n.Expr, cst.CSTNode] = {}
 
     def expr(self, node: cst.CSTNode) -> n.Expr:

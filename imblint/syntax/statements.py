@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
-
-import libcst as cst
 
 from imblint.syntax import nodes as n
 from imblint.syntax.expressions import ExpressionLowering, operator
-from imblint.syntax.lines import Block, Line
+from imblint.syntax.lines import Line, Part
+from imblint.syntax.parser import cst
 
 
 class Lowering(ExpressionLowering):
-    def __init__(self, block: Block) -> None:
+    def __init__(self, part: Part, lines: Iterable[int]) -> None:
+        """`lines` are the numbers of the logical lines to come, within the part."""
         super().__init__()
-        self.block = block
-        self.lines = 0
+        self.part = part
+        self.lines = iter(lines)
+        self.last_line = -1
         self.assigned: set[str] = set()
 
     def next_line(self) -> Line:
-        self.line, self.ordinal = Line(self.block, self.lines), 0
-        self.lines += 1
+        self.last_line = next(self.lines, self.last_line)
+        self.line, self.ordinal = Line(self.part, self.last_line), 0
         return self.line
 
     def statements(self, nodes: Sequence[cst.CSTNode]) -> list[n.Stmt]:
@@ -143,16 +144,17 @@ class Lowering(ExpressionLowering):
         decorators = [self.decorator(decorator) for decorator in node.decorators]
         line = self.next_line()
         parameters = self.parameters(node.params)
-        mentions, assigned, yields = self.mentions, self.assigned, self.yields
-        self.mentions, self.assigned, self.yields = set(), set(), False
+        assigned, yields = self.assigned, self.yields
+        self.assigned, self.yields = set(), False
         body = self.statements(node.body.body)
-        name = node.name.value
-        lowered = n.FunctionDef(
-            line, name, parameters, body, decorators, self.mentions, self.yields
-        )
-        mentions |= self.mentions
-        self.mentions, self.assigned, self.yields = mentions, assigned, yields
+        lowered = n.FunctionDef(line, node.name.value, decorators, lambda: parameters, lambda: body)
+        lowered.size, lowered.is_generator = self.last_line - line.offset, self.yields
+        self.assigned, self.yields = assigned, yields
+        self.defined(lowered)
         return [lowered]
+
+    def defined(self, function: n.FunctionDef) -> None:
+        """The place to supply what an outline left out of a function."""
 
     def klass(self, node: cst.ClassDef) -> list[n.Stmt]:
         decorators = [self.decorator(decorator) for decorator in node.decorators]
