@@ -161,10 +161,6 @@ def _compiles(code: str) -> bool:
 
 
 def _parses(code: str) -> bool:
-    import libcst
+    from imblint.syntax.parser import parses
 
-    try:
-        libcst.parse_module(code)
-    except (libcst.ParserSyntaxError, libcst.CSTValidationError, ValueError, RecursionError):
-        return False
-    return True
+    return parses(code)

@@ -30,6 +30,14 @@ class ExpressionLowering:
     def __init__(self) -> None:
         self.yields = False
         self.ordinal = 0
+        self.scope = ""
+        self._defined: dict[str, int] = {}
+
+    def qualified(self, name: str) -> str:
+        """`.Net.forward`, and `.Net.forward#2` if that is defined a second time."""
+        name = f"{self.scope}.{name}"
+        number = self._defined[name] = self._defined.get(name, 0) + 1
+        return name if number == 1 else f"{name}#{number}"
 
     def expr(self, node: cst.CSTNode) -> n.Expr:
         lower = _LOWER.get(type(node))
@@ -84,7 +92,9 @@ class ExpressionLowering:
             if isinstance(part, cst.FormattedStringText):
                 parts.append(part.value)
             elif isinstance(part, cst.FormattedStringExpression):
-                spec = "".join(getattr(piece, "value", "") for piece in part.format_spec or ())
+                spec = "".join(
+                    getattr(piece, "value", None) or "" for piece in part.format_spec or ()
+                )
                 parts.append((self.expr(part.expression), spec))
         return n.FString(parts)
 
@@ -174,7 +184,8 @@ class ExpressionLowering:
     def anonymous(self, node: cst.Lambda) -> n.Expr:
         body: list[n.Stmt] = [n.Return(self.line, self.expr(node.body))]
         parameters = self.parameters(node.params)
-        return n.Lambda(n.FunctionDef(self.line, "<lambda>", [], lambda: parameters, lambda: body))
+        names = "<lambda>", self.qualified("<lambda>")
+        return n.Lambda(n.FunctionDef(self.line, *names, [], lambda: parameters, lambda: body))
 
 
 def operator(node: cst.CSTNode) -> str:

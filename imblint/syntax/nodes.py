@@ -207,6 +207,8 @@ class Parameter:
 @record
 class FunctionDef(Stmt):
     name: str
+    qualified_name: str
+    """Unique in its cell."""
     decorators: list[Expr]
     read_parameters: Callable[[], list[Parameter]]
     read_body: Callable[[], list[Stmt]]
@@ -232,8 +234,8 @@ class FunctionDef(Stmt):
 
     @property
     def key(self) -> str:
-        """The same in every analysis of its file."""
-        return f"{self.line.block.path}:{self.line.block.cell.number}:{self.line.index}"
+        """The same in every analysis of its file, also after an edit elsewhere in it."""
+        return f"{self.line.block.path}:{self.line.block.cell.number}:{self.qualified_name}"
 
 
 @record

@@ -17,9 +17,10 @@ from imblint.syntax.statements import Lowering
 class Body:
     """The lines below a function's header."""
 
-    def __init__(self, part: Part, size: int) -> None:
+    def __init__(self, part: Part, size: int, scope: str) -> None:
         self.part = part
         self.size = size
+        self.scope = scope
         self.statements: list[n.Stmt] | None = None
 
     def read(self) -> list[n.Stmt]:
@@ -31,17 +32,17 @@ class Body:
             except Rejected:
                 part.block.rejected.append(part.first - 1)
                 return [n.Return(Line(part, 0), n.Expr())]
-            self.statements = Lowering(part, short.lines).statements(module.body)
+            self.statements = Lowering(part, short.lines, self.scope).statements(module.body)
         return self.statements
 
     @property
-    def text(self) -> tuple[int, str]:
+    def text(self) -> tuple[str, int, str]:
         """All that its lowering depends on."""
         block, first = self.part.block, self.part.first
-        return block.indents[first], block.text(first, self.size)
+        return self.scope, block.indents[first], block.text(first, self.size)
 
 
-Earlier = dict[tuple[int, str], Body]
+Earlier = dict[tuple[str, int, str], Body]
 """The bodies that were read in a file's last version, by their text."""
 
 
@@ -67,9 +68,9 @@ class _OutlineLowering(Lowering):
     def defined(self, function: n.FunctionDef) -> None:
         header = function.line.index
         if header in self.outline.headers:
-            function.read_parameters = partial(_parameters, function.line)
+            function.read_parameters = partial(_parameters, function.line, function.qualified_name)
         if size := self.outline.bodies.get(header):
-            body = Body(Part(self.part.block, header + 1), size)
+            body = Body(Part(self.part.block, header + 1), size, function.qualified_name)
             if self.earlier and (known := self.earlier.pop(body.text, None)):
                 known.part.block, known.part.first = body.part.block, body.part.first
                 body = known
@@ -78,12 +79,12 @@ class _OutlineLowering(Lowering):
             self.bodies.append(body)
 
 
-def _parameters(header: Line) -> list[n.Parameter]:
+def _parameters(header: Line, function: str) -> list[n.Parameter]:
     try:
         module = parse_module(f"{header.text()}pass")
     except Rejected:
         header.block.rejected.append(header.index)
         return []
-    lowering = Lowering(header.part, ())
+    lowering = Lowering(header.part, (), f"{function}()")
     lowering.line = header
     return lowering.parameters(cast("cst.FunctionDef", module.body[0]).params)

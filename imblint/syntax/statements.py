@@ -12,10 +12,11 @@ from imblint.syntax.parser import cst
 
 
 class Lowering(ExpressionLowering):
-    def __init__(self, part: Part, lines: Iterable[int]) -> None:
+    def __init__(self, part: Part, lines: Iterable[int], scope: str = "") -> None:
         """`lines` are the numbers of the logical lines to come, within the part."""
         super().__init__()
         self.part = part
+        self.scope = scope
         self.lines = iter(lines)
         self.last_line = -1
         self.assigned: set[str] = set()
@@ -143,13 +144,15 @@ class Lowering(ExpressionLowering):
     def function(self, node: cst.FunctionDef) -> list[n.Stmt]:
         decorators = [self.decorator(decorator) for decorator in node.decorators]
         line = self.next_line()
+        names = node.name.value, self.qualified(node.name.value)
+        outside = self.assigned, self.yields, self.scope
+        self.assigned, self.yields, self.scope = set(), False, f"{names[1]}()"
         parameters = self.parameters(node.params)
-        assigned, yields = self.assigned, self.yields
-        self.assigned, self.yields = set(), False
+        self.scope = names[1]
         body = self.statements(node.body.body)
-        lowered = n.FunctionDef(line, node.name.value, decorators, lambda: parameters, lambda: body)
+        lowered = n.FunctionDef(line, *names, decorators, lambda: parameters, lambda: body)
         lowered.size, lowered.is_generator = self.last_line - line.offset, self.yields
-        self.assigned, self.yields = assigned, yields
+        self.assigned, self.yields, self.scope = outside
         self.defined(lowered)
         return [lowered]
 
@@ -160,7 +163,9 @@ class Lowering(ExpressionLowering):
         decorators = [self.decorator(decorator) for decorator in node.decorators]
         line = self.next_line()
         bases = [self.expr(base.value) for base in node.bases]
+        outside, self.scope = self.scope, self.qualified(node.name.value)
         body = self.statements(node.body.body)
+        self.scope = outside
         return [n.ClassDef(line, node.name.value, bases, body, decorators)]
 
 

@@ -108,3 +108,14 @@ def test_a_function_that_only_libcst_refuses_is_reported(monkeypatch):
     monkeypatch.setattr(on_demand, "parse_module", refuse)
     assert parsed.cells[0][1][1].body
     assert [failure.span.line for failure in parsed.failures] == [2]
+
+
+def test_a_functions_key_is_its_own_and_survives_edits_elsewhere():
+    code = "class A:\n    def f(self): pass\n    def f(self): pass\ndef f(): pass\n"
+
+    def keys(code):
+        *_, owner, function = statements(code, "keys.py")
+        return [definition.key for definition in (*owner.body, function)]
+
+    assert len(set(keys(code))) == 3
+    assert keys(code) == keys(f"import os\ndef g(): pass\n{code}")
