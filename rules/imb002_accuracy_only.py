@@ -135,6 +135,7 @@ def _report(facts: Facts, score: Score, alone: bool) -> Iterator[Mistake]:
         ],
         severity=None if alone and balance.state == "skewed" else "note",
         subject=score,
+        unless_scored=(SEES_RARE, ROC_AUC) if alone else (),
         causes=[r for peer in facts.scores_of[score.model] for r in peer.rebalances],
     )
 

@@ -54,7 +54,7 @@ set, or when the rare class has several hundred held-out rows and the bias is to
 
 from collections.abc import Iterator
 
-from imblint.facts.events import LOSS, Score, Sweep
+from imblint.facts.events import ACCURACY, LOSS, ROC_AUC, SEES_RARE, Score, Sweep
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Rows
@@ -87,6 +87,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 (sweep.picked, "the threshold is picked here"),
                 (score.site, "scored on the same labels here"),
             ],
+            subject=score,
+            unless_scored=(ACCURACY, ROC_AUC, SEES_RARE),
         )
 
 

@@ -77,4 +77,5 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 "also report `average_precision_score`, or precision and recall",
                 [*evidence(balance), (score.site, "does not show precision")],
                 subject=score,
+                unless_scored=(SEES_RARE,),
             )

@@ -30,6 +30,8 @@ class Mistake:
     """Where it is not the rule's usual one."""
     causes: Collection[object] = ()
     """The facts that it follows from. A graver rule that reports one of them hides it."""
+    unless_scored: tuple[str, ...] = ()
+    """Kinds of score that clear it, if another file gives one to the saved model of `subject`."""
     wrong_call: Site | None = None
     """The call to change, where `site` lies in a helper that is right as it is."""
     written_at: Site | None = None
