@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Set
+from functools import cache
+
 from imblint.domain import (
     amounts,
     arithmetic,
@@ -30,11 +34,13 @@ from imblint.domain.values import (
 )
 from imblint.facts.rows import Rebalance
 from imblint.flow.conditions import Assumption
-from imblint.flow.domain import Invocation
+from imblint.flow.domain import Invocation, Limit
+from imblint.flow.site import Site
 from imblint.flow.values import (
     Const,
     Function,
     Instance,
+    Never,
     Ref,
     Seq,
     Unknown,
@@ -49,12 +55,40 @@ _CONVENTIONAL = {
 }  # fmt: skip
 
 
+_REPORTING = (
+    "ampl|SMOTE|ADASYN|Tomek|Neighbour|NearMiss|alanc|_weight|[sS]plit|Fold|Leave|cross_val|CV$"
+    "|score|_curve|report|matrix|loss|Loss|entropy|Focal|Trainer|Checkpoint|choice|dump$"
+)
+
+
+@cache
+def _reporting_names() -> frozenset[str]:
+    listed = {name for _, name in FUNCTIONS if re.search(_REPORTING, name)}
+    methods = """fit fit_generator
+    partial_fit fit_resample fit_sample sample backward score evaluate
+    predict predict_proba decision_function class_weight sample_weight pos_weight scale_pos_weight
+    no_grad inference_mode load_state_dict load_model save_model cv torchmetrics concat to_csv"""
+    return frozenset(listed - {"split"} | set(methods.split()))
+
+
 class Knowledge(Run):
     def knows(self, name: str) -> bool:
         key = key_of(name)
         return key in FUNCTIONS or (
             key[0] in ESTIMATOR_LIBRARIES and key[1].endswith(CLASS_ENDINGS)
         )
+
+    def can_report(self, names: Set[str]) -> bool:
+        return not names.isdisjoint(_reporting_names()) or any(
+            name.rpartition(".")[2] in names for name in self.settings.functions
+        )
+
+    def injected(self, function: Function, default: Value) -> bool:
+        """`def route(model=Depends(load))`: the framework passes what the default stands for."""
+        return bool(function.decorators) and not isinstance(default, Const)
+
+    def lost(self, site: Site, cause: Limit) -> None:
+        self.limits.append((site, cause))
 
     def guess(self, name: str) -> str | None:
         for library in ("sklearn", "imblearn"):
@@ -63,9 +97,13 @@ class Knowledge(Run):
         return _CONVENTIONAL.get(name)
 
     def call(self, name: str, call: Invocation) -> Value:
+        if name == "streamlit.stop":
+            return Never()
         return self._declared(name, call) or dispatch.call_function(self, name, call)
 
     def method(self, receiver: Value, name: str, call: Invocation) -> Value:
+        if isinstance(receiver, display.Parser) and name in ("error", "exit"):
+            return Never()
         return dispatch.call_method(self, receiver, name, call)
 
     def intercept(self, callee: Function | Instance, call: Invocation) -> Value | None:

@@ -16,7 +16,7 @@ from imblint.facts.events import Model, Prediction
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Filter, Origin, Rebalance, Rows, Split
 from imblint.flow import calls
-from imblint.flow.domain import Invocation
+from imblint.flow.domain import Invocation, Limit
 from imblint.flow.machine import Flow
 from imblint.flow.site import Site
 from imblint.flow.values import (
@@ -44,6 +44,8 @@ class Run:
         self.judges: list[tuple[Model, Model]] = []
         """Unseen callables, each with a model whose predictions it got."""
         self.criteria: set[Model] = set()
+        self.limits: list[tuple[Site, Limit]] = []
+        """Where a limit cut the analysis short."""
 
     def finish(self) -> Facts:
         for judge, model in self.judges:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import islice, product
+from itertools import product
+from math import prod
 
 from imblint.flow import containers, text
 from imblint.flow.calls import BUILTINS, call_with, get_attribute, own_attribute
@@ -21,6 +22,7 @@ from imblint.flow.values import (
     Dict,
     Entries,
     Instance,
+    Never,
     Partial,
     Ref,
     Seq,
@@ -72,6 +74,11 @@ def _list(flow: Flow, call: Invocation) -> Value | None:
 def _same(flow: Flow, call: Invocation) -> Value | None:
     """An open file stands for its path, and a progress bar for what it wraps."""
     return call.args[0]
+
+
+@builtin("exit", "quit", "sys.exit", "os._exit", "os.abort", needs=0)
+def _exit(flow: Flow, call: Invocation) -> Value | None:
+    return Never()
 
 
 @builtin("next")
@@ -126,8 +133,10 @@ def _zip(flow: Flow, call: Invocation) -> Value | None:
 @builtin("itertools.product")
 def _product(flow: Flow, call: Invocation) -> Value | None:
     sources = [elements(flow, arg, call.node) for arg in call.args]
-    rows = islice(product(*(source.items for source in sources)), MOST_ITEMS)
-    return Seq([pair(*row) for row in rows], False)
+    columns = [source.items for source in sources]
+    if prod(map(len, columns)) > MOST_ITEMS:
+        columns = [[flow.any_of(items)] for items in columns]
+    return Seq([pair(*row) for row in product(*columns)], False)
 
 
 @builtin("map", needs=2)

@@ -6,7 +6,8 @@ from collections.abc import Callable
 
 from imblint.flow import containers, text
 from imblint.flow.domain import Invocation
-from imblint.flow.machine import Flow, Frame
+from imblint.flow.functions import run_function as run_function
+from imblint.flow.machine import Flow
 from imblint.flow.modules import module_attribute
 from imblint.flow.values import (
     NONE,
@@ -19,7 +20,6 @@ from imblint.flow.values import (
     Module,
     Partial,
     Ref,
-    Scope,
     Seq,
     Super,
     Thing,
@@ -27,12 +27,9 @@ from imblint.flow.values import (
     Value,
     flag,
     member,
+    needed,
 )
 from imblint.syntax import nodes as n
-
-DEEPEST_CALL = 16
-MOST_CALLS = 100
-"""Of one function, from one entry. It keeps call trees that double at each level linear."""
 
 
 def call(flow: Flow, callee: Value, invocation: Invocation) -> Value:
@@ -43,6 +40,8 @@ def call(flow: Flow, callee: Value, invocation: Invocation) -> Value:
                 return result
         return flow.domain.call(callee.name, invocation)
     if isinstance(callee, Function):
+        if callee.wrapper:
+            return call(flow, needed(callee.wrapper), invocation)
         return flow.domain.intercept(callee, invocation) or run_function(flow, callee, invocation)
     if isinstance(callee, Partial):
         args, keywords = callee.args + invocation.args, callee.keywords | invocation.keywords
@@ -82,11 +81,11 @@ def call_method(flow: Flow, receiver: Value, name: str, invocation: Invocation) 
     elif text.is_text(receiver):
         result = text.method(receiver, name, invocation.args, invocation.keywords)
     elif isinstance(receiver, Unknown):
-        result = _on_unknown(receiver, name, invocation)
+        result = _on_unknown(flow, receiver, name, invocation)
     return result or flow.domain.method(receiver, name, invocation)
 
 
-def _on_unknown(receiver: Unknown, name: str, invocation: Invocation) -> Value | None:
+def _on_unknown(flow: Flow, receiver: Unknown, name: str, invocation: Invocation) -> Value | None:
     """Reading a setting, or tidying one, gives the same flag each time."""
     args = invocation.args
     if name == "get" and args and isinstance(args[0], Const):
@@ -95,7 +94,8 @@ def _on_unknown(receiver: Unknown, name: str, invocation: Invocation) -> Value |
             setting.default = setting.default or args[1]
         return setting
     if name == "update" and args and isinstance(args[0], Dict):
-        receiver.children = {**(receiver.children or {}), **args[0].entries}
+        for key, value in args[0].entries.items():
+            containers.set_child(flow, receiver, key, value)
         return NONE
     return receiver if name in ("lower", "upper", "strip") else None
 
@@ -146,7 +146,9 @@ def get_attribute(flow: Flow, value: Value, name: str, node: n.Expr) -> Value:
 
 
 def instantiate(flow: Flow, cls: Class, invocation: Invocation) -> Instance:
-    instance = cls.instance = Instance(cls, {}, flow.site(invocation.node), invocation.values())
+    instance = cls.instance = Instance(
+        cls, flow.slots(), flow.site(invocation.node), invocation.values()
+    )
     if cls.find("__init__") or not (fields := _fields(cls)):
         call_method(flow, instance, "__init__", invocation)
         return instance
@@ -161,57 +163,8 @@ def instantiate(flow: Flow, cls: Class, invocation: Invocation) -> Instance:
 
 
 def _fields(cls: Class) -> list[str]:
-    bodies = (ancestor.definition.body for ancestor in reversed(cls.lineage()))
+    bodies = (ancestor.definition.body for ancestor in reversed(list(cls.lineage())))
     return [s.name for body in bodies for s in body if isinstance(s, n.Declare)]
-
-
-def run_function(flow: Flow, function: Function, invocation: Invocation) -> Value:
-    definition = function.definition
-    count = flow.calls[definition] = flow.calls.get(definition, 0) + 1
-    recursive = any(f.function and f.function.definition is definition for f in flow.frames)
-    if recursive or count > MOST_CALLS or len(flow.frames) > DEEPEST_CALL:
-        for value in invocation.values():
-            flow.domain.escape(value)
-        return Unknown()
-    flow.called.add(definition)
-    scope = Scope(function.scope, function.scope.module)
-    _bind_arguments(scope.names, function, invocation)
-    frame = Frame(function, [], Seq([], False) if definition.is_generator else None)
-    frame.called_at = invocation.node, flow.statement
-    saved = flow.scope, flow.statement, flow.when
-    flow.scope = scope
-    flow.frames.append(frame)
-    if not flow.run(definition.body):
-        frame.returns.append((flow.when, NONE))
-    flow.frames.pop()
-    flow.scope, flow.statement, flow.when = saved
-    if frame.yields or not frame.returns:
-        return frame.yields or Unknown()
-    return flow.join([(tuple(a for a in c if a not in flow.when), v) for c, v in frame.returns])
-
-
-def _bind_arguments(names: dict[str, Value], function: Function, invocation: Invocation) -> None:
-    args, keywords = list(invocation.args), dict(invocation.keywords)
-    for parameter in function.definition.parameters:
-        name = parameter.name
-        if parameter.kind == "*":
-            names[name], args = Seq(args, not invocation.open, "tuple"), []
-        elif parameter.kind == "**":
-            names[name] = rest = containers.new_dict(keywords)
-            if invocation.open:
-                rest.others.append((Unknown(), Unknown()))
-        elif args and parameter.kind == "positional":
-            names[name] = args.pop(0)
-        elif name in keywords:
-            names[name] = keywords.pop(name)
-        elif name in function.defaults and (
-            not invocation.open
-            or (function.decorators and not isinstance(function.defaults[name], Const))
-        ):
-            names[name] = function.defaults[name]
-        else:
-            names[name] = unseen = flag(function.defaults.get(name))
-            unseen.is_input = True
 
 
 BUILTINS: dict[str, Callable[[Flow, Invocation], Value | None]] = {}

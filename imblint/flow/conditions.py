@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, TypeVar
-
-T = TypeVar("T")
-_LONG = 6
-"""From this many assumptions on, an index is quicker than comparing every pair."""
+from itertools import filterfalse
+from typing import NamedTuple
 
 TRUTHY = object()
 """The key of a plain truth test; any other key is a value that the subject is compared with."""
@@ -50,33 +47,33 @@ def compatible(first: Condition, second: Condition) -> bool:
     return True
 
 
-def possible(options: list[tuple[Condition, T]], when: Condition) -> list[tuple[Condition, T]]:
-    """The options whose condition is compatible with `when`."""
-    if len(when) < _LONG:
-        return [option for option in options if compatible(option[0], when)]
-    by_subject: dict[int, list[Assumption]] = {}
-    for assumption in when:
-        by_subject.setdefault(id(assumption.subject), []).append(assumption)
-    return [
-        option
-        for option in options
-        if not any(
-            one is not other and one.contradicts(other)
-            for one in option[0]
-            for other in by_subject.get(id(one.subject), ())
-        )
-    ]
+class Known:
+    """A long condition that many short ones are held against, each in time of its own length."""
+
+    def __init__(self, condition: Condition) -> None:
+        self.condition = condition
+        self._about: dict[int, list[Assumption]] = {}
+        for assumption in condition:
+            self._about.setdefault(id(assumption.subject), []).append(assumption)
+
+    def allows(self, condition: Condition) -> bool:
+        about = self._about
+        for one in condition:
+            for other in about.get(id(one.subject), ()):
+                if one is not other and one.contradicts(other):
+                    return False
+        return True
 
 
 def both(first: Condition, second: Condition) -> Condition:
     if not first or not second:
         return first or second
-    return first + tuple([assumption for assumption in second if assumption not in first])
+    return first + tuple(filterfalse(first.__contains__, second))
 
 
 def common(first: Condition, second: Condition) -> Condition:
     """What is known when one of the two holds."""
-    return tuple([assumption for assumption in first if assumption in second])
+    return tuple(filter(second.__contains__, first))
 
 
 def by_default(condition: Condition) -> bool | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from imblint.flow.conditions import Assumption, Condition
 from imblint.flow.domain import Invocation
 from imblint.flow.machine import Flow
-from imblint.flow.operators import MOST_ITEMS
+from imblint.flow.operators import MOST_ITEMS, at_most
 from imblint.flow.values import (
     NONE,
     Const,
@@ -62,9 +62,7 @@ def _distinct(flow: Flow, sequence: Seq) -> Seq:
         return Unknown if isinstance(item, Unknown) and not item.meaning else item.identity()
 
     items = list({kind(item): item for item in sequence.items}.values())
-    for dropped in items[MOST_KINDS:]:
-        flow.domain.escape(dropped)
-    return Seq(items[:MOST_KINDS], False)
+    return Seq(at_most(flow, items, MOST_KINDS), False)
 
 
 def element(flow: Flow, value: Value, node: n.Expr) -> Value:
@@ -149,22 +147,31 @@ def put(flow: Flow, container: Value, index: Value, value: Value) -> None:
     if isinstance(container, Dict):
         if isinstance(index, Const):
             flow.write(container.entries, index.value, value)
-        elif len(container.others) < MOST_ITEMS:
-            container.others.append((index, value))
+        else:
+            _add_pairs(flow, container, [(index, value)])
+        if flow.registers_from_afar:
+            leave_open(flow, container)
     elif isinstance(container, Seq):
         position = index.value if isinstance(index, Const) else None
         size = len(container.items)
         if container.exact and isinstance(position, int) and -size <= position < size:
-            container.items[position] = value
+            items = list(container.items)
+            items[position] = value
+            flow.set_field(container, "items", items)
         else:
             _add(flow, container, [value], exact=False)
         container.meaning = None
     elif isinstance(container, Unknown) and isinstance(index, Const):
-        container.child(index.value)
-        flow.write(container.children or {}, index.value, value)
+        set_child(flow, container, index.value, value)
         flow.domain.escape(value)
     else:
         flow.domain.escape(value)
+
+
+def set_child(flow: Flow, owner: Unknown, key: object, value: Value) -> None:
+    """`args.lr = 0.1`: what the code stores in an unseen object is there to be read again."""
+    owner.child(key)
+    flow.write(owner.children or {}, key, value)
 
 
 def update(flow: Flow, target: Dict, source: Value, node: n.Expr) -> None:
@@ -176,13 +183,13 @@ def update(flow: Flow, target: Dict, source: Value, node: n.Expr) -> None:
             before = target.entries.get(key, NONE)
             choices = [(when, option.entries.get(key, before)) for when, option in dicts]
             flow.write(target.entries, key, flow.join(choices))
-        target.others += [other for _, option in dicts for other in option.others][:MOST_ITEMS]
+        _add_pairs(flow, target, [other for _, option in dicts for other in option.others])
         if any(not isinstance(option, Dict | Const) for _, option in options):
-            target.others.append((Unknown(), Unknown()))
+            leave_open(flow, target)
     elif isinstance(source, Dict):
         for key, value in list(source.entries.items()):
             flow.write(target.entries, key, value)
-        target.others += source.others[: MOST_ITEMS - len(target.others)]
+        _add_pairs(flow, target, source.others)
     elif isinstance(source, Seq):
         for item in source.items:
             put(flow, target, *unpack(flow, item, 2, node))
@@ -190,14 +197,32 @@ def update(flow: Flow, target: Dict, source: Value, node: n.Expr) -> None:
         for key, value in (getattr(source, "children", None) or {}).items():
             if isinstance(key, str) and not isinstance(value, Unknown):
                 flow.write(target.entries, key, value)  # what the code itself stored there
-        target.others.append((Unknown(), Unknown()))
+        leave_open(flow, target)
 
 
-def _add(flow: Flow, sequence: Seq, values: list[Value], exact: bool) -> None:
+def _add_pairs(flow: Flow, target: Dict, pairs: list[tuple[Value, Value]]) -> None:
+    if pairs:
+        room = max(MOST_ITEMS - len(target.others), 0)
+        at_most(flow, [value for _, value in pairs], room)
+        flow.set_field(target, "others", target.others + pairs[:room])
+
+
+def leave_open(flow: Flow, target: Dict) -> None:
+    """It may have keys that were not seen."""
+    if not any(type(value) is Unknown for _, value in target.others):
+        _add_pairs(flow, target, [(Unknown(), Unknown())])
+
+
+def _add(
+    flow: Flow, sequence: Seq, values: list[Value], exact: bool, position: int | None = None
+) -> None:
     deeper = len(flow.when) > sequence.born[0] or len(flow.open_loops) > sequence.born[1]
-    room = MOST_ITEMS - len(sequence.items)
-    sequence.exact = sequence.exact and exact and not deeper and len(values) <= room
-    sequence.items += values[:room]
+    items = sequence.items
+    room, position = max(MOST_ITEMS - len(items), 0), len(items) if position is None else position
+    if sequence.exact and (not exact or deeper or len(values) > room):
+        flow.set_field(sequence, "exact", False)
+    added = at_most(flow, values, room)
+    flow.set_field(sequence, "items", items[:position] + added + items[position:])
     sequence.meaning = None
 
 
@@ -209,9 +234,9 @@ def extend(flow: Flow, sequence: Seq, values: Value, node: n.Expr) -> None:
 
 def _note_additions(flow: Flow, sequence: Seq, values: list[Value], node: n.Expr) -> None:
     if len(sequence.added) < MOST_ITEMS:
-        sequence.added += tuple(
-            (flow.site(node), v) for v in values if isinstance(v, Thing | Either | Seq)
-        )
+        added = [(flow.site(node), v) for v in values if isinstance(v, Thing | Either | Seq)]
+        if added:
+            flow.set_field(sequence, "added", (*sequence.added, *added))
 
 
 def as_decided(flow: Flow, value: Value, when: Condition) -> Value:
@@ -231,15 +256,14 @@ def list_method(flow: Flow, sequence: Seq, name: str, call: Invocation) -> Value
         _add(flow, sequence, added, exact=True)
         _note_additions(flow, sequence, added, call.node)
     elif name == "insert" and len(call.args) == 2:
-        _add(flow, sequence, call.args[1:], exact=True)
         position = call.args[0].value if isinstance(call.args[0], Const) else None
-        sequence.items.insert(position if isinstance(position, int) else 0, sequence.items.pop())
+        _add(flow, sequence, call.args[1:], True, position if isinstance(position, int) else 0)
     elif name in ("extend", "update") and call.args:
         extend(flow, sequence, call.args[0], call.node)
     elif name == "copy":
         return flow.sequence(list(sequence.items), sequence.exact)
     elif name in ("pop", "remove", "clear", "reverse", "sort"):
-        sequence.exact = False
+        flow.set_field(sequence, "exact", False)
         if name == "sort":
             flow.domain.method(sequence, name, call)
         return _some(flow, sequence.items, Unknown())

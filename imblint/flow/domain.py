@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Set
+from enum import Enum
+from typing import Any, Protocol
 
 from imblint.core.record import record
 from imblint.flow.conditions import Assumption
+from imblint.flow.site import Site
 from imblint.flow.values import Function, Instance, Value
 from imblint.syntax import nodes as n
 
-if TYPE_CHECKING:
-    from imblint.flow.machine import Flow
+
+class Limit(Enum):
+    """Why a part of the program was not followed."""
+
+    RECURSION = "a function calls itself"
+    DEPTH = "the calls go too deep"
+    REPEATS = "a function is called too often"
+    EFFORT = "a call into another module runs too much code"
+    OPTIONS = "a value has too many alternatives"
+    ITEMS = "a collection has too many items"
+    CONDITIONS = "too many conditions hold at once"
 
 
 @record
@@ -33,22 +45,29 @@ class Invocation:
 class Domain(Protocol):
     """A hook that returns None leaves the matter to Python's own rules."""
 
-    flow: Flow
+    flow: Any
+    """The `Flow` that asks, which sets this itself."""
 
     def knows(self, name: str) -> bool:
         """Whether this dotted name is in the tables."""
+
+    def can_report(self, names: Set[str]) -> bool:
+        """Whether one of these functions, methods or keywords can take part in a finding."""
 
     def guess(self, name: str) -> str | None:
         """The dotted name that an undefined variable conventionally has."""
 
     def call(self, name: str, call: Invocation) -> Value:
-        """Call a library function."""
+        """Call a library function. One that does not return gives a `Never`."""
 
     def method(self, receiver: Value, name: str, call: Invocation) -> Value:
         """Call a method whose code cannot be seen; `__call__` calls the receiver."""
 
     def intercept(self, callee: Function | Instance, call: Invocation) -> Value | None:
         """Stand in for the user's own function or callable object."""
+
+    def injected(self, function: Function, default: Value) -> bool:
+        """Whether the unseen caller of `function` surely leaves a parameter at this default."""
 
     def attribute(self, value: Value, name: str, node: n.Expr) -> Value | None: ...
 
@@ -88,6 +107,9 @@ class Domain(Protocol):
 
     def escape(self, value: Value) -> None:
         """`value` goes where it cannot be followed."""
+
+    def lost(self, site: Site, cause: Limit) -> None:
+        """A limit cut the analysis short here. The values involved have escaped."""
 
     def changes_next_pass(self, before: Value, after: Value) -> bool:
         """Whether a loop that turned `before` into `after` needs a second pass."""

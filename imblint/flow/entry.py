@@ -6,14 +6,14 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from imblint.flow import builtins, calls, statements
+from imblint.flow import builtins, calls, expressions, statements
 from imblint.flow.domain import Invocation
 from imblint.flow.machine import BudgetSpent, Flow, Frame
 from imblint.flow.modules import module_at, run_module
 from imblint.flow.values import Class, Function, Instance, Partial, Value
 from imblint.syntax import nodes as n
 
-__all__ = ["builtins", "run_entry", "statements"]  # the imports fill the tables
+__all__ = ["builtins", "expressions", "run_entry", "statements"]  # the imports fill the tables
 
 BASE_STEPS = 20_000
 
@@ -22,14 +22,16 @@ def run_entry(flow: Flow, path: Path) -> bool:
     """Whether the analysis finished within its budget."""
     flow.entry, flow.steps, flow.budget = path, 0, BASE_STEPS
     flow.modules, flow.defined, flow.calls, flow.frames = {}, {}, {}, [Frame(None, [])]
+    flow.alike_calls = {}
+    module = module_at(flow, path)
     try:
-        flow.detached(partial(run_module, flow, module_at(flow, path), "__main__"))
+        flow.detached(module.scope, partial(run_module, flow, module, "__main__"))
         tried: set[n.Stmt] = set()
         while waiting := _uncalled(flow, tried):
             for function in waiting:
                 tried.add(function.definition)
                 if function.definition not in flow.calls:
-                    flow.detached(partial(_run_alone, flow, function))
+                    flow.detached(function.scope, partial(_run_alone, flow, function))
     except (BudgetSpent, RecursionError):
         return False
     return True
@@ -65,17 +67,17 @@ def _is_unit_test(function: Function, path: Path) -> bool:
 
 def _run_alone(flow: Flow, function: Function) -> None:
     flow.root, flow.statement = function.definition.key, function.definition
-    flow.scope, flow.cell = function.scope, None
+    flow.cell = None
     if function.owner or function.decorators:
         flow.domain.escape(function)
     unseen = Invocation.unseen(n.Expr())
     was_called = function.definition in flow.called
-    callee: Value = function
+    callee: Value = function.bare or function
     if function.owner and "staticmethod" not in function.decorators:
         owner: Class | Instance = function.owner
         if "classmethod" not in function.decorators:
             owner = function.owner.instance or calls.instantiate(flow, function.owner, unseen)
-        callee = Partial(function, [owner], {})
+        callee = Partial(callee, [owner], {})
     if function.definition not in flow.calls:
         flow.domain.escape(calls.call(flow, callee, unseen))
     if function.owner and (instance := function.owner.instance) and instance.site.root:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from imblint.flow import calls, containers, operators, text
 from imblint.flow.assignment import assign
-from imblint.flow.conditions import TRUTHY, Condition
+from imblint.flow.conditions import TRUTHY
+from imblint.flow.definitions import define
 from imblint.flow.domain import Invocation
 from imblint.flow.loops import repeat
 from imblint.flow.machine import EVALUATE, Flow
@@ -15,7 +18,6 @@ from imblint.flow.values import (
     NONE,
     TRUE,
     Const,
-    Function,
     Instance,
     Scope,
     Seq,
@@ -28,20 +30,14 @@ from imblint.flow.values import (
 from imblint.syntax import nodes as n
 
 
-def define(flow: Flow, node: n.FunctionDef) -> Function:
-    defaults = {p.name: flow.evaluate(p.default) for p in node.parameters if p.default}
-    decorators = [n.dotted(d.func if isinstance(d, n.Call) else d) or "" for d in node.decorators]
-    return Function(node, flow.scope, defaults, decorators)
-
-
 def _items(flow: Flow, nodes: list[n.Expr]) -> tuple[list[Value], bool]:
     """The values, with `*` spread, and whether their number is known."""
     items, exact = [], True
     for node in nodes:
         if type(node) is n.Starred:
             spread = containers.elements(flow, flow.evaluate(node.value), node)
-            items += spread.items[: operators.MOST_ITEMS]
-            exact = exact and spread.exact
+            items += operators.at_most(flow, spread.items)
+            exact = exact and spread.exact and len(spread.items) <= operators.MOST_ITEMS
         else:
             items.append(flow.evaluate(node))
     return items, exact
@@ -104,14 +100,11 @@ def _unary(flow: Flow, node: n.Unary) -> Value:
 
 
 def _choose(flow: Flow, outcome: Ways, then: n.Expr | Value, otherwise: n.Expr | Value) -> Value:
-    start = flow.when
-    options: list[tuple[Condition, Value]] = []
-    for condition, arm in zip(outcome, (then, otherwise), strict=True):
-        if condition is not None:
-            flow.assume(condition)
-            options.append((condition, flow.evaluate(arm) if isinstance(arm, n.Expr) else arm))
-            flow.when = start
-    return flow.join(options)
+    def value_of(arm: n.Expr | Value) -> Value:
+        return flow.evaluate(arm) if isinstance(arm, n.Expr) else arm
+
+    arms = zip(outcome, (then, otherwise), strict=True)
+    return flow.choose([(when, partial(value_of, arm)) for when, arm in arms if when is not None])
 
 
 def _logical(flow: Flow, node: n.Logical) -> Value:
@@ -179,7 +172,7 @@ def _comprehension(flow: Flow, node: n.Comprehension) -> Value:
         repeat(flow, flow.evaluate(source), node, body)
 
     outside = flow.scope
-    flow.scope = Scope(outside, outside.module)
+    flow.scope = Scope(outside, outside.module, flow.slots())
     produce(0)
     flow.scope = outside
     return mapping if node.key else items
@@ -202,8 +195,8 @@ def _walrus(flow: Flow, node: n.Walrus) -> Value:
 def _yield(flow: Flow, node: n.Yield) -> Value:
     yields: Seq | None = flow.frames[-1].yields
     items, _ = _items(flow, [node.value])
-    if yields and len(yields.items) < operators.MOST_ITEMS:
-        yields.items += items
+    if yields:
+        yields.items = operators.at_most(flow, yields.items + items)
     return NONE
 
 

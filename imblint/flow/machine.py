@@ -2,32 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeVar
 
 from imblint.core.record import record
-from imblint.flow.conditions import (
-    COMPOUND,
-    Assumption,
-    Condition,
-    both,
-    common,
-    compatible,
-    possible,
-)
-from imblint.flow.domain import Domain
+from imblint.flow.conditions import COMPOUND, Assumption, Condition, Known, both, common, compatible
+from imblint.flow.domain import Domain, Limit
 from imblint.flow.site import Site
+from imblint.flow.trail import Trail, Writes
 from imblint.flow.values import (
-    NONE,
     Class,
     Either,
-    Entries,
     Function,
     Module,
     Scope,
     Seq,
+    Slots,
+    Thing,
     Unknown,
     Value,
 )
@@ -35,14 +29,15 @@ from imblint.sources.workspace import Workspace
 from imblint.syntax import nodes as n
 from imblint.syntax.parse import Parsed
 
-MOST_OPTIONS = 12
+T = TypeVar("T")
+
+MOST_OPTIONS = 16
 MOST_ASSUMPTIONS = 24
 _OPTIONS_PER_STEP = 4
 """Weighing alternatives counts against the budget, or one step could take any time."""
 
-Slots = dict[Any, Value]
-Exit = str | None
-"""How a block ended early: `return`, `raise`, `break` or `continue`."""
+Exit = Literal["return", "raise", "break", "continue"] | None
+"""How a block ended early."""
 
 
 class BudgetSpent(Exception):
@@ -54,20 +49,22 @@ class Frame:
     function: Function | None
     returns: list[tuple[Condition, Value]]
     yields: Seq | None = None
-    called_at: tuple[n.Expr, n.Stmt] | None = None
+    calls: tuple[tuple[n.Expr, n.Stmt], ...] = ()
+    """The calls that led here, outermost first."""
 
 
 class Flow:
     """One abstract run over some entry files and the local modules that they use."""
 
-    statement: n.Stmt
-    scope: Scope
     entry: Path
 
     def __init__(self, workspace: Workspace, domain: Domain) -> None:
         self.workspace = workspace
         self.domain = domain
         domain.flow = self
+        self.scope = Module(Path()).scope
+        self.statement: n.Stmt = object.__new__(n.Stmt)
+        """Before the first one runs, a blank."""
         self.when: Condition = ()
         self.impossible: list[Condition] = []
         """Conditions under which the program raises."""
@@ -76,6 +73,8 @@ class Flow:
         self.open_loops: list[Value] = []
         """What each loop of unknown length runs over."""
         self.repeats = 1
+        self.registers_from_afar = False
+        """A decorator from another module is running, which files that never ran may use too."""
         self.cell: int | None = None
         self.root: str | None = None
         self.steps = 0
@@ -84,11 +83,14 @@ class Flow:
         self.parsed: dict[Path, Parsed] = {}
         self.defined: dict[n.Stmt, Function | Class] = {}
         self.calls: dict[n.FunctionDef, int] = {}
+        self.alike_calls: dict[object, int] = {}
         self.called: set[n.FunctionDef] = set()
         self.imported: set[str] = set()
         """The top-level names of the libraries in use."""
         self._order = 0
-        self._trail: list[tuple[Slots, Any, Value | None]] | None = None
+        self._trail = Trail(self.join)
+        self._known = Known(())
+        self._losses: set[tuple[n.Stmt, Limit]] = set()
 
     def evaluate(self, node: n.Expr) -> Value:
         return EVALUATE[type(node)](self, node)
@@ -117,69 +119,102 @@ class Flow:
             self.cell,
             self.root,
             self.loops,
-            tuple([frame.called_at for frame in self.frames if frame.called_at]),
+            self.frames[-1].calls,
         )
 
+    def lose(self, cause: Limit, values: Iterable[Value] = (), node: n.Expr | None = None) -> None:
+        """A limit stops the analysis from following `values` any further."""
+        for value in values:
+            self.domain.escape(value)
+        if (self.statement, cause) not in self._losses:
+            self._losses.add((self.statement, cause))
+            self.domain.lost(self.site(node or n.Expr()), cause)
+
     def sequence(self, items: list[Value], exact: bool = True, kind: str = "list") -> Seq:
-        return Seq(items, exact, kind, (len(self.when), len(self.open_loops)))
+        born = len(self.when), len(self.open_loops)
+        return Seq(items, exact, kind, born, made_in=self._trail.arms)
 
-    def write(self, slots: Slots, key: object, value: Value) -> None:
-        if self._trail is not None:
-            self._trail.append((slots, key, slots.get(key)))
-        slots[key] = value
+    def slots(self) -> Slots:
+        slots = Slots()
+        slots.made_in = self._trail.arms
+        return slots
 
-    def detached(self, action: Callable[[], object]) -> None:
-        """Run `action` outside every branch and loop, as a module's import is."""
-        saved = self.when, self._trail, self.loops, self.open_loops, self.repeats, self.root
-        self.when, self._trail, self.loops, self.open_loops = (), None, (), []
-        self.repeats, self.root = 1, None
+    def write(self, slots: dict[Any, Any], key: object, value: Value) -> None:
+        """`slots[key] = value`, which the other arms of a branch do not see."""
+        self._trail.write(slots, key, value, getattr(slots, "made_in", 0))
+
+    def set_field(self, owner: object, name: str, value: object) -> None:
+        """`owner.name = value`, which the other arms of a branch do not see.
+
+        Give a new value rather than a changed one. `Trail.merge` tells what follows the branch.
+        """
+        self._trail.write(vars(owner), name, value, getattr(owner, "made_in", 0))
+
+    def detached(self, scope: Scope, action: Callable[[], T]) -> T:
+        """Run `action` in `scope`, outside every call, branch and loop, as an import is."""
+        saved = self.when, self.loops, self.open_loops, self.repeats, self.root, self.frames
+        place, arm = (self.scope, self.statement), self._trail.suspend()
+        self.when, self.loops, self.open_loops, self.repeats, self.root = (), (), [], 1, None
+        self.scope, self.frames = scope, [Frame(None, [])]
         try:
-            action()
+            return action()
         finally:
-            self.when, self._trail, self.loops, self.open_loops, self.repeats, self.root = saved
+            self.when, self.loops, self.open_loops, self.repeats, self.root, self.frames = saved
+            self.scope, self.statement = place
+            self._trail.resume(arm)
 
     def assume(self, condition: Condition) -> None:
-        self.when = both(self.when, condition)[-MOST_ASSUMPTIONS:]
+        self.when = self._shortened(both(self.when, condition))
+
+    def _shortened(self, condition: Condition) -> Condition:
+        if len(condition) <= MOST_ASSUMPTIONS:
+            return condition
+        self.lose(Limit.CONDITIONS)
+        return condition[-MOST_ASSUMPTIONS:]
+
+    def allows(self, condition: Condition) -> bool:
+        """Whether `condition` can hold here."""
+        if self._known.condition is not self.when:
+            self._known = Known(self.when)
+        return self._known.allows(condition)
+
+    def _arm(self, condition: Condition, action: Callable[[], T]) -> tuple[T, Condition, Writes]:
+        """Run `action` and undo it. Gives its result, the condition at its end, and its writes."""
+        start, outer = self.when, self._trail.begin()
+        try:
+            self.assume(condition)
+            result, end = action(), self.when
+        finally:
+            self.when, writes = start, self._trail.undo(outer)
+        return result, end, writes
 
     def branch(self, arms: Sequence[tuple[Condition, Callable[[], Exit]]]) -> Exit:
         """Run each arm from the same state, then give every slot the choice of their writes."""
-        start, outer = self.when, self._trail
-        done: list[tuple[Condition, dict[tuple[int, object], Value]]] = []
-        places: dict[tuple[int, object], Slots] = {}
-        exits, going_on = [], []
+        done: list[tuple[Condition, Writes]] = []
+        going_on: list[Condition] = []
+        left: Exit = None
         for condition, action in arms:
-            trail: list[tuple[Slots, Any, Value | None]] = []
-            self._trail = trail
-            self.assume(condition)
-            try:
-                ended = action()
-            finally:
-                end, self.when, self._trail = self.when, start, outer
-            written = {(id(slots), key): slots[key] for slots, key, _ in trail}
-            for slots, key, old in reversed(trail):
-                places[id(slots), key] = slots
-                if old is None:
-                    slots.pop(key, None)
-                else:
-                    slots[key] = old
+            ended, end, writes = self._arm(condition, action)
             if ended == "raise":
                 if plain := tuple(a for a in condition if a.key is not COMPOUND):
-                    self.impossible.append(both(start, plain))
-            else:
-                done.append((condition, written))
-            exits.append(ended)
+                    self.impossible.append(both(self.when, plain))
+                continue
+            done.append((condition, writes))
+            left = left or ended
             if not ended:
                 going_on.append(end)
-        for place, slots in places.items():
-            before = slots.get(place[1], NONE if isinstance(slots, Entries) else None)
-            options = [(c, value) for c, writes in done if (value := writes.get(place, before))]
-            if options:
-                self.write(slots, place[1], self.join(options))
+        self._trail.merge(done)
         if not going_on:
-            return next((ended for ended in exits if ended != "raise"), "raise")
+            return left or "raise"
         if len(going_on) == 1:
             self.when = going_on[0]
         return None
+
+    def choose(self, arms: Sequence[tuple[Condition, Callable[[], Value]]]) -> Value:
+        """`a if test else b`: a branch whose arms give values."""
+        done = [(condition, self._arm(condition, action)) for condition, action in arms]
+        self._trail.merge([(condition, writes) for condition, (_, _, writes) in done])
+        return self.join([(condition, value) for condition, (value, _, _) in done])
 
     def join(self, options: Sequence[tuple[Condition, Value]]) -> Value:
         """One value for several that hold under different conditions."""
@@ -193,17 +228,25 @@ class Flow:
                 known = merged.get(key := option.identity())
                 if (known and not known[0]) or (extra and not compatible(condition, extra)):
                     continue
-                when = both(condition, extra)[-MOST_ASSUMPTIONS:]
+                when = self._shortened(both(condition, extra))
                 merged[key] = (common(known[0], when), known[1]) if known else (when, option)
         kept = list(merged.values())
         if len(kept) > MOST_OPTIONS:
-            distinct = {option.likeness(): option for _, option in kept}.values()
-            kept.sort(key=lambda pair: pair[1] not in distinct)
-            for _, dropped in kept[MOST_OPTIONS:]:
-                self.domain.escape(dropped)
+            kept = self._fewer(kept)
         if len(kept) > 1:
-            return Either(kept[:MOST_OPTIONS])
+            return Either(kept)
         return kept[0][1] if kept else Unknown()
+
+    def _fewer(self, options: list[tuple[Condition, Value]]) -> list[tuple[Condition, Value]]:
+        """One of each likeness comes first. An unknown value stands for Python values that go."""
+        distinct = set({option.likeness(): option for _, option in options}.values())
+        options.sort(key=lambda pair: pair[1] not in distinct)
+        dropped = [option for _, option in options[MOST_OPTIONS - 1 :]]
+        self.lose(Limit.OPTIONS, dropped)
+        kept = options[: MOST_OPTIONS - 1]
+        if all(isinstance(option, Thing) for option in dropped):
+            return kept
+        return [*kept, ((), Unknown())]
 
     def any_of(self, values: Sequence[Value], subject: object = None) -> Value:
         """One of `values`, with no telling which."""
@@ -215,7 +258,9 @@ class Flow:
         if not isinstance(value, Either):
             return [((), value)]
         self.steps += len(value.options) // _OPTIONS_PER_STEP
-        return possible(value.options, self.when) or [((), Unknown())]
+        if not self.when:
+            return value.options
+        return [option for option in value.options if self.allows(option[0])] or [((), Unknown())]
 
     def narrow(self, value: Value) -> Value:
         if not isinstance(value, Either) or not self.when:
@@ -227,16 +272,18 @@ class Flow:
         """Apply `action` to each thing that `value` can be, under that option's condition."""
         if not isinstance(value, Either):
             return action(value)
-        start, results = self.when, []
+        results, changes = [], []
         options = self.options(value)
         overlap = any(compatible(a[0], b[0]) for a, b in pairwise(options))
         for condition, option in options:
             self.spend()
             if overlap:  # so that the results of different options never meet
                 condition = (*condition, Assumption(value, option, True, True))
-            self.assume(condition)
-            results.append((condition, action(option)))
-            self.when = start
+            result, _, writes = self._arm(condition, partial(action, option))
+            results.append((condition, result))
+            changes.append((condition, writes))
+        # Each option changes its own object, and under another option that object is not meant.
+        self._trail.merge(changes, only_writers=True)
         return self.join(results)
 
 

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import builtins
+import re
+from functools import partial
 from pathlib import Path
 
-from imblint.flow.machine import Flow, Frame
-from imblint.flow.values import Const, Imported, Module, Ref, Scope, Unknown, Value, flag
+from imblint.flow.machine import Flow
+from imblint.flow.values import Const, Deferred, Either, Module, Ref, Unknown, Value, flag, needed
 from imblint.syntax import nodes as n
 from imblint.syntax.parse import Parsed, parse
 
 STEPS_PER_LINE = 150
-MOST_MODULES = 60
+_STAR_IMPORT = re.compile(r"import[\s\\]*\*")
 _BUILTINS = {name: Ref(f"builtins.{name}") for name in (*vars(builtins), "display")}
 
 
@@ -33,7 +35,6 @@ def run_module(flow: Flow, module: Module, name: str) -> None:
     code = parsed(flow, module.path)
     flow.budget += STEPS_PER_LINE * code.lines
     module.scope.names.update(__name__=Const(name), __file__=Const(module.path.as_posix()))
-    flow.scope = module.scope
     for block, body in code.cells:
         if block.cell.number is not None:
             flow.cell, flow.when = block.cell.number, ()
@@ -47,15 +48,19 @@ def run_module(flow: Flow, module: Module, name: str) -> None:
 
 
 def module_attribute(flow: Flow, module: Module, name: str) -> Value | None:
-    if not module.started and sum(m.started for m in flow.modules.values()) < MOST_MODULES:
-        scope, statement, frames = flow.scope, flow.statement, flow.frames
-        flow.frames = [Frame(None, [])]
-        flow.detached(lambda: run_module(flow, module, module.path.stem))
-        flow.scope, flow.statement, flow.frames = scope, statement, frames
+    if not module.started and _may_define(flow, module, name):
+        flow.detached(module.scope, partial(run_module, flow, module, module.path.stem))
     value = module.scope.names.get(name)
-    if value is None:
+    if value is None or (isinstance(value, Deferred) and value.is_under_way):
         return _submodule(flow, module, name) or _from_stars(flow, module, name)
-    return _resolve(flow, module.scope, name, value) if isinstance(value, Imported) else value
+    return needed(value)
+
+
+def _may_define(flow: Flow, module: Module, name: str) -> bool:
+    """A module whose text lacks the name, and any `import *`, is not parsed in search of it."""
+    source = flow.workspace.source(module.path) if module.path.suffix else None
+    cells = source.cells if source else ()
+    return name == "__file__" or any(name in c.code or _STAR_IMPORT.search(c.code) for c in cells)
 
 
 def _submodule(flow: Flow, package: Module, name: str) -> Module | None:
@@ -66,17 +71,10 @@ def _submodule(flow: Flow, package: Module, name: str) -> Module | None:
     return module_at(flow, path) if path else None
 
 
-def _resolve(flow: Flow, scope: Scope, name: str, imported: Imported) -> Value:
-    del scope.names[name]  # so that an import cycle ends
-    value = module_attribute(flow, imported.module, imported.name)
-    scope.names[name] = value or Ref(f"{imported.module.path.stem}?.{imported.name}")
-    return scope.names[name]
-
-
 def _from_stars(flow: Flow, module: Module, name: str) -> Value | None:
     stars, module.stars = module.stars, []  # so that a cycle of star imports ends
     try:
-        for source in reversed(stars):
+        for source in map(needed, reversed(stars)):
             if isinstance(source, Ref) and flow.domain.knows(f"{source.name}.{name}"):
                 return Ref(f"{source.name}.{name}")
             if isinstance(source, Module) and (value := module_attribute(flow, source, name)):
@@ -87,14 +85,11 @@ def _from_stars(flow: Flow, module: Module, name: str) -> Value | None:
 
 
 def lookup(flow: Flow, name: str) -> Value:
-    scope: Scope | None = flow.scope
-    while scope:
-        value = scope.names.get(name)
-        if value is not None:
-            if type(value) is Imported:
-                value = _resolve(flow, scope, name, value)
-            return flow.narrow(value) if flow.when else value
-        scope = scope.parent
+    value = flow.scope.get(name)
+    if value is not None:
+        if type(value) is Deferred:
+            value = value.get()
+        return flow.narrow(value) if type(value) is Either else value
     if name in _BUILTINS:
         return _BUILTINS[name]
     module = flow.scope.module
@@ -109,28 +104,26 @@ def lookup(flow: Flow, name: str) -> Value:
 
 
 def execute_import(flow: Flow, node: n.Import) -> None:
-    source = _find(flow, node.module, node.level)
-    flow.imported.add(node.module.partition(".")[0])
+    module, package = flow.scope.module, node.module.partition(".")[0]
+    flow.imported.add(package)
     if node.name == "*":
-        flow.scope.module.stars.append(source)
+        module.stars.append(Deferred(partial(_find, flow, module, node.module, node.level)))
         return
-    value: Value
-    if node.name is not None:
-        name = node.alias or node.name
-        value = (
-            Ref(f"{source.name}.{node.name}")
-            if isinstance(source, Ref)
-            else Imported(source, node.name)
-        )
-    elif node.alias:
-        name, value = node.alias, source
-    else:
-        name = node.module.partition(".")[0]
-        value = _find(flow, name, 0)
+    name = node.alias or node.name or package
     # Not undone with a branch: code after `try: import x` means the x that it imports.
-    flow.scope.outer.get(name, flow.scope).names[name] = value
+    scope = flow.scope.outer.get(name, flow.scope)
+    scope.names[name] = Deferred(partial(_imported, flow, module, node))
 
 
-def _find(flow: Flow, name: str, level: int) -> Module | Ref:
-    path = flow.workspace.find_module(flow.scope.module.path, name, level)
+def _imported(flow: Flow, importer: Module, node: n.Import) -> Value:
+    if node.name is None:
+        return _find(flow, importer, node.module if node.alias else node.module.split(".")[0], 0)
+    source = _find(flow, importer, node.module, node.level)
+    if isinstance(source, Ref):
+        return Ref(f"{source.name}.{node.name}")
+    return module_attribute(flow, source, node.name) or Ref(f"{source.path.stem}?.{node.name}")
+
+
+def _find(flow: Flow, importer: Module, name: str, level: int) -> Module | Ref:
+    path = flow.workspace.find_module(importer.path, name, level)
     return module_at(flow, path) if path else Ref("?." * bool(level) + name)

@@ -8,6 +8,7 @@ from typing import Any
 
 from imblint.flow import text
 from imblint.flow.conditions import TRUTHY
+from imblint.flow.domain import Limit
 from imblint.flow.machine import Flow
 from imblint.flow.values import (
     FALSE,
@@ -38,6 +39,16 @@ _FOLD: dict[str, Callable[[Any, Any], Any]] = {
     "in": lambda a, b: a in b, "not in": lambda a, b: a not in b,
 }  # fmt: skip
 _EQUALITY = {"==": True, "is": True, "!=": False, "is not": False}
+
+
+def at_most(flow: Flow, items: list[Value], room: int = MOST_ITEMS) -> list[Value]:
+    """The items that there is room for. The others are lost, but for constants and repeats."""
+    if len(items) <= room:
+        return items
+    kept = set(items[:room])
+    if dropped := [item for item in items[room:] if not (isinstance(item, Const) or item in kept)]:
+        flow.lose(Limit.ITEMS, dropped)
+    return items[:room]
 
 
 def fold(op: str, left: Any, right: Any) -> Any:
@@ -104,7 +115,7 @@ def _on_containers(flow: Flow, op: str, left: Value, right: Value) -> Value | No
     if op == "+" and isinstance(left, Seq) and isinstance(right, Seq):
         items = left.items + right.items
         exact = left.exact and right.exact and len(items) <= MOST_ITEMS
-        joined = flow.sequence(items[:MOST_ITEMS], exact, left.kind)
+        joined = flow.sequence(at_most(flow, items), exact, left.kind)
         joined.added = (left.added + right.added)[:MOST_ITEMS]
         return joined
     if op == "|" and isinstance(left, Dict) and isinstance(right, Dict):

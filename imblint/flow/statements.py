@@ -7,15 +7,13 @@ from functools import partial
 from imblint.flow import containers, operators
 from imblint.flow.assignment import assign, rebind, store
 from imblint.flow.conditions import FALLBACK, Assumption
-from imblint.flow.expressions import define
+from imblint.flow.definitions import execute_class, execute_function
 from imblint.flow.loops import repeat
 from imblint.flow.machine import EXECUTE, Exit, Flow
 from imblint.flow.modules import execute_import
 from imblint.flow.truth import decide
-from imblint.flow.values import Class, Const, Function, Scope, Seq, Unknown, Value, flag
+from imblint.flow.values import Const, Never, Seq, Unknown, Value, flag
 from imblint.syntax import nodes as n
-
-_EXITS = {"sys.exit", "exit", "quit", "parser.error", "st.stop"}
 
 
 def _assign(flow: Flow, node: n.Assign) -> None:
@@ -66,9 +64,14 @@ def _update(flow: Flow, node: n.Update) -> None:
 
 
 def _evaluate(flow: Flow, node: n.Evaluate) -> Exit:
-    flow.evaluate(node.value)
-    leaves = flow.when and isinstance(node.value, n.Call) and n.dotted(node.value.func) in _EXITS
-    return "raise" if leaves else None
+    """An exit outside every branch is passed over: the code after it is there to be checked."""
+    leaves = isinstance(flow.evaluate(node.value), Never)
+    return "raise" if leaves and (flow.when or _ends_function(flow, node)) else None
+
+
+def _ends_function(flow: Flow, node: n.Stmt) -> bool:
+    function = flow.frames[-1].function
+    return function is not None and function.definition.body[-1] is node
 
 
 def _return(flow: Flow, node: n.Return) -> Exit:
@@ -120,25 +123,6 @@ def _try(flow: Flow, node: n.Try) -> Exit:
     return ended
 
 
-def _function(flow: Flow, node: n.FunctionDef) -> None:
-    function = flow.defined[node] = define(flow, node)
-    if not any(decorator.endswith((".setter", ".deleter")) for decorator in function.decorators):
-        assign(flow, n.Name(node.name), function)
-
-
-def _class(flow: Flow, node: n.ClassDef) -> None:
-    outside = flow.scope
-    bases = [flow.options(flow.evaluate(base))[0][1] for base in node.bases]
-    inside = flow.scope = Scope(outside, outside.module)
-    flow.run(node.body)
-    flow.scope = outside
-    cls = flow.defined[node] = Class(node, bases, dict(inside.names), outside.module)
-    for value in cls.attributes.values():
-        if isinstance(value, Function) and value.scope is inside:
-            value.owner, value.scope = cls, outside
-    assign(flow, n.Name(node.name), cls)
-
-
 def _outer(flow: Flow, node: n.Outer) -> None:
     for name in node.names:
         scope = flow.scope.parent or flow.scope
@@ -158,8 +142,8 @@ EXECUTE.update(
         n.If: _if,
         n.Loop: _loop,
         n.Try: _try,
-        n.FunctionDef: _function,
-        n.ClassDef: _class,
+        n.FunctionDef: execute_function,
+        n.ClassDef: execute_class,
         n.Import: execute_import,
         n.Outer: _outer,
     }

@@ -61,9 +61,9 @@ def ways(flow: Flow, value: Value) -> Ways:
         return (), None
     assumption = _assumption(value)
     holds, fails = (assumption,), (assumption.negated(),)
-    if not compatible(holds, flow.when):
+    if not flow.allows(holds):
         return None, ()
-    return (holds, fails) if compatible(fails, flow.when) else ((), None)
+    return (holds, fails) if flow.allows(fails) else ((), None)
 
 
 def _assumption(value: Value) -> Assumption:

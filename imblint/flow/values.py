@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from imblint.core.record import record
 from imblint.flow.conditions import Condition
+from imblint.flow.site import Site
 from imblint.syntax import nodes as n
-
-if TYPE_CHECKING:
-    from imblint.flow.site import Site
-
-_MOST_ANCESTORS = 24
 
 
 class Value:
@@ -59,6 +56,10 @@ class Unknown(Value):
         if key not in self.children:
             self.children[key] = member(self, key)
         return self.children[key]
+
+
+class Never(Unknown):
+    """The result of a call that does not return: `sys.exit(1)`, `parser.error("...")`."""
 
 
 def member(parent: Value, key: object) -> Unknown:
@@ -128,6 +129,8 @@ class Seq(Value):
     """The branch and loop depth where it was made: an append deeper down may not happen once."""
     added: tuple[tuple[Site, Value], ...] = ()
     meaning: Thing | None = None
+    made_in: int = 0
+    """As for `Slots`."""
 
     def identity(self) -> object:
         """Lists of unknown length that hold nothing of note are all alike."""
@@ -167,13 +170,29 @@ class Ref(Value):
         return self.name
 
 
+class Slots(dict[str, Value]):
+    """The variables of a scope, or the attributes of an object."""
+
+    made_in = 0
+    """The latest arm of a branch to begin before it was made. That arm's writes need no undoing."""
+
+
 class Scope:
-    def __init__(self, parent: Scope | None, module: Module) -> None:
-        self.names: dict[str, Value] = {}
+    def __init__(self, parent: Scope | None, module: Module, names: Slots) -> None:
+        self.names = names
         self.parent = parent
         self.module = module
         self.outer: dict[str, Scope] = {}
         """Where `global` and `nonlocal` names are stored."""
+
+    def get(self, name: str) -> Value | None:
+        """What `name` is bound to here or further out. It may still be `Deferred`."""
+        scope: Scope | None = self
+        while scope:
+            if (value := scope.names.get(name)) is not None:
+                return value
+            scope = scope.parent
+        return None
 
 
 class Module(Value):
@@ -181,17 +200,30 @@ class Module(Value):
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.scope = Scope(None, self)
+        self.scope = Scope(None, self, Slots())
         self.started = False
         self.stars: list[Value] = []
 
 
-@record
-class Imported(Value):
-    """A name from a local module that has not been looked up yet."""
+class Deferred(Value):
+    """What a name will stand for once it is needed: an import, a default, a class of a module."""
 
-    module: Module
-    name: str
+    def __init__(self, compute: Callable[[], Value]) -> None:
+        self._compute = compute
+        self._value: Value | None = None
+        self.is_under_way = False
+
+    def get(self) -> Value:
+        if self._value is None:
+            if self.is_under_way:
+                return Ref("?")  # a cycle of imports
+            self.is_under_way = True
+            self._value, self.is_under_way = self._compute(), False
+        return self._value
+
+
+def needed(value: Value) -> Value:
+    return value.get() if isinstance(value, Deferred) else value
 
 
 @record
@@ -200,28 +232,44 @@ class Function(Value):
     scope: Scope
     defaults: dict[str, Value]
     decorators: list[str]
+    """As they are written, without their arguments."""
     owner: Class | None = None
+    wrapper: Value | None = None
+    """What its decorators make of it. A call goes there."""
+    bare: Function | None = None
+    """The same function without that wrapper."""
 
 
 @record
 class Class(Value):
     definition: n.ClassDef
-    bases: list[Value]
+    declared_bases: list[Value]
     attributes: dict[str, Value]
     module: Module
     instance: Instance | None = None
     """The latest one."""
 
-    def lineage(self) -> list[Class]:
-        found = [self]
-        for cls in islice(found, _MOST_ANCESTORS):
-            found += [b for b in cls.bases if isinstance(b, Class) and b not in found]
-        return found
+    @cached_property
+    def bases(self) -> list[Value]:
+        """A base that a flag or an `except ImportError` chooses gives all that it can be."""
+        return [option for base in self.declared_bases for option in contents(needed(base))]
+
+    def lineage(self) -> Iterator[Class]:
+        """The class and its local ancestors, nearest first. Each is imported when it is reached."""
+        found, seen = [self], {self}
+        for cls in islice(found, 50):
+            yield cls
+            new = [base for base in cls.bases if isinstance(base, Class) and base not in seen]
+            found += new
+            seen.update(new)
 
     def find(self, name: str, after: Class | None = None) -> Value | None:
+        if after is None and name in self.attributes:
+            return self.attributes[name]
         lineage = self.lineage()
-        start = lineage.index(after) + 1 if after in lineage else 0
-        return next((c.attributes[name] for c in lineage[start:] if name in c.attributes), None)
+        if after:
+            next((cls for cls in lineage if cls is after), None)
+        return next((cls.attributes[name] for cls in lineage if name in cls.attributes), None)
 
     def library_bases(self) -> list[str]:
         return [b.name for cls in self.lineage() for b in cls.bases if isinstance(b, Ref)]
@@ -267,18 +315,30 @@ def is_none(value: Value | None) -> bool:
     return value is None or (isinstance(value, Const) and value.value is None)
 
 
-def contents(value: Value, depth: int = 4) -> Iterator[Value]:
+def contents(value: Value, depth: int = 12) -> Iterator[Value]:
     """The value itself, or what lies in it if it is a container or a choice."""
-    inner: list[Value]
-    if isinstance(value, Seq):
-        inner = value.items
-    elif isinstance(value, Dict):
-        inner = value.values()
-    elif isinstance(value, Either):
-        inner = [option for _, option in value.options]
-    else:
-        yield value
+    if not isinstance(value, _HOLDERS):
+        return iter((value,))
+    found: dict[Value, None] = {}
+    _gather(value, depth, found, set())
+    return iter(found)
+
+
+_HOLDERS = Seq, Dict, Either
+
+
+def _gather(
+    holder: Seq | Dict | Either, depth: int, found: dict[Value, None], opened: set[Value]
+) -> None:
+    if not depth or holder in opened:
         return
-    if depth:
-        for item in dict.fromkeys(inner):
-            yield from contents(item, depth - 1)
+    opened.add(holder)
+    if isinstance(holder, Either):
+        inner = [option for _, option in holder.options]
+    else:
+        inner = holder.items if isinstance(holder, Seq) else holder.values()
+    for item in inner:
+        if isinstance(item, _HOLDERS):
+            _gather(item, depth - 1, found, opened)
+        else:
+            found[item] = None

@@ -1,0 +1,109 @@
+"""Run the body of one of the project's functions, or tell the domain why not."""
+
+from __future__ import annotations
+
+from imblint.flow import containers
+from imblint.flow.domain import Invocation, Limit
+from imblint.flow.machine import Flow, Frame
+from imblint.flow.values import (
+    NONE,
+    Function,
+    Never,
+    Scope,
+    Seq,
+    Thing,
+    Unknown,
+    Value,
+    contents,
+    flag,
+    needed,
+)
+from imblint.syntax import nodes as n
+
+DEEPEST_CALL = 200
+MOST_ALIKE_CALLS = 100
+"""From one place, with like arguments. It keeps call trees that double at each level linear."""
+
+
+def run_function(flow: Flow, function: Function, invocation: Invocation) -> Value:
+    definition = function.definition
+    flow.calls[definition] = flow.calls.get(definition, 0) + 1
+    if limit := _limit(flow, function, invocation):
+        flow.lose(limit, invocation.values(), invocation.node)
+        return Unknown()
+    flow.called.add(definition)
+    scope = Scope(function.scope, function.scope.module, flow.slots())
+    _bind_arguments(flow, scope.names, function, invocation)
+    yields = Seq([], False) if definition.is_generator else None
+    calls = *flow.frames[-1].calls, (invocation.node, flow.statement)
+    frame = Frame(function, [], yields, calls)
+    saved = flow.scope, flow.statement, flow.when
+    flow.scope = scope
+    flow.frames.append(frame)
+    ended = flow.run(definition.body)
+    if not ended:
+        frame.returns.append((flow.when, NONE))
+    last = flow.statement
+    flow.frames.pop()
+    flow.scope, flow.statement, flow.when = saved
+    if yields:
+        return yields
+    if not frame.returns:
+        return Never() if _only_leaves(function, last) else Unknown()
+    if len(frame.returns) == 1:
+        return frame.returns[0][1]
+    outside = set(flow.when)
+    return flow.join([(tuple(a for a in c if a not in outside), v) for c, v in frame.returns])
+
+
+def _only_leaves(function: Function, last: n.Stmt) -> bool:
+    """`def fail(why): print(why); sys.exit(1)`. A method that just raises awaits a subclass."""
+    body = function.definition.body
+    return last is body[-1] and not (function.owner and isinstance(last, n.Jump))
+
+
+def _limit(flow: Flow, function: Function, invocation: Invocation) -> Limit | None:
+    for frame in flow.frames:
+        if frame.function is function:
+            return Limit.RECURSION
+    if len(flow.frames) > DEEPEST_CALL:
+        return Limit.DEPTH
+    alike = function.definition, invocation.node, _likeness(invocation)
+    count = flow.alike_calls[alike] = flow.alike_calls.get(alike, 0) + 1
+    return Limit.REPEATS if count > MOST_ALIKE_CALLS else None
+
+
+def _likeness(invocation: Invocation) -> frozenset[object]:
+    """Rows that were rebalanced somewhere new are worth a run, however many went before."""
+    given = (item for value in invocation.values() for item in contents(value, 1))
+    kinds = (item.likeness() for item in given if isinstance(item, Thing))
+    return frozenset(kind for kind in kinds if not isinstance(kind, Value))
+
+
+def _bind_arguments(
+    flow: Flow, names: dict[str, Value], function: Function, invocation: Invocation
+) -> None:
+    args, keywords = list(invocation.args), dict(invocation.keywords)
+    for parameter in function.definition.parameters:
+        name = parameter.name
+        if parameter.kind == "*":
+            names[name], args = Seq(args, not invocation.open, "tuple"), []
+        elif parameter.kind == "**":
+            names[name] = rest = containers.new_dict(keywords)
+            if invocation.open:
+                rest.others.append((Unknown(), Unknown()))
+        elif args and parameter.kind == "positional":
+            names[name] = args.pop(0)
+        elif name in keywords:
+            names[name] = keywords.pop(name)
+        else:
+            names[name] = _left_out(flow, function, name, invocation.open)
+
+
+def _left_out(flow: Flow, function: Function, name: str, may_be_given: bool) -> Value:
+    default = needed(function.defaults[name]) if name in function.defaults else None
+    if default and (not may_be_given or flow.domain.injected(function, default)):
+        return default
+    unseen = flag(default)
+    unseen.is_input = True
+    return unseen
