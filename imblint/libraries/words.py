@@ -1,0 +1,66 @@
+"""The called names through which code can take part in a finding, derived from the tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import Literal, NamedTuple
+
+from imblint.libraries.lookup import table_of
+from imblint.libraries.tables import SHARED, load
+
+Use = Literal[
+    "rebalance", "draw", "split", "weights", "fit", "predict", "score", "save", "load", "read"
+]
+USES: dict[str, Use] = {
+    "resample": "rebalance", "sampler": "rebalance", "augment": "rebalance",
+    "draw": "draw", "stack": "draw",
+    "split": "split",
+    "weigh": "weights", "loss": "weights",
+    "estimator": "fit", "fit": "fit", "booster": "fit", "keras": "fit", "lightning": "fit",
+    "trainer": "fit",
+    "predict": "predict", "score": "score", "save": "save", "load": "load", "read": "read",
+}  # fmt: skip
+"""By the first part of a row's `do`. Other effects only carry values from one call to the next."""
+
+
+_ANY_OBJECT = ("__call__", "forward", "clone")
+"""So many objects have these that they say nothing."""
+
+
+class Words(NamedTuple):
+    names: frozenset[str]
+    patterns: tuple[str, ...]
+    """Such as `*Classifier`."""
+
+    def __contains__(self, name: object) -> bool:
+        return self.any_of([str(name)])
+
+    def any_of(self, names: Iterable[str]) -> bool:
+        names = set(names)
+        if not self.names.isdisjoint(names):
+            return True
+        text = " ".join(names)
+        likely = (p for p in self.patterns if max(p.split("*"), key=len) in text)
+        return any(fnmatchcase(name, pattern) for pattern in likely for name in names)
+
+
+def vocabulary(imports: Iterable[str], *uses: Use) -> Words:
+    """The functions, classes and methods with these uses, in code that has these imports."""
+    return _words(frozenset(filter(None, map(table_of, imports))).union(SHARED), uses)
+
+
+@cache
+def _words(tables: frozenset[str], uses: tuple[Use, ...]) -> Words:
+    rows = [
+        row
+        for table in tables
+        for row in load(table).rows()
+        if USES.get(row.options.get("do", "").partition(".")[0]) in uses
+        and row.word
+        and row.name not in _ANY_OBJECT
+    ]
+    names = {row.name.rpartition(".")[2] for row in rows}
+    patterns = sorted(name for name in names if "*" in name)
+    return Words(frozenset(names.difference(patterns)), tuple(patterns))
