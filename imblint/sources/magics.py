@@ -11,6 +11,13 @@ import re
 from imblint.sources.lexing import is_code, parses, statement_end
 
 CELL_MAGICS_THAT_RUN_PYTHON = ("%%time", "%%capture", "%%prun", "%python", "%pyspark")
+_CELL_MAGICS_OF_OTHER_CODE = {
+    "bash", "cmd", "comment", "cython", "disable", "file", "html", "ignore", "ipytest",
+    "javascript", "js", "julia", "latex", "markdown", "perl", "powershell", "r", "ruby", "scala",
+    "script", "sh", "shell", "skip", "sparksql", "sql", "svg", "sx", "system", "timeit",
+    "writefile",
+}  # fmt: skip
+"""Their body may parse as Python, but it is another language or does not run as the notebook's."""
 # On Databricks a single `%` claims the whole cell.
 _OTHER_LANGUAGES = ("%sql", "%r", "%scala", "%md", "%md-sandbox", "%sh", "%fs")
 
@@ -23,6 +30,14 @@ _MAGIC = rf"""(?mx) ^[ \t]*+ (?:
 _TIMED = r"%(?:time|prun)[ \t]+(?=(\w+)|[(\[])"
 _CONTINUED_LINE = r"(?:[^\n]*\\\n)*[^\n]*"
 _MAY_GO_ON = r"""[(\[{]|["']{3}"""
+_PROSE = r"\A\s*@\w+\s*\{|\w \w+ \w"
+_STATEMENT = r"""(?mx) ^[ \t]*+ (?:
+      (?: import | def | class | print | from [ ] \S+ [ ] import ) \b
+    | (?: for | if | while | with | try ) \b .* : [ \t]* $
+    | [\w.]++ [(\[]
+    | [\w.,() \t]++ [-+*/]? = (?! [ \t]* (?: [{"] | \w+ [ \t]* , [ \t]* $ ) )
+)"""
+"""The start of a statement, sound or broken. BibTeX's `title = {...},` is none."""
 _PROMPT = r"(?:>>>|\.\.\.)(?: |$)"
 
 
@@ -75,16 +90,21 @@ def _may_be_python(command: str) -> bool:
 def mask_cell(text: str) -> tuple[str, tuple[int, ...]]:
     """A notebook cell's Python, and the columns that each line lost (`Cell.margins`)."""
     lines = text.split("\n")
+    empty = "\n" * (len(lines) - 1), ()
+    is_in_doubt = False
     for index, line in enumerate(lines):
         if not is_code(line):
             continue
         first_word, *arguments = line.split(maxsplit=1)
-        if first_word in CELL_MAGICS_THAT_RUN_PYTHON:
-            lines[index] = ""
-        elif first_word.startswith("%%") or (first_word in _OTHER_LANGUAGES and not arguments):
-            return "\n" * (len(lines) - 1), ()
-        else:
-            break
+        if first_word in _OTHER_LANGUAGES and not arguments:
+            return empty
+        if first_word not in CELL_MAGICS_THAT_RUN_PYTHON:
+            if not first_word.startswith("%%"):
+                break
+            if first_word[2:].lower() in _CELL_MAGICS_OF_OTHER_CODE:
+                return empty
+            is_in_doubt = True  # `%%wandb` wraps Python, `%%bigquery` does not.
+        lines[index] = ""
 
     first = next(filter(is_code, lines), "")
     indent = first[: len(first) - len(first.lstrip(" \t"))]
@@ -94,4 +114,11 @@ def mask_cell(text: str) -> tuple[str, tuple[int, ...]]:
         margin = re.compile(f"(?:{indent})?{prompt}")
         margins = tuple(next(margin.finditer(line)).end() for line in lines)
         lines = [line[width:] for line, width in zip(lines, margins, strict=True)]
-    return mask_lines("\n".join(lines)), margins
+    code = mask_lines("\n".join(lines))
+    is_in_doubt = is_in_doubt or _looks_like_prose(code)
+    return empty if is_in_doubt and not parses(code) else (code, margins)
+
+
+def _looks_like_prose(code: str) -> bool:
+    """A citation or a remark that was typed into a code cell."""
+    return not re.search(_STATEMENT, code) and re.search(_PROSE, code) is not None

@@ -77,6 +77,8 @@ def test_real_modules_are_left_alone():
         "    # indented\n    if ready:\n        model.fit(X, y)",
         ">>> for X in parts:\n...     model.fit(X, y)",
         "%python\nmodel.fit(X, y)",
+        "%%python\nmodel.fit(X, y)",
+        "%%some_tracker --name a\n!ls\nmodel.fit(X, y)",
     ],
 )
 def test_live_code_keeps_its_place(text):
@@ -95,6 +97,28 @@ def _written_at_call(text, code, margins):
 def test_other_cells_are_emptied(magic):
     text = f"{magic}\nSELECT 'x\nmodel.fit(X, y)"
     assert mask_cell(text)[0] == "\n" * text.count("\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "%%bigquery rows\nSELECT score FROM fits",
+        "@article{a,\n  title = {Predict f(x) well},\n  year = 2020,\n}",
+        "Next we train the model (an SVM)\nand print its score.",
+    ],
+)
+def test_what_is_plainly_not_python_is_emptied(text):
+    assert not mask_cell(text)[0].strip()
+
+
+@pytest.mark.parametrize("text", ["model.fit(X y z", "score = a b c", "%%time\nimport a b c"])
+def test_broken_python_is_left_to_be_reported(text):
+    assert text.endswith(mask_cell(text)[0].strip() or "nothing")
+
+
+@pytest.mark.parametrize("magic", ["%%R", "%%timeit", "%%script false", "%%writefile a.py"])
+def test_code_that_only_looks_like_the_notebooks_is_emptied(magic):
+    assert mask_cell(f"{magic}\nmodel = fit(X, y)")[0] == "\n"
 
 
 def test_shell_output_still_binds_its_name():
