@@ -36,6 +36,7 @@ AWKWARD = [
     "x = f'{f():>{w}} {{ ( # ' + g(r'\\'')\nh()\n",
     "x = lambda a=f(): g(a)\n",
     "\x0c\nf()\n\x0cg()\n",
+    "x = f() \\\n\ng()\n",
     "f();\ng() ;  h()",
     "x = a[f() : g(), ::h()] if not(k())else[m()]\n",
     "x = a[(f()), :]\n",

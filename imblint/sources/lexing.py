@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 
 def _quoted(quote: str, *, has_fields: bool) -> str:
@@ -30,6 +30,7 @@ _FORMATTED = "|".join(_quoted(quote, has_fields=True) for quote in _QUOTES)
 _PLAIN = "|".join(_quoted(quote, has_fields=False) for quote in _QUOTES)
 STRING = rf"""(?=["'])(?:{_AFTER_FORMAT_PREFIX}(?:{_FORMATTED})|{_PLAIN})"""
 _OUTSIDE_FIELDS = r"^[^{]+|\}[^{}]*+(?!\})"
+_BRACKETS = bytes.maketrans(b"[{]}", b"(())")
 _NO_PUNCTUATION = dict.fromkeys(b"!$%&()*+,-./:;<=>?@[\\]^`{|}~'\"#", " ")
 
 
@@ -63,13 +64,28 @@ def words(code: str) -> frozenset[str]:
     return frozenset(" ".join(bare).translate(_NO_PUNCTUATION).split())
 
 
-def blanked(code: str) -> bytes:
-    """A byte for each character, with quotes in place of strings and spaces for comments."""
-    pieces = [
+@lru_cache(1)  # The check of limits comes just before the parse.
+def logical_lines(code: str) -> list[tuple[int, int]]:
+    """The offsets of each logical line, without indentation and trailing comment."""
+    blanked = [
         bare + '"' * len(formatted or plain) + " " * len(comment)
         for bare, formatted, plain, comment in _pieces(code)
     ]
-    return "".join(pieces).encode("ascii", "replace")
+    found = []
+    start = end = offset = depth = 0
+    is_open = False
+    for line in "".join(blanked).encode("ascii", "replace").translate(_BRACKETS).split(b"\n"):
+        if text := line.strip(b" \t\f\\"):
+            first = offset + line.index(text)
+            if not is_open:
+                start, depth, is_open = first, 0, True
+            end = first + len(text)
+            depth += text.count(b"(") - text.count(b")")
+        if is_open and depth <= 0 and not line.endswith(b"\\"):
+            found.append((start, end))
+            is_open = False
+        offset += len(line) + 1
+    return [*found, (start, end)] if is_open else found
 
 
 def statement_end(code: str, start: int) -> int:

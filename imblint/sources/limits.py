@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from imblint.sources.lexing import tokens
+from imblint.sources.lexing import logical_lines, tokens
 
 MAX_CODE_LENGTH = 1_000_000
 MAX_DEPTH = 5_000
@@ -20,7 +20,11 @@ _FIELD = r"\{[^{}]{100,}+"
 
 def first_too_deep(code: str) -> int | None:
     """The line at which the syntax tree may get deeper than `MAX_DEPTH`, if it does."""
-    if _levels_at_most(code) <= MAX_DEPTH:
+    if len(code) <= MAX_DEPTH:
+        return None
+    room = MAX_DEPTH - code.count("elif")
+    long_lines = (code[start:end] for start, end in logical_lines(code) if end - start > room)
+    if all(_levels_at_most(line) <= room for line in long_lines):
         return None
 
     # Each operator, bracket, adjacent string and `elif` adds a level. Items between commas do not

@@ -22,11 +22,11 @@ _CELL_MAGICS_OF_OTHER_CODE = {
 _OTHER_LANGUAGES = ("%sql", "%r", "%scala", "%md", "%md-sandbox", "%sh", "%fs")
 
 _AUTOMAGICS = "cat|cd|conda|cp|env|load_ext|ls|mamba|mkdir|mv|pip3?|python3?|rm|run|unzip"
-_MAGIC = rf"""(?mx) ^[ \t]*+ (?:
+_MAGIC = rf"""(?mx: ^[ \t]*+ (?:
       (?P<escape> [%!?] | [/,;]\w | [\w.*\[\]()]++ \?\?? [ \t]*$ )
     | (?: [\w.,*() \t]++ | \[ (?: \w* | "\w*" | '\w*' ) \] )++ = [ \t]*+ (?P<value> [%!] )
     | (?P<automagic> {_AUTOMAGICS} ) [ \t]++ [\w./~"'$-]
-)"""
+) )"""
 _TIMED = r"%(?:time|prun)[ \t]+(?=(\w+)|[(\[])"
 _CONTINUED_LINE = r"(?:[^\n]*\\\n)*[^\n]*"
 _MAY_GO_ON = r"""[(\[{]|["']{3}"""
@@ -44,7 +44,9 @@ _PROMPT = r"(?:>>>|\.\.\.)(?: |$)"
 def mask_lines(code: str) -> str:
     """Mask line magics, shell commands and help requests. `%time f()` keeps its `f()`."""
     magic = re.compile(_MAGIC)
-    last_candidate = max((match.start() for match in magic.finditer(code)), default=-1)
+    # A search for a line end is several times quicker than one for `^`.
+    candidates = re.finditer(f"\n(?={_MAGIC})", f"\n{code}")
+    last_candidate = max((match.start() for match in candidates), default=-1)
     statements = []
     start = 0
     while start <= last_candidate:

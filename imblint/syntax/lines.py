@@ -8,11 +8,8 @@ from itertools import accumulate
 from pathlib import Path
 
 from imblint.core.findings import Span
-from imblint.sources.lexing import blanked
+from imblint.sources.lexing import logical_lines
 from imblint.sources.source import Cell
-
-_BRACKETS = bytes.maketrans(b"[{]}", b"(())")
-_BACKSLASH = ord("\\")
 
 
 class Block:
@@ -26,20 +23,7 @@ class Block:
 
     @cached_property
     def logical_lines(self) -> list[tuple[int, int]]:
-        """The offsets of each logical line, without indentation and trailing comment."""
-        found = []
-        start = offset = depth = 0
-        is_open = False
-        for line in blanked(self.cell.code).translate(_BRACKETS).split(b"\n"):
-            if text := line.strip():
-                if not is_open:
-                    start = offset + line.index(text)
-                depth += text.count(b"(") - text.count(b")")
-                is_open = depth > 0 or (text[-1] == _BACKSLASH and (is_open or len(text) > 1))
-                if not is_open and text != b"\\":
-                    found.append((start, offset + len(line.rstrip())))
-            offset += len(line) + 1
-        return found
+        return logical_lines(self.cell.code)
 
     @cached_property
     def indents(self) -> list[int]:

@@ -1,5 +1,6 @@
 """Speed-ups that change the whole process, and so are only for one that imblint started."""
 
+import atexit
 import gc
 
 is_ours = False
@@ -10,3 +11,4 @@ def take_over() -> None:
     global is_ours
     is_ours = True
     gc.set_threshold(200_000, 10, 100)  # A syntax tree is many objects and no garbage.
+    atexit.register(gc.freeze)  # Or Python would search the kept trees once more as it exits.
