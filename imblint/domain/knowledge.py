@@ -13,6 +13,7 @@ from imblint.domain import (
     dispatch,
     display,
     drawing,
+    escapes,
     indexing,
     judging,
     torch,
@@ -22,6 +23,7 @@ from imblint.domain.registry import ATTRIBUTES, FUNCTIONS, as_call, key_of
 from imblint.domain.run import Run
 from imblint.domain.sklearn import CLASS_ENDINGS, ESTIMATOR_LIBRARIES, step
 from imblint.domain.values import (
+    Amount,
     Criterion,
     Data,
     Estimator,
@@ -43,6 +45,7 @@ from imblint.flow.values import (
     Never,
     Ref,
     Seq,
+    Thing,
     Unknown,
     Value,
     constant,
@@ -55,6 +58,7 @@ _CONVENTIONAL = {
 }  # fmt: skip
 
 
+_WITHOUT_DATA = Inert, display.Parser
 _REPORTING = (
     "ampl|SMOTE|ADASYN|Tomek|Neighbour|NearMiss|alanc|_weight|[sS]plit|Fold|Leave|cross_val|CV$"
     "|score|_curve|report|matrix|loss|Loss|entropy|Focal|Trainer|Checkpoint|choice|dump$"
@@ -65,7 +69,7 @@ _REPORTING = (
 def _reporting_names() -> frozenset[str]:
     listed = {name for _, name in FUNCTIONS if re.search(_REPORTING, name)}
     methods = """fit fit_generator
-    partial_fit fit_resample fit_sample sample backward score evaluate
+    joblib partial_fit fit_resample fit_sample sample backward score evaluate
     predict predict_proba decision_function class_weight sample_weight pos_weight scale_pos_weight
     no_grad inference_mode load_state_dict load_model save_model cv torchmetrics concat to_csv"""
     return frozenset(listed - {"split"} | set(methods.split()))
@@ -81,6 +85,18 @@ class Knowledge(Run):
     def can_report(self, names: Set[str]) -> bool:
         return not names.isdisjoint(_reporting_names()) or any(
             name.rpartition(".")[2] in names for name in self.settings.functions
+        )
+
+    def is_of_note(self, value: Value) -> bool:
+        things = escapes.reachable([value])
+        return any(isinstance(t, Thing) and not isinstance(t, _WITHOUT_DATA) for t in things)
+
+    def carries_remedy(self, value: Value) -> bool:
+        return any(
+            isinstance(thing, Sampler)
+            or (isinstance(thing, Amount) and thing.falls_with_frequency)
+            or escapes._remedies(thing)
+            for thing in escapes.reachable([value])
         )
 
     def injected(self, function: Function, default: Value) -> bool:

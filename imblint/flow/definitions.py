@@ -15,6 +15,7 @@ from imblint.flow.values import (
     Deferred,
     Either,
     Function,
+    Imported,
     Instance,
     Partial,
     Scope,
@@ -22,12 +23,31 @@ from imblint.flow.values import (
     contents,
     needed,
 )
+from imblint.sources.lexing import words
 from imblint.syntax import nodes as n
 
 
 def define(flow: Flow, node: n.FunctionDef) -> Function:
-    defaults = {p.name: _when_needed(flow, p.default) for p in node.parameters if p.default}
-    return Function(node, flow.scope, defaults, [_spelling(d) for d in node.decorators])
+    def defaults() -> dict[str, Value]:
+        return {p.name: _when_needed(flow, p.default) for p in node.parameters if p.default}
+
+    read = (
+        defaults().copy
+        if _reads_variables(flow, node)
+        else partial(flow.detached, flow.scope, defaults)
+    )
+    return Function(node, flow.scope, read, [_spelling(d) for d in node.decorators])
+
+
+def _reads_variables(flow: Flow, node: n.FunctionDef) -> bool:
+    """`def fit(X=X_train)` means `X_train` as it is now. Other headers are parsed at a call."""
+    if node.name == "<lambda>":
+        return True
+    if flow.scope.module.path != flow.entry and not flow.frames[-1].function:
+        return False
+    _, _, defaults = node.line.text().partition("=")
+    values = filter(None, map(flow.scope.get, words(defaults))) if defaults else ()
+    return not all(isinstance(value, Deferred | Function | Class) for value in values)
 
 
 def execute_function(flow: Flow, node: n.FunctionDef) -> None:
@@ -138,7 +158,8 @@ def _when_needed(flow: Flow, node: n.Expr) -> Value:
             value = calls.get_attribute(flow, value, name, node)
         return value
 
-    return _later(flow, follow)
+    later = partial(flow.detached, flow.scope, follow)
+    return Imported(imported.source, later) if isinstance(imported, Imported) else Deferred(later)
 
 
 def _later(flow: Flow, compute: Callable[[], Value]) -> Deferred:

@@ -19,7 +19,7 @@ class Limit(Enum):
     RECURSION = "a function calls itself"
     DEPTH = "the calls go too deep"
     REPEATS = "a function is called too often"
-    EFFORT = "a call into another module runs too much code"
+    EFFORT = "a call runs more code than it is worth"
     OPTIONS = "a value has too many alternatives"
     ITEMS = "a collection has too many items"
     CONDITIONS = "too many conditions hold at once"
@@ -53,6 +53,12 @@ class Domain(Protocol):
 
     def can_report(self, names: Set[str]) -> bool:
         """Whether one of these functions, methods or keywords can take part in a finding."""
+
+    def is_of_note(self, value: Value) -> bool:
+        """Whether it is or holds rows, labels, weights or a model."""
+
+    def carries_remedy(self, value: Value) -> bool:
+        """Whether it is or holds something that a remedy made, such as rebalanced rows."""
 
     def guess(self, name: str) -> str | None:
         """The dotted name that an undefined variable conventionally has."""

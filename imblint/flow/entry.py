@@ -6,7 +6,7 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from imblint.flow import builtins, calls, expressions, statements
+from imblint.flow import builtins, calls, demand, expressions, statements
 from imblint.flow.domain import Invocation
 from imblint.flow.machine import BudgetSpent, Flow, Frame
 from imblint.flow.modules import module_at, run_module
@@ -22,10 +22,11 @@ def run_entry(flow: Flow, path: Path) -> bool:
     """Whether the analysis finished within its budget."""
     flow.entry, flow.steps, flow.budget = path, 0, BASE_STEPS
     flow.modules, flow.defined, flow.calls, flow.frames = {}, {}, {}, [Frame(None, [])]
-    flow.alike_calls = {}
+    flow.alike_calls, flow.verdicts, flow.members = {}, {}, {}
     module = module_at(flow, path)
     try:
         flow.detached(module.scope, partial(run_module, flow, module, "__main__"))
+        flow.verdicts.clear()  # The top level has bound more names since they were given.
         tried: set[n.Stmt] = set()
         while waiting := _uncalled(flow, tried):
             for function in waiting:
@@ -68,6 +69,8 @@ def _is_unit_test(function: Function, path: Path) -> bool:
 def _run_alone(flow: Flow, function: Function) -> None:
     flow.root, flow.statement = function.definition.key, function.definition
     flow.cell = None
+    if not demand.is_worth_checking(flow, function):
+        return
     if function.owner or function.decorators:
         flow.domain.escape(function)
     unseen = Invocation.unseen(n.Expr())

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from imblint.flow import containers
+from math import inf
+
+from imblint.flow import containers, demand
 from imblint.flow.domain import Invocation, Limit
 from imblint.flow.machine import Flow, Frame
 from imblint.flow.values import (
     NONE,
+    Const,
     Function,
+    Instance,
     Never,
     Scope,
     Seq,
@@ -28,15 +32,15 @@ MOST_ALIKE_CALLS = 100
 def run_function(flow: Flow, function: Function, invocation: Invocation) -> Value:
     definition = function.definition
     flow.calls[definition] = flow.calls.get(definition, 0) + 1
-    if limit := _limit(flow, function, invocation):
-        flow.lose(limit, invocation.values(), invocation.node)
-        return Unknown()
-    flow.called.add(definition)
+    ends = demand.last_step(flow, function, invocation)
+    if limit := _limit(flow, function, invocation, ends):
+        return _pass_over(flow, function, invocation, limit)
+    cuts = flow.cuts
     scope = Scope(function.scope, function.scope.module, flow.slots())
     _bind_arguments(flow, scope.names, function, invocation)
     yields = Seq([], False) if definition.is_generator else None
     calls = *flow.frames[-1].calls, (invocation.node, flow.statement)
-    frame = Frame(function, [], yields, calls)
+    frame = Frame(function, [], yields, calls, flow.steps, ends)
     saved = flow.scope, flow.statement, flow.when
     flow.scope = scope
     flow.frames.append(frame)
@@ -46,6 +50,8 @@ def run_function(flow: Flow, function: Function, invocation: Invocation) -> Valu
     last = flow.statement
     flow.frames.pop()
     flow.scope, flow.statement, flow.when = saved
+    if ends == inf or flow.cuts == cuts:  # else it is still to be checked in its own file
+        flow.called.add(definition)
     if yields:
         return yields
     if not frame.returns:
@@ -56,18 +62,36 @@ def run_function(flow: Flow, function: Function, invocation: Invocation) -> Valu
     return flow.join([(tuple(a for a in c if a not in outside), v) for c, v in frame.returns])
 
 
+def _pass_over(flow: Flow, function: Function, invocation: Invocation, limit: Limit) -> Value:
+    """A call that is not followed is one to unseen code, which may have set its object's fields."""
+    if limit is not Limit.EFFORT:
+        flow.lose(limit, invocation.values(), invocation.node)
+        return Unknown()
+    flow.cuts += 1
+    flow.lose(limit, node=invocation.node)
+    if function.owner and invocation.args and isinstance(owner := invocation.args[0], Instance):
+        for name in function.definition.mentions & owner.attributes.keys():
+            if isinstance(old := owner.attributes[name], Const):
+                flow.write(owner.attributes, name, flag(old))
+    return flow.domain.call("?.<unfollowed>", invocation)
+
+
 def _only_leaves(function: Function, last: n.Stmt) -> bool:
     """`def fail(why): print(why); sys.exit(1)`. A method that just raises awaits a subclass."""
     body = function.definition.body
     return last is body[-1] and not (function.owner and isinstance(last, n.Jump))
 
 
-def _limit(flow: Flow, function: Function, invocation: Invocation) -> Limit | None:
+def _limit(flow: Flow, function: Function, invocation: Invocation, ends: float) -> Limit | None:
+    if flow.steps + function.definition.size > ends:
+        return Limit.EFFORT
     for frame in flow.frames:
         if frame.function is function:
             return Limit.RECURSION
     if len(flow.frames) > DEEPEST_CALL:
         return Limit.DEPTH
+    if not demand.is_worth_calling(flow, function, invocation):
+        return Limit.EFFORT
     alike = function.definition, invocation.node, _likeness(invocation)
     count = flow.alike_calls[alike] = flow.alike_calls.get(alike, 0) + 1
     return Limit.REPEATS if count > MOST_ALIKE_CALLS else None

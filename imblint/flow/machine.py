@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import pairwise
+from math import inf
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -51,12 +52,18 @@ class Frame:
     yields: Seq | None = None
     calls: tuple[tuple[n.Expr, n.Stmt], ...] = ()
     """The calls that led here, outermost first."""
+    began: int = 0
+    """The step at which it did."""
+    ends: float = inf
+    """The step after which its calls are no longer followed."""
 
 
 class Flow:
     """One abstract run over some entry files and the local modules that they use."""
 
     entry: Path
+    skips = True
+    """Whether to pass over code that cannot matter. Findings are the same without, only later."""
 
     def __init__(self, workspace: Workspace, domain: Domain) -> None:
         self.workspace = workspace
@@ -84,6 +91,11 @@ class Flow:
         self.defined: dict[n.Stmt, Function | Class] = {}
         self.calls: dict[n.FunctionDef, int] = {}
         self.alike_calls: dict[object, int] = {}
+        self.verdicts: dict[object, bool] = {}
+        """Which functions and classes can matter."""
+        self.members: dict[Class, dict[str, list[Value]]] = {}
+        self.cuts = 0
+        """How many calls were not worth following."""
         self.called: set[n.FunctionDef] = set()
         self.imported: set[str] = set()
         """The top-level names of the libraries in use."""

@@ -4,11 +4,23 @@ from __future__ import annotations
 
 import builtins
 import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from imblint.flow.machine import Flow
-from imblint.flow.values import Const, Deferred, Either, Module, Ref, Unknown, Value, flag, needed
+from imblint.flow.values import (
+    Const,
+    Deferred,
+    Either,
+    Imported,
+    Module,
+    Ref,
+    Unknown,
+    Value,
+    flag,
+    needed,
+)
 from imblint.syntax import nodes as n
 from imblint.syntax.parse import Parsed, parse
 
@@ -52,7 +64,7 @@ def module_attribute(flow: Flow, module: Module, name: str) -> Value | None:
         flow.detached(module.scope, partial(run_module, flow, module, module.path.stem))
     value = module.scope.names.get(name)
     if value is None or (isinstance(value, Deferred) and value.is_under_way):
-        return _submodule(flow, module, name) or _from_stars(flow, module, name)
+        return _submodule(flow, module, name) or from_stars(flow, module, name)
     return needed(value)
 
 
@@ -71,7 +83,7 @@ def _submodule(flow: Flow, package: Module, name: str) -> Module | None:
     return module_at(flow, path) if path else None
 
 
-def _from_stars(flow: Flow, module: Module, name: str) -> Value | None:
+def from_stars(flow: Flow, module: Module, name: str) -> Value | None:
     stars, module.stars = module.stars, []  # so that a cycle of star imports ends
     try:
         for source in map(needed, reversed(stars)):
@@ -87,13 +99,13 @@ def _from_stars(flow: Flow, module: Module, name: str) -> Value | None:
 def lookup(flow: Flow, name: str) -> Value:
     value = flow.scope.get(name)
     if value is not None:
-        if type(value) is Deferred:
+        if isinstance(value, Deferred):
             value = value.get()
         return flow.narrow(value) if type(value) is Either else value
     if name in _BUILTINS:
         return _BUILTINS[name]
     module = flow.scope.module
-    value = _from_stars(flow, module, name)
+    value = from_stars(flow, module, name)
     if value is None:
         conventional = flow.domain.guess(name)
         value = Ref(conventional) if conventional else flag(None)
@@ -112,16 +124,18 @@ def execute_import(flow: Flow, node: n.Import) -> None:
     name = node.alias or node.name or package
     # Not undone with a branch: code after `try: import x` means the x that it imports.
     scope = flow.scope.outer.get(name, flow.scope)
-    scope.names[name] = Deferred(partial(_imported, flow, module, node))
+    path = node.module if node.alias or node.name else package
+    source = partial(_find, flow, module, path, node.level)
+    scope.names[name] = Imported(source, partial(_imported, flow, source, node.name))
 
 
-def _imported(flow: Flow, importer: Module, node: n.Import) -> Value:
-    if node.name is None:
-        return _find(flow, importer, node.module if node.alias else node.module.split(".")[0], 0)
-    source = _find(flow, importer, node.module, node.level)
+def _imported(flow: Flow, find: Callable[[], Module | Ref], name: str | None) -> Value:
+    source = find()
+    if name is None:
+        return source
     if isinstance(source, Ref):
-        return Ref(f"{source.name}.{node.name}")
-    return module_attribute(flow, source, node.name) or Ref(f"{source.path.stem}?.{node.name}")
+        return Ref(f"{source.name}.{name}")
+    return module_attribute(flow, source, name) or Ref(f"{source.path.stem}?.{name}")
 
 
 def _find(flow: Flow, importer: Module, name: str, level: int) -> Module | Ref:

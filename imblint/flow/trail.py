@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from imblint.flow.conditions import Condition
-from imblint.flow.values import NONE, Deferred, Entries, Value
+from imblint.flow.values import NONE, Entries, Value, needed
 
 Writes = dict[tuple[int, object], tuple[dict[Any, Any], int, Any]]
 """By the identity of a dict and a key: that dict, the arm that it was made in, and a value."""
@@ -67,7 +67,7 @@ class Trail:
             for condition, writes in arms:
                 value = writes[place][2] if place in writes else None if only_writers else before
                 if value is not None:
-                    options.append((condition, value.get() if type(value) is Deferred else value))
+                    options.append((condition, needed(value)))
             if options:
                 self.write(slots, place[1], self._merged(options, before), made_in)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -222,6 +221,14 @@ class Deferred(Value):
         return self._value
 
 
+class Imported(Deferred):
+    """A name that `import` binds. Finding where it comes from reads no code."""
+
+    def __init__(self, source: Callable[[], Module | Ref], compute: Callable[[], Value]) -> None:
+        super().__init__(compute)
+        self.source = source
+
+
 def needed(value: Value) -> Value:
     return value.get() if isinstance(value, Deferred) else value
 
@@ -230,7 +237,7 @@ def needed(value: Value) -> Value:
 class Function(Value):
     definition: n.FunctionDef
     scope: Scope
-    defaults: dict[str, Value]
+    read_defaults: Callable[[], dict[str, Value]]
     decorators: list[str]
     """As they are written, without their arguments."""
     owner: Class | None = None
@@ -238,6 +245,10 @@ class Function(Value):
     """What its decorators make of it. A call goes there."""
     bare: Function | None = None
     """The same function without that wrapper."""
+
+    @cached_property
+    def defaults(self) -> dict[str, Value]:
+        return self.read_defaults()
 
 
 @record
@@ -257,7 +268,7 @@ class Class(Value):
     def lineage(self) -> Iterator[Class]:
         """The class and its local ancestors, nearest first. Each is imported when it is reached."""
         found, seen = [self], {self}
-        for cls in islice(found, 50):
+        for cls in found:
             yield cls
             new = [base for base in cls.bases if isinstance(base, Class) and base not in seen]
             found += new
