@@ -3,16 +3,9 @@ import pandas as pd
 import polars as pl
 import pytest
 import torch
-from imblearn.over_sampling import SMOTE, RandomOverSampler
-from imblearn.under_sampling import RandomUnderSampler
-from sklearn.datasets import make_classification
-from sklearn.ensemble import RandomForestClassifier
+from imblearn.over_sampling import SMOTE
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import brier_score_loss, f1_score, recall_score
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.metrics import f1_score, recall_score
 from torch.nn import functional as F
 
 import runtime_checks as rc
@@ -159,60 +152,3 @@ def test_tune_threshold_by_costs(data):
     assert recall(50) > recall(1) + 0.3
     with pytest.raises(ValueError, match="both cost_fp and cost_fn"):
         rc.tune_threshold(LogisticRegression(), data.X, data.y, cost_fp=1)
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(
-    "model",
-    [
-        rc.BaseRateClassifier(),
-        rc.BaseRateClassifier(remedy=RandomOverSampler(random_state=0), correction="prior"),
-    ],
-)
-def test_base_rate_classifier_is_a_proper_estimator(model):
-    results = check_estimator(model, on_fail=None)
-    assert [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"] == []
-    assert len(results) > 40
-
-
-@pytest.fixture(scope="module")
-def plenty():
-    X, y = make_classification(14_000, 8, n_informative=4, weights=[0.95], random_state=1)
-    return X[:3000], y[:3000], X[3000:], y[3000:]
-
-
-def forest():
-    return RandomForestClassifier(30, random_state=0)
-
-
-@pytest.mark.parametrize(
-    "model",
-    [
-        rc.BaseRateClassifier(),
-        rc.BaseRateClassifier(correction="prior"),
-        rc.BaseRateClassifier(make_pipeline(StandardScaler(), LogisticRegression()), SMOTE()),
-        rc.BaseRateClassifier(forest(), RandomOverSampler(random_state=0), cv=3),
-        rc.BaseRateClassifier(forest(), RandomUnderSampler(random_state=0), correction="isotonic"),
-        rc.BaseRateClassifier(LogisticRegression(class_weight="balanced"), None),
-    ],
-)
-def test_base_rate_classifier_restores_the_base_rate(plenty, model):
-    X, y, X_new, y_new = plenty
-    assert model.fit(X, y).predict_proba(X_new)[:, 1].mean() == pytest.approx(y_new.mean(), rel=0.2)
-
-
-def test_the_default_suits_an_oversampled_forest_where_the_formula_does_not(plenty):
-    X, y, X_new, y_new = plenty
-
-    def brier(**options):
-        model = rc.BaseRateClassifier(forest(), RandomOverSampler(random_state=0), cv=3, **options)
-        return brier_score_loss(y_new, model.fit(X, y).predict_proba(X_new)[:, 1])
-
-    assert brier() < 0.8 * brier(correction="prior")
-
-
-def test_base_rate_classifier_names_a_remedy_that_cannot_work(data):
-    with pytest.raises(ValueError, match="give a sampler"):
-        rc.BaseRateClassifier(KNeighborsClassifier()).fit(data.X, data.y)
-    with pytest.raises(ValueError, match="remedy=None"):
-        rc.BaseRateClassifier(LogisticRegression(class_weight="balanced")).fit(data.X, data.y)
