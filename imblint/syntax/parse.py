@@ -15,7 +15,7 @@ from imblint.syntax.on_demand import Body, Earlier, lower
 from imblint.syntax.parser import Rejected
 
 _MOST_KEPT = 2_000_000
-"""Characters of code."""
+"""Characters of code. Their trees take up to thirty bytes each."""
 _PYTHON_2 = r"(?m)^[ \t]*(?:print[ \t]+[\"'\w]|except [\w.]+, *\w+:)"
 _REJECTED = "libcst cannot parse it"
 
