@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
 from imblint.analysis.suites import Suites
+from imblint.analysis.summarising import Summariser
 from imblint.core import catalog
 from imblint.core.findings import Finding, Fix, Step
 from imblint.facts.mistake import Mistake
@@ -25,7 +27,9 @@ SILENT_IN_TESTS = ("IMB002", "IMB004", "IMB014", "IMB017")
 """They are about what a report leaves out, and tests are not reports."""
 
 
-def rule_findings(facts: Facts, planner: Planner, suites: Suites) -> Iterator[Finding]:
+def rule_findings(
+    entry: Path, facts: Facts, planner: Planner, suites: Suites, summariser: Summariser
+) -> Iterator[Finding]:
     found = {rule: _mistakes(rule, facts, suites) for rule in catalog.rules().values()}
     hiders: dict[tuple[str, object], set[str]] = defaultdict(set)
     for rule, mistakes in found.items():
@@ -36,14 +40,17 @@ def rule_findings(facts: Facts, planner: Planner, suites: Suites) -> Iterator[Fi
         # A helper or a loop meets the same mistake many times; the gravest stands for them all.
         gravest: dict[tuple[object, tuple[str, ...]], Mistake] = {}
         for mistake in mistakes:
+            if _root(mistake) in summariser.called or not _involves(mistake, entry):
+                continue
             hidden_by = {code for cause in mistake.causes for code in hiders[rule.code, cause]}
             key = _identity(mistake), tuple(sorted(hidden_by))
             if key not in gravest or (gravest[key].severity and not mistake.severity):
                 gravest[key] = mistake
         for (_, codes), mistake in gravest.items():
-            # The plans edit the helper, which is right as it is.
-            fix = None if mistake.wrong_call else planner.fix(rule.code, mistake, mistakes)
-            yield _finding(rule, mistake, fix, codes)
+            # A helper is right as it is, and of a writer only a summary is known.
+            has_plan = not mistake.wrong_call and mistake.site.entry == entry
+            fix = planner.fix(rule.code, mistake, mistakes) if has_plan else None
+            yield _finding(rule, mistake, entry, fix, codes, summariser.assumed_by(mistake))
 
 
 def _mistakes(rule: catalog.Rule, facts: Facts, suites: Suites) -> list[Mistake]:
@@ -56,11 +63,16 @@ def _mistakes(rule: catalog.Rule, facts: Facts, suites: Suites) -> list[Mistake]
 
 def _identity(mistake: Mistake) -> object:
     site = mistake.written_at or mistake.wrong_call or mistake.site
-    return site.place, _root(mistake), _entry(mistake)
+    return site.place, _root(mistake)
 
 
 def _finding(
-    rule: catalog.Rule, mistake: Mistake, fix: Fix | None, hidden_by: tuple[str, ...]
+    rule: catalog.Rule,
+    mistake: Mistake,
+    entry: Path,
+    fix: Fix | None,
+    hidden_by: tuple[str, ...],
+    assumes: tuple[str, ...],
 ) -> Finding:
     site = mistake.wrong_call or mistake.site
     steps = [(step, message) for step, message in mistake.trace if step]
@@ -81,15 +93,16 @@ def _finding(
         fix,
         statement=site.statement.line.span(),
         hidden_by=hidden_by,
-        assumes_uncalled=_root(mistake),
-        entry=_entry(mistake),
+        assumes_uncalled=(root := _root(mistake)),
+        assumes=(root, *assumes) if root else assumes,
+        entry=str(entry),
     )
 
 
-def _entry(mistake: Mistake) -> str:
-    """The program that completes it: of a writer and a reader, the reader."""
+def _involves(mistake: Mistake, entry: Path) -> bool:
+    """False if it all happened before a value was saved, so that the writer's run reports it."""
     sites = [mistake.site, *(step for step, _ in mistake.trace if step)]
-    return str(max(sites, key=lambda site: site.order).entry)
+    return any(site.entry == entry for site in sites)
 
 
 def _root(mistake: Mistake) -> str | None:

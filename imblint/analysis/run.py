@@ -1,62 +1,56 @@
-"""Run files through the flow engine and the rules."""
+"""Run one entry through the flow engine and the rules."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
+from imblint import libraries
 from imblint.analysis.findings import rule_findings
+from imblint.analysis.result import Analysis, TargetBalance
 from imblint.analysis.suites import Suites
+from imblint.analysis.summarising import Summariser
 from imblint.balance.evidence import Evidence
 from imblint.core import problems
 from imblint.core.findings import Finding, Span
 from imblint.core.settings import Settings
 from imblint.domain.knowledge import Knowledge
-from imblint.domain.saved_files import writers_first
 from imblint.facts.questions import Facts
+from imblint.facts.summary import Links
 from imblint.fixes.plans import Planner
 from imblint.flow.entry import run_entry
 from imblint.flow.machine import Flow
-from imblint.sources.workspace import Analysis, TargetBalance, Workspace
+from imblint.sources.workspace import Workspace
 
 
 def analyse(
-    entries: Sequence[Path], workspace: Workspace, settings: Settings, *, targets: bool = False
+    entry: Path, workspace: Workspace, settings: Settings, links: Links, *, targets: bool = False
 ) -> Analysis:
-    """Check `entries` together, writers of saved files first. `targets` also lists balances."""
-    knowledge, findings = _run(entries, workspace, settings)
-    if (order := writers_first(knowledge, entries)) != list(entries):
-        # The order was guessed from the text, and the run has shown it to be wrong.
-        knowledge, findings = _run(order, workspace, settings)
-    flow, facts = knowledge.flow, knowledge.finish()
+    """`links` is what it loads from other entries. `targets` also lists the class balances."""
+    knowledge = Knowledge(settings)
+    knowledge.exchange.links = links
+    flow = Flow(workspace, knowledge)
+    findings: list[Finding] = []
+    if not run_entry(flow, entry):
+        knowledge.facts.complete = False
+        findings.append(problems.unfinished(Span(str(entry), None, 1, 1, 1, 1)))
+    findings += _syntax_errors(flow, entry)
+    facts = knowledge.finish()
     evidence = Evidence(facts, workspace, settings)
     facts.balance_of = evidence.balance_of
     suites = Suites(workspace.root, flow.parsed, flow.called)
-    findings += rule_findings(facts, Planner(facts, flow.parsed), suites)
-    called = frozenset(definition.key for definition in flow.called)
-    return Analysis(tuple(findings), called, tuple(_targets(facts, evidence)) if targets else ())
-
-
-def _run(
-    entries: Sequence[Path], workspace: Workspace, settings: Settings
-) -> tuple[Knowledge, list[Finding]]:
-    knowledge = Knowledge(settings)
-    flow = Flow(workspace, knowledge)
-    findings: list[Finding] = []
-    for path in entries:
-        if not run_entry(flow, path):
-            knowledge.facts.complete = False
-            findings.append(problems.unfinished(Span(str(path), None, 1, 1, 1, 1)))
-        findings += _syntax_errors(flow, path)
-    return knowledge, findings
+    summariser = Summariser(knowledge, is_test=suites.hold(entry))
+    findings += rule_findings(entry, facts, Planner(facts, flow.parsed), suites, summariser)
+    balances = tuple(_targets(facts, evidence)) if targets else ()
+    return Analysis(tuple(findings), summariser.summary, balances)
 
 
 def _syntax_errors(flow: Flow, path: Path) -> Iterator[Finding]:
-    from imblint.project.relevance import has_trigger
-
     for failure in flow.parsed[path].failures if path in flow.parsed else ():
         cell = failure.block.cell
-        matters = cell.number is None or has_trigger(cell.text.encode(errors="replace"))
+        actions = libraries.vocabulary(flow.imported, *libraries.ACTIONS)
+        matters = cell.number is None or actions.any_of(set(re.findall(r"\w+", cell.text)))
         yield problems.syntax_error(failure.span, failure.reason, matters)
 
 

@@ -9,24 +9,20 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from imblint.analysis.result import TargetBalance
 from imblint.core.findings import Finding, Span
 from imblint.core.paths import relative
 from imblint.project.config import Config, Options
+from imblint.project.demand import Demand
 from imblint.project.gathering import Gatherer
-from imblint.project.merging import in_doubt, merged, paths_of, place, reported, unchecked
-from imblint.project.outcome import Memo, Outcome
-from imblint.project.project import Project
-from imblint.project.scheduling import Task, index, outcomes
-from imblint.project.units import Unit, Units
+from imblint.project.merging import in_doubt, merged, place, reported, unchecked
+from imblint.project.outcome import Memo
+from imblint.project.scheduling import Progress, Runner, Task, index, settle
 from imblint.sources.patterns import is_within
 from imblint.sources.reading import Content as Overlay
 from imblint.sources.source import Source
-from imblint.sources.workspace import TargetBalance
 
-__all__ = ["Memo", "Options", "Overlay", "Result", "check"]
-
-Progress = Callable[[int, int], None]
-Outcomes = dict[Project, dict[Unit, Outcome]]
+__all__ = ["Check", "Memo", "Options", "Overlay", "Result", "check"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,100 +66,90 @@ def check(
     the class balance of each target. With the same `memo`, at first empty, a later check analyses
     only what has changed, unsaved text included.
     """
-    options = options or Options()
-    names = [os.fspath(path) for path in paths]
-    contents = {os.path.abspath(path): content for path, content in (overlays or {}).items()}
-    gatherer = Gatherer(options, contents)
-    projects = gatherer.projects(names)
-    by_project = _analyse(projects, {} if memo is None else memo, options.jobs, progress, targets)
-    owners = {path: project for project in projects for path in project.requested}
-    show = cache(lambda path: _as_typed(path, names))
-
-    def shown(span: Span) -> Span:
-        return replace(span, path=show(span.path))
-
-    def source(name: str) -> Source | None:
-        path = os.path.abspath(name)
-        return owners.get(path, projects[0]).files.source(path) if projects else None
-
-    by_baseline: dict[Path | None, list[Finding]] = defaultdict(list)
-    for project, found in by_project.items():
-        baseline = project.config.baseline if options.use_baseline else None
-        by_baseline[baseline] += [f.with_spans(shown) for f in reported(project, found)]
-        project.cache.save()
-    by_program = [
-        finding
-        for baseline, found in by_baseline.items()
-        for finding in _unbaselined(merged(found, by_program=True), baseline, source)
-    ]
-    findings = merged(by_program)
-    balances = {
-        replace(target, span=shown(target.span))
-        for project, found in by_project.items()
-        for unit, outcome in found.items()
-        for target in outcome.analysis.targets
-        if not project.requested.isdisjoint([*unit, target.span.path])
-    }
-    first = os.path.abspath(names[0] if names else ".")
-    return Result(
-        findings=tuple(findings),
-        checked=tuple(map(Path, sorted(owners))),
-        config=gatherer.configs.at(first),
-        source=source,
-        failures=tuple(
-            f"internal error while checking {', '.join(map(show, unit))}: {outcome.failure}"
-            for found in by_project.values()
-            for unit, outcome in sorted(found.items())
-            if outcome.failure
-        ),
-        baselined=len({f.key for found in by_baseline.values() for f in found}) - len(findings),
-        by_program=tuple(by_program),
-        unchecked=frozenset(
-            Path(path) for found in by_project.values() for path in unchecked(found) & owners.keys()
-        ),
-        in_doubt=frozenset(Path(path) for found in by_project.values() for path in in_doubt(found)),
-        targets=tuple(sorted(balances, key=lambda target: (place(target.span), repr(target)))),
-    )
+    return Check(paths, options or Options(), overlays or {}, memo).run(progress, targets=targets)
 
 
-def _analyse(
-    projects: Sequence[Project],
-    memo: Memo,
-    jobs: int | None,
-    progress: Progress | None,
-    targets: bool,
-) -> Outcomes:
-    index(projects, jobs=jobs)
-    planners = {project: Units(project) for project in projects}
-    by_project: Outcomes = {project: {} for project in projects}
+class Check:
+    """One check. An editor keeps it, to answer the next keystroke from what it already knows."""
 
-    def cover(files_of: Callable[[Project], Iterable[str]], progress: Progress | None) -> None:
-        tasks = [
-            Task(project, unit)
-            for project, planner in planners.items()
-            for unit in planner.touching(files_of(project)).difference(by_project[project])
+    def __init__(
+        self,
+        paths: Iterable[str | os.PathLike[str]],
+        options: Options,
+        overlays: Mapping[Path, Overlay],
+        memo: Memo | None,
+    ) -> None:
+        self._names = [os.fspath(path) for path in paths]
+        self._options = options
+        self._memo = {} if memo is None else memo
+        contents = {os.path.abspath(path): content for path, content in overlays.items()}
+        gatherer = Gatherer(options, contents)
+        self._projects = gatherer.projects(self._names)
+        self._config = gatherer.configs.at(os.path.abspath(self._names[0] if self._names else "."))
+        self._owners = {path: project for project in self._projects for path in project.requested}
+        self._show = cache(lambda path: _as_typed(path, self._names))
+        self._demands: list[Demand] = []
+
+    def run(self, progress: Progress | None = None, *, targets: bool = False) -> Result:
+        jobs = self._options.jobs
+        index(self._projects, jobs=jobs)
+        self._demands = [Demand(project, self._memo, afresh=targets) for project in self._projects]
+        settle(self._demands, jobs=jobs, targets=targets, progress=progress)
+        return self._result()
+
+    def after_edit(self, path: Path, content: Overlay) -> Result:
+        """A first answer: the file runs again, but not every file that depends on it."""
+        runner = Runner(self._projects, jobs=1)
+        for number, demand in enumerate(self._demands):
+            demand.project.files.replace(str(path), content)
+            tasks = [Task(number, *due, False) for due in demand.edited(str(path)).items()]
+            for task, outcome in runner.run(tasks) if tasks else ():
+                demand.record(task.entry, outcome)
+        return self._result()
+
+    def _result(self) -> Result:
+        demands, owners = self._demands, self._owners
+        by_baseline: dict[Path | None, list[Finding]] = defaultdict(list)
+        for demand in demands:
+            baseline = demand.project.config.baseline if self._options.use_baseline else None
+            by_baseline[baseline] += [found.with_spans(self._shown) for found in reported(demand)]
+            demand.project.cache.save()
+        by_program = [
+            finding
+            for baseline, found in by_baseline.items()
+            for finding in _unbaselined(merged(found, by_program=True), baseline, self._source)
         ]
-        total = sum(len(project.requested) for project in projects)
-        results = outcomes(tasks, memo, jobs=jobs, targets=targets)
-        for done, (task, outcome) in enumerate(results, 1):
-            by_project[task.project][task.unit] = outcome
-            if progress:
-                progress(total * done // len(tasks), total)
+        findings = merged(by_program)
+        outcomes = [item for demand in demands for item in sorted(demand.outcomes.items())]
+        balances = {
+            replace(target, span=self._shown(target.span))
+            for entry, outcome in outcomes
+            for target in outcome.analysis.targets
+            if entry in owners or target.span.path in owners
+        }
+        return Result(
+            findings=tuple(findings),
+            checked=tuple(map(Path, sorted(owners))),
+            config=self._config,
+            source=self._source,
+            failures=tuple(
+                f"internal error while checking {self._show(entry)}: {outcome.failure}"
+                for entry, outcome in outcomes
+                if outcome.failure
+            ),
+            baselined=len({f.key for found in by_baseline.values() for f in found}) - len(findings),
+            by_program=tuple(by_program),
+            unchecked=frozenset(map(Path, unchecked(dict(outcomes)) & owners.keys())),
+            in_doubt=frozenset(Path(path) for demand in demands for path in in_doubt(demand)),
+            targets=tuple(sorted(balances, key=lambda target: (place(target.span), repr(target)))),
+        )
 
-    cover(lambda project: project.requested, progress)
-    cover(lambda project: _maybe_called(project, by_project[project]), None)
-    return by_project
+    def _shown(self, span: Span) -> Span:
+        return replace(span, path=self._show(span.path))
 
-
-def _maybe_called(project: Project, found: Mapping[Unit, Outcome]) -> set[str]:
-    """Files that were not asked for, but whose importers could overturn a finding."""
-    return {
-        path
-        for unit, outcome in found.items()
-        for finding in outcome.analysis.findings
-        if finding.assumes_uncalled and not project.requested.isdisjoint(paths_of(finding))
-        for path in (*unit, *paths_of(finding))
-    } - project.requested
+    def _source(self, name: str) -> Source | None:
+        path, projects = os.path.abspath(name), self._projects
+        return self._owners.get(path, projects[0]).files.source(path) if projects else None
 
 
 def _unbaselined(

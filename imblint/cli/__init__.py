@@ -13,6 +13,7 @@ import click
 from imblint.cli.status import INTERRUPTED, TROUBLE
 from imblint.core.errors import ImblintError, did_you_mean
 from imblint.core.version import __version__
+from imblint.syntax import process
 
 COMMANDS = ("check", "explain", "balance", "run", "server")
 """Each is the click command of that name in the module of that name."""
@@ -43,6 +44,8 @@ def cli() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run the command. Any failure is one line and status 2, where click would give 1."""
+    if arguments is None and sys.argv[1:2] != ["run"]:
+        process.take_over()
     try:
         status = cli.main(arguments, prog_name="imblint", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:

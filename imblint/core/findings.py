@@ -62,7 +62,9 @@ class Finding:
     hidden_by: tuple[str, ...] = ()
     """Rules that report this finding's cause. It is dropped when one of them is selected."""
     assumes_uncalled: str | None = None
-    """The function that was checked on its own. It is dropped if another file calls that."""
+    """The function that was checked on its own."""
+    assumes: tuple[str, ...] = ()
+    """It is dropped if another entry refutes one: by calling that function, or scoring a model."""
     entry: str | None = None
     """The absolute path of the program whose run gave it. None stands for the file of `span`."""
 
@@ -74,6 +76,11 @@ class Finding:
     @property
     def path(self) -> str:
         return self.span.path
+
+    @property
+    def paths(self) -> set[str]:
+        """The files that its trace passes through."""
+        return {self.path, *(step.span.path for step in self.trace)}
 
     @property
     def cell(self) -> int | None:

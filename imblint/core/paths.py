@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import takewhile
 
 
 def relative(path: str | os.PathLike[str], start: str | os.PathLike[str] = os.curdir) -> str:
@@ -11,3 +12,9 @@ def relative(path: str | os.PathLike[str], start: str | os.PathLike[str] = os.cu
         return os.path.relpath(path, start)
     except ValueError:
         return os.path.abspath(path)
+
+
+def shared_depth(one: str, other: str) -> int:
+    """How many names two different absolute paths start with in common."""
+    pairs = zip(one.split(os.sep), other.split(os.sep), strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from imblint.core.settings import Settings
 from imblint.domain import escapes
+from imblint.domain.exchange import Exchange
 from imblint.domain.values import (
     Data,
-    Saved,
     changed,
     meaning,
 )
@@ -34,8 +32,7 @@ class Run:
         self.settings = settings
         self.facts = Facts()
         self.sources: dict[object, Origin] = {}
-        self.saved: list[Saved] = []
-        self.loads: set[tuple[tuple[str, ...], Path]] = set()
+        self.exchange = Exchange(self.facts)
         self.loaded: set[Value] = set()
         """Unknown values that were read from a file, and so are no other value in disguise."""
         self.cuts: dict[object, tuple[Split, set[bool]]] = {}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 from imblint.core.record import changed as changed
@@ -17,7 +16,6 @@ from imblint.facts.events import (
     Weighting,
 )
 from imblint.facts.rows import Column, Labels, Part, Rebalance, Rows, Split
-from imblint.flow.conditions import Condition
 from imblint.flow.site import Site
 from imblint.flow.values import Thing, Unknown, Value
 
@@ -277,12 +275,3 @@ class Criterion(Thing):
 @record
 class BatchSampler(Thing):
     fact: WeightedSampler
-
-
-@record
-class Saved:
-    tail: tuple[str, ...]
-    """The known end of its path."""
-    writer: Path
-    value: Value
-    when: Condition

@@ -11,9 +11,10 @@ from imblint.libraries.lookup import (
     table_of,
 )
 from imblint.libraries.tables import Row, load
-from imblint.libraries.words import Use, Words, vocabulary
+from imblint.libraries.words import ACTIONS, Use, Words, vocabulary
 
 __all__ = [
+    "ACTIONS",
     "Row",
     "Use",
     "Words",

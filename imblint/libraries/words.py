@@ -23,8 +23,8 @@ USES: dict[str, Use] = {
     "predict": "predict", "score": "score", "save": "save", "load": "load", "read": "read",
 }  # fmt: skip
 """By the first part of a row's `do`. Other effects only carry values from one call to the next."""
-
-
+ACTIONS: tuple[Use, ...] = ("rebalance", "split", "weights", "fit", "predict", "score", "load")
+"""Code with none of these can give no finding."""
 _ANY_OBJECT = ("__call__", "forward", "clone")
 """So many objects have these that they say nothing."""
 

@@ -19,6 +19,7 @@ from imblint.core.settings import Settings
 
 FOLDER_NAME = ".imblint_cache"
 FOLDER_VARIABLE = "IMBLINT_CACHE_DIR"
+_CODE = (".py", ".toml")
 _FOLDER_TAGS = {
     ".gitignore": "*\n",
     "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n",
@@ -41,8 +42,8 @@ class Cache:
         self.enabled = enabled
         self.files = _index_in_memory(root, tuple(settings.functions))
         """What the index knows of each file."""
-        self.units: dict[str, Any] = {}
-        """The outcome of each unit."""
+        self.outcomes: dict[str, Any] = {}
+        """The outcome of each entry."""
         self.changed = False
         if not enabled:
             return
@@ -52,20 +53,16 @@ class Cache:
         with suppress(OSError, ValueError, RecursionError):
             checksum, _, body = self._file.read_bytes().partition(b"\n")
             if checksum == self._checksum(body):
-                files, self.units = json.loads(body)
+                files, self.outcomes = json.loads(body)
                 self.files.update(files | self.files)
 
     def save(self) -> None:
         """Replace the file in one step, so that parallel runs see either version whole."""
-        if not (self.enabled and self.changed and self.units):
+        if not (self.enabled and self.changed and self.outcomes):
             return
         files = {path: facts for path, facts in self.files.items() if os.path.exists(path)}
-        units = {
-            key: outcome
-            for key, outcome in self.units.items()
-            if all(map(os.path.exists, key.split("\0")))
-        }
-        body = json.dumps([files, units], separators=(",", ":")).encode()
+        outcomes = {path: kept for path, kept in self.outcomes.items() if os.path.exists(path)}
+        body = json.dumps([files, outcomes], separators=(",", ":")).encode()
         draft = self._file.with_suffix(f".{os.urandom(4).hex()}.tmp")
         with suppress(OSError):
             try:
@@ -104,5 +101,5 @@ def _program_stamps() -> list[object]:
     for top in folders:
         for folder, subfolders, names in os.walk(top):
             subfolders[:] = [name for name in subfolders if name != "__pycache__"]
-            paths += [os.path.join(folder, name) for name in names if name.endswith(".py")]
+            paths += [os.path.join(folder, name) for name in names if name.endswith(_CODE)]
     return [sys.version, *map(stamp, sorted(paths))]

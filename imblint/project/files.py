@@ -6,11 +6,12 @@ import re
 import time
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
+from operator import contains
 from typing import Any, NamedTuple, TypeVar
 
 from imblint.core.findings import Finding
 from imblint.core.problems import unreadable
-from imblint.project import relevance, saved_files
+from imblint.project import traits
 from imblint.project.cache import Cache, digest, stamp
 from imblint.project.imports import imports_in, search_path_hints
 from imblint.sources.reading import Content, as_bytes, cell_texts, is_notebook, load, read_content
@@ -21,16 +22,7 @@ T = TypeVar("T")
 _CLOCK_TICK_NS = 2_000_000_000
 """On the coarsest file systems, two edits this close together can leave the same stamp."""
 _FILES_IN_MEMORY = 512
-
-
-class Outline(NamedTuple):
-    """What is asked of every file, so that most are read just once."""
-
-    imports: list[str]
-    shows_ml: bool
-    may_suppress: bool
-    search_path_hints: list[str]
-    size: int
+_LONGEST_PATH = 500
 
 
 class Loaded(NamedTuple):
@@ -45,40 +37,50 @@ class Files:
     ) -> None:
         self.overlays = overlays
         self._cache = cache
-        self._own_words = [name.rpartition(".")[2].encode() for name in own_functions]
+        self._own_words = [name.rpartition(".")[2] for name in own_functions]
         self._facts: dict[str, dict[str, Any]] = {}
         self._sizes: dict[str, int] = {}
-        self._outlines: dict[str, Outline] = {}
         self._content = lru_cache(_FILES_IN_MEMORY)(self._read)
         self._code = lru_cache(_FILES_IN_MEMORY)(self._searchable)
         self.load = lru_cache(_FILES_IN_MEMORY)(self._load)
 
-    def outline(self, path: str) -> Outline:
-        if path not in self._outlines:
-            self._outlines[path] = Outline(*self._recall(path, "outline", self._outline))
-        return self._outlines[path]
+    def replace(self, path: str, content: Content) -> None:
+        """New unsaved text for one file."""
+        self.overlays = {**self.overlays, path: content}
+        self._facts.pop(path, None)
+        for by_path in (self._content, self._code, self.load):
+            by_path.cache_clear()
 
-    def has_trigger(self, path: str) -> bool:
-        def search(path: str) -> bool:
-            code = self._code(path)
-            return (
-                code is None
-                or relevance.has_trigger(code, self._own_words)
-                or (self.outline(path).shows_ml and relevance.is_broken(code))
-            )
+    def is_plain(self, path: str) -> bool:
+        """Whether it imports no library that works on rows or models."""
+        return self._search(path, "plain", False, traits.is_plain, self._own_words)
 
-        return self._recall(path, "trigger", search)
+    def traits(self, path: str) -> list[traits.Trait]:
+        unreadable: list[traits.Trait] = ["ml", "acts"]
+        if "traits" in (facts := self.facts(path)):
+            return list(facts["traits"])
+        imports = self.imports(path)
+        return self._search(path, "traits", unreadable, traits.traits_of, imports, self._own_words)
 
-    def saved_names(self, path: str) -> list[tuple[str, saved_files.Role]]:
-        return self._recall(path, "names", lambda p: saved_files.names_in(self._code(p) or b""))
+    def imports(self, path: str) -> list[str]:
+        return self._search(path, "imports", [], imports_in)
 
-    def saving_verbs(self, path: str) -> list[str]:
-        return self._recall(path, "verbs", lambda p: saved_files.verbs_in(self._code(p) or b""))
+    def search_path_hints(self, path: str) -> list[str]:
+        return self._search(path, "hints", [], search_path_hints, is_notebook(path))
+
+    def may_suppress(self, path: str) -> bool:
+        return self._search(path, "comments", False, _may_suppress)
+
+    def size(self, path: str) -> int:
+        """Of its code, without a notebook's outputs."""
+        return self._search(path, "size", 0, len)
 
     def holds(self, path: str, word: str) -> bool:
-        return self._recall(
-            path, f"holds {word}", lambda p: word.encode() in (self._code(p) or b"")
-        )
+        return self._search(path, f"holds {word}", False, contains, word.encode())
+
+    def spells(self, path: str, word: str) -> bool:
+        """Whether the word may stand in a string."""
+        return self._search(path, f"spells {word}", False, _spells, word.encode())
 
     def digest(self, path: str) -> str:
         return self._recall(path, "digest", lambda p: _digest(self._content(p)))
@@ -98,8 +100,15 @@ class Files:
         self._cache.changed |= "stamp" in self.facts(path)
 
     def unread_size(self, path: str) -> int:
-        """The file's bytes on disk, or 0 if its outline is known."""
-        return 0 if "outline" in self.facts(path) else self._sizes.get(path, 0)
+        """The file's bytes on disk, or 0 if it has been indexed."""
+        return 0 if "plain" in self.facts(path) else self._sizes.get(path, 0)
+
+    def _search(self, path: str, fact: str, unreadable: T, find: Callable[..., T], *args: Any) -> T:
+        def search(path: str) -> T:
+            code = self._code(path)
+            return unreadable if code is None else find(code, *args)
+
+        return self._recall(path, fact, search)
 
     def _recall(self, path: str, fact: str, compute: Callable[[str], T]) -> T:
         facts = self.facts(path)
@@ -149,18 +158,15 @@ class Files:
         # Python cannot run UTF-16, but ML code saved that way has to be seen to be reported.
         return data.replace(b"\0", b"") if b"\0" in data[:100] else data
 
-    def _outline(self, path: str) -> Outline:
-        code = self._code(path)
-        if code is None:
-            return Outline([], shows_ml=True, may_suppress=False, search_path_hints=[], size=0)
-        imports = imports_in(code)
-        return Outline(
-            imports=imports,
-            shows_ml=relevance.shows_ml(code, imports, self._own_words),
-            may_suppress=b"imblint" in code or (b"IMB" in code and b"noqa" in code.lower()),
-            search_path_hints=search_path_hints(code, is_notebook=is_notebook(path)),
-            size=len(code),
-        )
+
+def _spells(code: bytes, word: bytes) -> bool:
+    places = (match.start() for match in re.finditer(re.escape(word), code))
+    lines = (code[max(at - _LONGEST_PATH, 0) : at].rpartition(b"\n")[2] for at in places)
+    return any(before.count(b'"') % 2 or before.count(b"'") % 2 for before in lines)
+
+
+def _may_suppress(code: bytes) -> bool:
+    return b"imblint" in code or (b"IMB" in code and b"noqa" in code.lower())
 
 
 def _digest(content: Content | OSError) -> str:

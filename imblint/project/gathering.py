@@ -77,10 +77,10 @@ class Gatherer:
         return Project(
             root,
             self.configs.at(root),
-            requested=requested,
-            discover=list if is_complete else partial(self._discover, root, requested),
+            requested,
+            list if is_complete else partial(self._discover, root, requested),
+            self._overlays,
             stands_alone=is_nameless,
-            overlays=self._overlays,
             use_cache=self._options.cache and not is_nameless,
         )
 

@@ -1,4 +1,4 @@
-"""From the outcomes of a project's units to the findings that it reports."""
+"""From the outcomes of a project's entries to the findings that it reports."""
 
 from __future__ import annotations
 
@@ -8,14 +8,9 @@ from typing import get_args
 
 from imblint.core.findings import Finding, Severity, Span
 from imblint.core.problems import UNCHECKED_CODE
+from imblint.project.demand import Demand
 from imblint.project.outcome import Outcome
-from imblint.project.project import Project
 from imblint.project.suppressions import Suppressions
-from imblint.project.units import Unit
-
-
-def paths_of(finding: Finding) -> set[str]:
-    return {finding.path, *(step.span.path for step in finding.trace)}
 
 
 def place(span: Span) -> tuple[str, int, int, int, int, int]:
@@ -23,13 +18,14 @@ def place(span: Span) -> tuple[str, int, int, int, int, int]:
     return span.path, span.cell or 0, span.line, span.column, span.end_line, span.end_column
 
 
-def reported(project: Project, outcomes: Mapping[Unit, Outcome]) -> list[Finding]:
+def reported(demand: Demand) -> list[Finding]:
     """A mistake that several programs make comes once for each; see `merged`."""
+    project, outcomes = demand.project, demand.outcomes
     selected = cache(project.config.selected_for)
 
     @cache
     def suppressions(path: str) -> Suppressions | None:
-        source = project.files.outline(path).may_suppress and project.files.source(path)
+        source = project.files.may_suppress(path) and project.files.source(path)
         return Suppressions(source) if source else None
 
     def is_shown(finding: Finding) -> bool:
@@ -40,7 +36,7 @@ def reported(project: Project, outcomes: Mapping[Unit, Outcome]) -> list[Finding
 
     unhidden = (
         finding
-        for finding in _relevant(project, outcomes)
+        for finding in _relevant(demand)
         if selected(finding.path).isdisjoint(finding.hidden_by)
     )
     findings = list(filter(is_shown, unhidden))
@@ -55,32 +51,36 @@ def reported(project: Project, outcomes: Mapping[Unit, Outcome]) -> list[Finding
     return findings
 
 
-def _relevant(project: Project, outcomes: Mapping[Unit, Outcome]) -> Iterator[Finding]:
-    called = {name for outcome in outcomes.values() for name in outcome.analysis.called}
-    for unit in sorted(outcomes):
-        for finding in outcomes[unit].analysis.findings:
+def _relevant(demand: Demand) -> Iterator[Finding]:
+    project = demand.project
+    for entry, outcome in sorted(demand.outcomes.items()):
+        for finding in outcome.analysis.findings:
             path = finding.path
-            if finding.assumes_uncalled in called or project.requested.isdisjoint(
-                paths_of(finding)
-            ):
+            if project.requested.isdisjoint(finding.paths):
                 continue
             if path not in project.requested and project.config.exclude.cover(path):
                 continue
-            if finding.code not in UNCHECKED_CODE or project.matters(path):
+            if finding.code in UNCHECKED_CODE and not project.is_entry(path):
+                continue
+            if demand.linking.holds(finding.assumes, entry):
                 yield finding
 
 
 def merged(findings: Iterable[Finding], *, by_program: bool = False) -> list[Finding]:
-    """One for each code and place, sorted by place: the most severe, and of those the first."""
+    """One for each code and place, sorted by place: the most severe, and then the most helpful."""
+
+    def rank(finding: Finding) -> tuple[int, bool, int]:
+        return get_args(Severity).index(finding.severity), not finding.fix, -len(finding.trace)
+
     chosen: dict[object, Finding] = {}
-    for finding in sorted(findings, key=lambda f: get_args(Severity).index(f.severity)):
+    for finding in sorted(findings, key=rank):
         chosen.setdefault((finding.key, by_program and finding.entry), finding)
     return sorted(chosen.values(), key=lambda f: (place(f.span), f.code))
 
 
-def unchecked(outcomes: Mapping[Unit, Outcome]) -> set[str]:
+def unchecked(outcomes: Mapping[str, Outcome]) -> set[str]:
     """The files that could not be checked, or only in part, whether or not that is reported."""
-    return {path for unit, outcome in outcomes.items() if outcome.failure for path in unit} | {
+    return {entry for entry, outcome in outcomes.items() if outcome.failure} | {
         finding.path
         for outcome in outcomes.values()
         for finding in outcome.analysis.findings
@@ -88,22 +88,23 @@ def unchecked(outcomes: Mapping[Unit, Outcome]) -> set[str]:
     }
 
 
-def in_doubt(outcomes: Mapping[Unit, Outcome]) -> set[str]:
+def in_doubt(demand: Demand) -> set[str]:
     """The unchecked files, and the programs that need one: they may have findings unseen."""
-    gaps = unchecked(outcomes)
-    return gaps.union(
-        *(
-            unit
-            for unit, outcome in outcomes.items()
-            if outcome.dependencies and not gaps.isdisjoint(outcome.dependencies.digests)
-        )
-    )
+    gaps = unchecked(demand.outcomes)
+    return gaps | {
+        entry
+        for entry, outcome in demand.outcomes.items()
+        if outcome.dependencies
+        and gaps
+        # A broken file saves nothing, so any load that finds no writer may have been of its work.
+        and (not gaps.isdisjoint(outcome.dependencies.digests) or outcome.analysis.summary.loads)
+    }
 
 
-def _partly_checked(outcomes: Mapping[Unit, Outcome]) -> set[str]:
+def _partly_checked(outcomes: Mapping[str, Outcome]) -> set[str]:
     paths: set[str] = set()
-    for unit, outcome in outcomes.items():
+    for entry, outcome in outcomes.items():
         gaps = [finding for finding in outcome.analysis.findings if finding.code in UNCHECKED_CODE]
         if outcome.failure or any(gap.severity != "note" for gap in gaps):
-            paths.update(unit, outcome.dependencies.digests if outcome.dependencies else ())
+            paths.update([entry], outcome.dependencies.digests if outcome.dependencies else ())
     return paths

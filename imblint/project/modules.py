@@ -8,15 +8,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 
+from imblint import libraries
+from imblint.core.paths import shared_depth
 from imblint.project.files import Files
 from imblint.project.imports import top_name
-from imblint.project.relevance import ML_LIBRARIES
 from imblint.sources.discovery import ancestors
 from imblint.sources.patterns import is_within
 
 _COMMON_LOCAL_NAMES = {"datasets", "evaluate", "focal_loss"}
-_DATA_LIBRARIES = {"joblib", "matplotlib", "numpy", "pandas", "polars", "scipy", "seaborn"}
-LIBRARIES = (ML_LIBRARIES - _COMMON_LOCAL_NAMES) | _DATA_LIBRARIES
 
 
 class Modules:
@@ -26,12 +25,12 @@ class Modules:
         self._project_paths = project_paths
         self._names = cache(self._list)
         self._bases = cache(self._search_path)
-        self.is_library_source = cache(self._is_library_source)
+        self.library_of = cache(self._library_of)
 
     def find(self, importer: str, name: str, level: int) -> str | None:
         """The `.py` file or namespace folder; None for a library."""
         folder = os.path.dirname(importer)
-        if self.is_library_source(folder):
+        if self.library_of(folder):
             return None
         parts = name.split(".") if name else []
         if level:
@@ -41,7 +40,7 @@ class Modules:
         if not parts:
             return None
         top = parts[0]
-        if top in LIBRARIES or top in sys.stdlib_module_names:
+        if top in sys.stdlib_module_names or _is_library(top):
             return self._below(folder, parts) if self._shadows_library(folder, top) else None
 
         namespace = None
@@ -55,10 +54,10 @@ class Modules:
 
     def imported_by(self, importer: str) -> set[str]:
         """The local files that a file imports."""
-        if self.is_library_source(os.path.dirname(importer)):
+        if self.library_of(os.path.dirname(importer)):
             return set()
         found = set()
-        for statement in self._files.outline(importer).imports:
+        for statement in self._files.imports(importer):
             dotted, *members = statement.split(" ")
             name = dotted.lstrip(".")
             level = len(dotted) - len(name)
@@ -78,9 +77,9 @@ class Modules:
             if not (has_file or part in names):
                 return None
             folder = os.path.join(folder, part)
-            if index == len(parts) and has_file and not self._is_package(folder):
+            if index == len(parts) and has_file and not self.is_package(folder):
                 return folder + ".py"
-        if self._is_package(folder):
+        if self.is_package(folder):
             return os.path.join(folder, "__init__.py")
         has_code = any(name.endswith(".py") for name in self._names(folder))
         return folder if has_code or folder in self._code_folders else None
@@ -89,36 +88,41 @@ class Modules:
         """The script's folder and those above it, each with its `src`. Packages come last."""
         above = [base for base in ancestors(folder) if is_within(base, self._root)] or [folder]
         sources = [os.path.join(base, "src") for base in above if "src" in self._names(base)]
-        return sorted(dict.fromkeys([*above, *sources]), key=self._is_package)
+        return sorted(dict.fromkeys([*above, *sources]), key=self.is_package)
 
     def _added_bases(self, importer: str, top: str) -> Iterator[str]:
         """The project's parent, and folders that the importer seems to put on `sys.path`."""
         if top == os.path.basename(self._root):
             yield os.path.dirname(self._root)
-        hints = self._files.outline(importer).search_path_hints
+        hints = self._files.search_path_hints(importer)
         named = [folder for hint in hints for folder in self._code_folders_by_name.get(hint, ())]
-        yield from sorted(named, key=lambda f: (-len(os.path.commonpath([f, importer])), f))
+        yield from sorted(named, key=lambda f: (-shared_depth(f, importer), f))
 
     def _shadows_library(self, folder: str, name: str) -> bool:
         """Python finds it before the library only if it lies beside a script."""
-        local = None if self._is_package(folder) else self._below(folder, [name])
+        local = None if self.is_package(folder) else self._below(folder, [name])
         if local is None or not local.endswith(".py"):
             return False
-        if self.is_library_source(os.path.dirname(local)):
+        if self.library_of(os.path.dirname(local)):
             return False
         # A module that imports its own name wraps the library, so it cannot be on `sys.path`.
-        return name not in map(top_name, self._files.outline(local).imports)
+        return name not in map(top_name, self._files.imports(local))
 
-    def _is_library_source(self, folder: str) -> bool:
-        """Whether the folder is part of scikit-learn, torch or the like."""
+    def is_data_library(self, folder: str) -> bool:
+        """Whether the folder is part of NumPy, pandas or the like, which train no model."""
+        name = self.library_of(folder)
+        return bool(name) and name not in libraries.imports_of("ml")
+
+    def _library_of(self, folder: str) -> str | None:
+        """The library, such as scikit-learn or torch, that the folder is a part of."""
         parent, name = os.path.split(folder)
-        if name in LIBRARIES and self._is_package(folder):
+        if self.is_package(folder) and _is_library(name):
             source = self._files.source(os.path.join(folder, "__init__.py"))
             if source and "__version__" in source.cells[0].text:
-                return True
-        return parent != folder and self.is_library_source(parent)
+                return name
+        return None if parent == folder else self.library_of(parent)
 
-    def _is_package(self, folder: str) -> bool:
+    def is_package(self, folder: str) -> bool:
         return "__init__.py" in self._names(folder)
 
     def _list(self, folder: str) -> frozenset[str]:
@@ -148,3 +152,7 @@ def _package_folder(module: str) -> str | None:
     if os.path.basename(module) == "__init__.py":
         return os.path.dirname(module)
     return None if module.endswith(".py") else module
+
+
+def _is_library(name: str) -> bool:
+    return name not in _COMMON_LOCAL_NAMES and libraries.table_of(name) is not None

@@ -1,17 +1,19 @@
-"""What analysing a unit gave, what that depended on, and its form in the cache."""
+"""What analysing an entry gave, what that depended on, and its form in the cache."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any
 
+from imblint.analysis.result import Analysis
 from imblint.core.findings import Edit, Finding, Fix, Span, Step
-from imblint.project.cache import stamp
+from imblint.facts.summary import Links, Save, Summary
+from imblint.project.cache import digest, stamp
 from imblint.project.project import Project
-from imblint.project.units import Unit
-from imblint.sources.workspace import Analysis
 
-_CLASSES = {kind.__name__: kind for kind in (Edit, Finding, Fix, Span, Step)}
+_CLASSES = {
+    kind.__name__: kind for kind in (Analysis, Edit, Finding, Fix, Save, Span, Step, Summary)
+}
 
 
 @dataclass(slots=True)
@@ -28,7 +30,7 @@ class Dependencies:
     def still_hold(self, project: Project) -> bool:
         find = project.modules.find
         return (
-            all(project.files.digest(path) == digest for path, digest in self.digests.items())
+            all(project.files.digest(path) == old for path, old in self.digests.items())
             and all(find(path, name, level) == found for path, name, level, found in self.modules)
             and all(stamp(path) == old for path, old in self.stamps.items())
             and all(project.holding(words) == found for words, found in self.searches)
@@ -37,49 +39,63 @@ class Dependencies:
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    analysis: Analysis = field(default_factory=lambda: Analysis((), frozenset()))
+    analysis: Analysis = field(default_factory=Analysis)
     dependencies: Dependencies | None = None
     """None if the outcome must not be kept."""
+    links: str = ""
+    """The `fingerprint` of what it loaded from other entries."""
     failure: str | None = None
     """What went wrong inside the analysis."""
 
-
-Memo = dict[tuple[str, str, Unit], Outcome]
-"""The latest outcome of each unit, by root and settings, for a caller that checks repeatedly."""
-
-
-def _memo_key(project: Project, unit: Unit) -> tuple[str, str, Unit]:
-    return project.root, repr(project.config.settings), unit
+    def still_holds(self, project: Project) -> bool:
+        return self.dependencies is not None and self.dependencies.still_hold(project)
 
 
-def recall(project: Project, unit: Unit, memo: Memo) -> Outcome | None:
-    latest = memo.get(_memo_key(project, unit))
-    if latest and latest.dependencies and latest.dependencies.still_hold(project):
-        return latest
-    if (stored := project.cache.units.get("\0".join(unit))) is None:
-        return None
-    findings, called, *needs = stored
-    dependencies = Dependencies(*needs)
-    if not dependencies.still_hold(project):
-        return None
-    return Outcome(Analysis(_from_json(findings), frozenset(called)), dependencies)
+Memo = dict[tuple[str, str], dict[str, Outcome]]
+"""The latest outcome of each entry, by root and settings, for a caller that checks repeatedly."""
 
 
-def remember(project: Project, unit: Unit, outcome: Outcome, memo: Memo) -> None:
-    """On disk, an outcome for unsaved text would only push out the one for the saved file."""
-    memo[_memo_key(project, unit)] = outcome
-    analysis, needs = outcome.analysis, outcome.dependencies
-    if project.cache.enabled and needs and needs.digests.keys().isdisjoint(project.files.overlays):
-        results = [_to_json(analysis.findings), sorted(analysis.called)]
-        stored = [*results, needs.digests, needs.modules, needs.stamps, needs.searches]
-        project.cache.units["\0".join(unit)] = stored
-        project.cache.changed = True
+def fingerprint(links: Links) -> str:
+    return digest(ascii(sorted(links.items())).encode()) if links else ""
+
+
+class Outcomes:
+    """What is kept of a project's earlier runs: in memory, and in its cache."""
+
+    def __init__(self, project: Project, memo: Memo) -> None:
+        self._project = project
+        self._latest = memo.setdefault((project.root, repr(project.config.settings)), {})
+
+    def recall(self, entry: str) -> tuple[Outcome, bool]:
+        """The outcome that is known, and whether it still holds."""
+        outcome = self._latest.get(entry, Outcome())
+        if outcome.still_holds(self._project):
+            return outcome, True
+        if stored := self._project.cache.outcomes.get(entry):
+            analysis, links, *needs = stored
+            outcome = Outcome(_from_json(analysis), Dependencies(*needs), links)
+            return outcome, outcome.still_holds(self._project)
+        return outcome, False
+
+    def remember(self, entry: str, outcome: Outcome) -> None:
+        """On disk, an outcome for unsaved text would only push out the one for the saved file."""
+        self._latest[entry] = outcome
+        cache, needs = self._project.cache, outcome.dependencies
+        is_saved = needs and needs.digests.keys().isdisjoint(self._project.files.overlays)
+        if cache.enabled and needs and is_saved:
+            analysis = _to_json(replace(outcome.analysis, targets=()))
+            parts = (getattr(needs, part.name) for part in fields(needs))
+            cache.outcomes[entry] = [analysis, outcome.links, *parts]
+            cache.changed = True
 
 
 def _to_json(value: Any) -> Any:
     if is_dataclass(value):
         return {type(value).__name__: [_to_json(getattr(value, f.name)) for f in fields(value)]}
-    return [_to_json(item) for item in value] if isinstance(value, tuple | list) else value
+    if not isinstance(value, tuple | list):
+        return value
+    items = list(map(_to_json, value))
+    return {type(value).__name__: items} if hasattr(value, "_fields") else items
 
 
 def _from_json(value: Any) -> Any:

@@ -1,18 +1,20 @@
-"""One project: its files, which import which, and which can matter."""
+"""One project: its files, which import which, and which are entries."""
 
 from __future__ import annotations
 
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from typing import Any
 
 from imblint.project.cache import Cache
 from imblint.project.config import Config
 from imblint.project.files import Files
 from imblint.project.graph import Search, reachable
 from imblint.project.modules import Modules
-from imblint.sources.reading import Content
+from imblint.project.traits import Trait
+from imblint.sources.reading import Content, is_notebook
 
 
 class Project:
@@ -20,12 +22,12 @@ class Project:
         self,
         root: str,
         config: Config,
-        *,
         requested: Iterable[str],
         discover: Callable[[], Iterable[str]],
-        stands_alone: bool,
         overlays: Mapping[str, Content],
-        use_cache: bool,
+        *,
+        stands_alone: bool = False,
+        use_cache: bool = False,
     ) -> None:
         self.root = root
         self.config = config
@@ -35,10 +37,17 @@ class Project:
         self._all_paths = cache(lambda: self.requested.union(discover()))
         self.modules = Modules(root, self.files, self._all_paths)
         self.imported_by = cache(self.modules.imported_by)
+        self.is_entry = cache(self._is_entry)
+        self._is_active = cache(self._acts_on_ml)
         self._holding = cache(lambda word: {p for p in self.paths if self.files.holds(p, word)})
         self._stands_alone = stands_alone
-        self._ml = Search(self.imported_by, lambda path: self.files.outline(path).shows_ml)
-        self._trigger = Search(self.imported_by, self.files.has_trigger)
+        self._leads_to_action = Search(self.imported_by, self._is_active)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For a worker that was not forked."""
+        make = partial(Project, stands_alone=self._stands_alone)
+        discover = self._all_paths().copy
+        return make, (self.root, self.config, self.requested, discover, self.files.overlays)
 
     @property
     def paths(self) -> frozenset[str]:
@@ -50,32 +59,49 @@ class Project:
         """Those that a check is sure to look at: any file may import a module, none a notebook."""
         return self.paths if _has_module(self.requested) else self.requested
 
-    def index(self, path: str) -> dict[str, object]:
-        """The facts that planning is likely to ask about a file."""
-        files = self.files
-        if files.outline(path).shows_ml:
-            files.has_trigger(path)
-        if not self.is_library_source(path) and files.saved_names(path):
-            files.saving_verbs(path)
-        return files.facts(path)
-
-    def matters(self, path: str) -> bool:
-        """Whether the file or the local modules that it imports can give a finding."""
-        return self._ml.succeeds_from(path) and self._trigger.succeeds_from(path)
-
-    def with_importers(self, paths: Iterable[str]) -> set[str]:
-        """The files, and those of the project that import them, directly or not."""
+    def entries_through(self, paths: Iterable[str]) -> set[str]:
+        """The entries whose runs can pass through these files: they, and their importers."""
         paths = set(paths)
-        if not _has_module(paths) or paths >= self.paths:
-            return paths
-        return set(reachable(paths, lambda path: self._importers.get(path, ()))) & self.paths
+        if _has_module(paths) and not paths >= self.paths:
+            paths |= self.paths.intersection(reachable(paths, self._importers_of))
+        elif _has_module(paths) and not any(self.has(path, "ml") for path in self._all_paths()):
+            return set()  # No import needs to be resolved.
+        return set(filter(self.is_entry, paths))
 
     def holding(self, words: Iterable[str]) -> list[str]:
         """The files whose code holds all the words."""
         return sorted(self.paths.intersection(*map(self._holding, words)))
 
-    def is_library_source(self, path: str) -> bool:
-        return self.modules.is_library_source(os.path.dirname(path))
+    def index(self, path: str) -> dict[str, Any]:
+        """The facts about a file that a check is likely to ask for."""
+        self.files.may_suppress(path)
+        if self.has(path, "ml"):
+            self.files.size(path)
+        return self.files.facts(path)
+
+    def has(self, path: str, trait: Trait) -> bool:
+        return not self._is_plain(path) and trait in self.files.traits(path)
+
+    def _is_plain(self, path: str) -> bool:
+        return self.files.is_plain(path) or self.modules.is_data_library(os.path.dirname(path))
+
+    def _is_entry(self, path: str) -> bool:
+        """A module is followed from the programs that use it, and alone only near its ML."""
+        if self._is_active(path) or any(map(self._is_active, self.imported_by(path))):
+            return True
+        return self._is_program(path) and self._leads_to_action.succeeds_from(path)
+
+    def _acts_on_ml(self, path: str) -> bool:
+        """Whether it names a call that a rule needs, and it or a module it imports shows ML."""
+        shows_ml = any(self.has(near, "ml") for near in reachable([path], self.imported_by, 1))
+        return shows_ml and "acts" in self.files.traits(path)
+
+    def _is_program(self, path: str) -> bool:
+        in_package = self.modules.is_package(os.path.dirname(path))
+        return not in_package or is_notebook(path) or self.files.holds(path, "__main__")
+
+    def _importers_of(self, path: str) -> list[str]:
+        return self._importers.get(path, [])
 
     @cached_property
     def _importers(self) -> dict[str, list[str]]:

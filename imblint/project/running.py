@@ -1,4 +1,4 @@
-"""Run the analysis on one unit."""
+"""Run the analysis on one entry."""
 
 from __future__ import annotations
 
@@ -11,22 +11,23 @@ from itertools import islice
 from pathlib import Path
 
 from imblint.analysis import run as analysis
+from imblint.analysis.result import Analysis
 from imblint.core.findings import Finding, Span
 from imblint.core.problems import over_limit
+from imblint.facts.summary import Links
 from imblint.project.cache import stamp
 from imblint.project.graph import reachable
-from imblint.project.outcome import Dependencies, Outcome
+from imblint.project.outcome import Dependencies, Outcome, fingerprint
 from imblint.project.project import Project
-from imblint.project.units import Unit
 from imblint.sources.reading import within_limits
 from imblint.sources.source import Source
-from imblint.sources.workspace import Analysis
+from imblint.syntax import process
 
 _MOST_DATA_FOLDERS = 20_000
 
 
 class RecordingWorkspace:
-    """The `Workspace` of one unit. It notes every answer that it gives."""
+    """The `Workspace` of one entry. It notes every answer that it gives."""
 
     def __init__(self, project: Project) -> None:
         self.root = Path(project.root)
@@ -93,40 +94,42 @@ class RecordingWorkspace:
         return next((cell.margins for cell in cells if cell.number == span.cell), ())
 
 
-def run_unit(project: Project, unit: Unit, *, targets: bool) -> Outcome:
+def run_entry(project: Project, entry: str, links: Links, targets: bool) -> Outcome:
     workspace = RecordingWorkspace(project)
+    settings, found = project.config.settings, Analysis()
     try:
         with _without_collections():
-            entries = [Path(entry) for entry in unit if workspace.source(Path(entry))]
-            found = analysis.analyse(entries, workspace, project.config.settings, targets=targets)
+            if workspace.source(Path(entry)):
+                found = analysis.analyse(Path(entry), workspace, settings, links, targets=targets)
     except (KeyboardInterrupt, SystemExit):
         raise
     except MemoryError:
-        return out_of_memory(unit)
+        return out_of_memory(entry)
     except BaseException as error:  # A panic in libcst is no `Exception`.
         return Outcome(failure=_describe(error))
     findings = tuple(map(workspace.as_written, (*workspace.problems, *found.findings)))
-    return Outcome(replace(found, findings=findings), workspace.dependencies)
+    used = {tail: links[tail] for tail in found.summary.loads if tail in links}
+    return Outcome(replace(found, findings=findings), workspace.dependencies, fingerprint(used))
 
 
-def out_of_memory(unit: Unit) -> Outcome:
+def out_of_memory(entry: str) -> Outcome:
     reason = "its analysis died, most likely for lack of memory"
     advice = "move large literals out of it and the modules that it imports, or split them up"
-    findings = (over_limit(Span(path, None, 1, 1, 1, 1), reason, advice) for path in unit)
-    return Outcome(Analysis(tuple(findings), frozenset()))
+    return Outcome(Analysis((over_limit(Span(entry, None, 1, 1, 1, 1), reason, advice),)))
 
 
 @contextmanager
 def _without_collections() -> Iterator[None]:
     """A syntax tree holds no garbage, and looking for some in it adds half to a parse's time."""
-    was_enabled = gc.isenabled()
+    if not process.is_ours:
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.collect(0)  # The trees are garbage now, and still in the processor's cache.
-            gc.enable()
+        gc.collect(0)  # The run's values are garbage now, and still in the processor's cache.
+        gc.enable()
 
 
 def _subfolders(path: str) -> list[str]:

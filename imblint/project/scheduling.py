@@ -1,113 +1,163 @@
-"""Get the outcome of each unit: from the cache, in this process, or from workers."""
+"""Run what the projects demand: in this process, or in workers if there is enough to do."""
 
 from __future__ import annotations
 
 import os
-import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from importlib import import_module
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from imblint.core import catalog
+from imblint.facts.summary import Links
+from imblint.project.demand import Demand
 from imblint.project.graph import reachable
-from imblint.project.outcome import Memo, Outcome, recall, remember
+from imblint.project.outcome import Outcome
 from imblint.project.project import Project
-from imblint.project.units import Unit
-from imblint.sources.workspace import Analysis
+
+if TYPE_CHECKING:
+    from imblint.project.workers import Pool
+
+Progress = Callable[[int, int], None]
+"""Told how many files are done, and of how many. It may raise to end the check."""
 
 _BYTES_PER_PROCESS = 30_000
-"""Less code than this is analysed in about the time that it takes to start a worker."""
-_BYTES_TO_INDEX = 1_000_000
+"""Less code than this is analysed in about the time that it takes to fork a worker."""
+_BYTES_TO_INDEX = 500_000
 """And less than this is only searched in that time."""
+_SLOWER_WITHOUT_FORK = 20
 _BYTES_TO_ISOLATE = 300_000
 """With this much code, running out of memory in libcst must not end the whole run."""
 
 
 class Task(NamedTuple):
-    project: Project
-    unit: Unit
-
-    def size(self) -> int:
-        paths = reachable(self.unit, self.project.imported_by, max_steps=2)
-        return sum(self.project.files.outline(path).size for path in paths)
+    project: int
+    entry: str
+    links: Links
+    targets: bool
 
 
 def index(projects: Sequence[Project], *, jobs: int | None) -> None:
     """Have workers read the files that the cache does not know, if there are enough of them."""
-    jobs = jobs or _cores()
-    if jobs == 1 or not _can_fork():
+    if jobs == 1:
         return
     unread = sorted(
-        (size, path, number)
+        (size, number, path)
         for number, project in enumerate(projects)
         for path in project.paths_to_search
         if (size := project.files.unread_size(path))
     )
-    processes = min(jobs, len(unread), sum(size for size, _, _ in unread) // _BYTES_TO_INDEX)
+    if len(unread) < 2 or (total := sum(size for size, _, _ in unread)) < 2 * _BYTES_TO_INDEX:
+        return
+
+    from imblint.project import workers
+
+    processes = _processes(jobs, len(unread), total / _BYTES_TO_INDEX)
     if processes < 2:
         return
-
-    from imblint.project.workers import run_forked
-
-    def read(share: Iterable[tuple[int, str, int]]) -> list[dict[str, object]]:
-        return [projects[number].index(path) for _, path, number in share]
-
-    # Where there is ML to check, one core is better spent on importing the engine.
-    sample = unread[len(unread) // 4 :: len(unread) // 8 + 1]
-    has_ml = any(projects[number].files.outline(path).shows_ml for _, path, number in sample)
-    processes -= has_ml and processes == jobs
-    shares = [unread[first::processes] for first in range(processes)]
-    work = [partial(read, share) for share in shares]
-    for done, found in run_forked(work, processes, _load_engine if has_ml else None):
-        for (_, path, number), facts in zip(shares[done], found or (), strict=False):
-            projects[number].files.learn(path, facts)
+    files = [(number, path) for _, number, path in reversed(unread)]
+    shares = [files[first :: 8 * processes] for first in range(8 * processes)]
+    has_ml = any(projects[number].has(path, "ml") for number, path in shares[-1][::2][:8])
+    pool = workers.Pool(projects, processes)
+    try:
+        results = pool.run([workers.Job(_index, (share,))] for share in shares)
+        if has_ml:
+            _load_engine()
+        for job, found in results:
+            for (number, path), facts in zip(job.arguments[0], found or (), strict=False):
+                projects[number].files.learn(path, facts)
+    finally:
+        pool.close()
 
 
-def outcomes(
-    tasks: Iterable[Task], memo: Memo, *, jobs: int | None, targets: bool
-) -> Iterator[tuple[Task, Outcome]]:
-    """In no particular order."""
-    pending = []
-    for task in tasks:
-        if not targets and (outcome := recall(*task, memo)):
-            yield task, outcome
-        else:
-            pending.append(task)
-    if pending:
-        for task, outcome in _analyse(pending, jobs or _cores(), targets):
-            remember(*task, outcome, memo)
-            yield task, outcome
+def settle(
+    demands: Sequence[Demand], *, jobs: int | None, targets: bool, progress: Progress | None
+) -> None:
+    """Run entries until every project's summaries agree with each other."""
+    projects = [demand.project for demand in demands]
+    runner = Runner(projects, jobs)
+    total = sum(len(project.requested) for project in projects)
+    done = shown = 0
+    try:
+        while tasks := [
+            Task(number, entry, links, targets)
+            for number, demand in enumerate(demands)
+            for entry, links in demand.due().items()
+        ]:
+            known = done + len(tasks)
+            for task, outcome in runner.run(tasks):
+                demands[task.project].record(task.entry, outcome)
+                done += 1
+                if progress:
+                    progress(shown := max(shown, total * done // known), total)
+    finally:
+        runner.close()
 
 
-def _analyse(tasks: list[Task], jobs: int, targets: bool) -> Iterator[tuple[Task, Outcome]]:
-    from imblint.project.running import run_unit
-    from imblint.project.stack import on_big_stack
+class Runner:
+    """Starts its workers when they first pay, and keeps them for the later rounds."""
 
-    sizes = {task: task.size() for task in tasks}
-    tasks = _in_working_order(sizes)
-    work = [partial(run_unit, *task, targets=targets) for task in tasks]
-    processes = max(min(jobs, len(tasks), sum(sizes.values()) // _BYTES_PER_PROCESS), 1)
-    if not _can_fork() or (processes == 1 and max(sizes.values()) < _BYTES_TO_ISOLATE):
-        yield from zip(tasks, map(on_big_stack, work), strict=True)
-        return
+    def __init__(self, projects: Sequence[Project], jobs: int | None) -> None:
+        self._projects = projects
+        self._jobs = jobs
+        self._pool: Pool | None = None
 
-    from imblint.project.workers import run_forked
+    def run(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, Outcome]]:
+        """In no particular order."""
+        from imblint.project import workers
+        from imblint.project.stack import on_big_stack
 
-    _load_engine()
-    for done, outcome in run_forked(work, processes):
-        yield tasks[done], outcome or _after_crash(tasks[done], targets)
+        sizes = {(task.project, task.entry): self._size(task) for task in tasks}
+        batches = self._batches(tasks, lambda task: sizes[task.project, task.entry])
+        if self._pool is None:
+            processes = _processes(self._jobs, len(tasks), sum(sizes.values()) / _BYTES_PER_PROCESS)
+            is_risky = max(sizes.values()) >= _BYTES_TO_ISOLATE and workers.can_fork()
+            if processes > 1 or is_risky:
+                _load_engine()
+                self._pool = workers.Pool(self._projects, max(processes, 1))
+        if self._pool is None:
+            for task in (task for batch in batches for task in batch):
+                yield task, on_big_stack(partial(_run, self._projects, task))
+            return
+        from imblint.project.running import out_of_memory
+
+        jobs = [[workers.Job(_run, (task,)) for task in batch] for batch in batches]
+        for job, outcome in self._pool.run(jobs):
+            yield job.arguments[0], outcome or out_of_memory(job.arguments[0].entry)
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.close()
+
+    def _size(self, task: Task) -> int:
+        project = self._projects[task.project]
+        return sum(map(project.files.size, reachable([task.entry], project.imported_by, 1)))
+
+    def _batches(self, tasks: Iterable[Task], size: Callable[[Task], int]) -> list[list[Task]]:
+        """Large ones first, but each subfolder's together, while its modules are still parsed."""
+        by_folder = defaultdict(list)
+        for task in sorted(tasks, key=size, reverse=True):
+            inside = task.entry.removeprefix(self._projects[task.project].root).lstrip(os.sep)
+            top, separator, _ = inside.partition(os.sep)
+            by_folder[task.project, separator and top].append(task)
+        return list(by_folder.values())
 
 
-def _in_working_order(sizes: Mapping[Task, int]) -> list[Task]:
-    """Large ones first, but each subfolder's together, while the modules they share are parsed."""
-    by_folder = defaultdict(list)
-    for task in sorted(sizes, key=lambda task: (-sizes[task], task.unit)):
-        root = task.project.root
-        top, *rest = os.path.relpath(task.unit[0], root).split(os.sep)
-        by_folder[root, top if rest else ""].append(task)
-    return [task for tasks in by_folder.values() for task in tasks]
+def _processes(jobs: int | None, tasks: int, worth: float) -> int:
+    from imblint.project.workers import can_fork, cores
+
+    return min(jobs or cores(), tasks, int(worth / (1 if can_fork() else _SLOWER_WITHOUT_FORK)))
+
+
+def _index(projects: Sequence[Project], files: list[tuple[int, str]]) -> list[dict[str, Any]]:
+    return [projects[number].index(path) for number, path in files]
+
+
+def _run(projects: Sequence[Project], task: Task) -> Outcome:
+    from imblint.project.running import run_entry
+
+    return run_entry(projects[task.project], task.entry, task.links, task.targets)
 
 
 def _load_engine() -> None:
@@ -115,29 +165,3 @@ def _load_engine() -> None:
     import_module("imblint.project.running")
     for rule in catalog.rules().values():
         rule.load()
-
-
-def _after_crash(task: Task, targets: bool) -> Outcome:
-    """Check each file of the unit alone, and report those that end their process."""
-    from imblint.project.running import out_of_memory, run_unit
-    from imblint.project.workers import run_forked
-
-    project, unit = task
-    alone = [partial(run_unit, project, (entry,), targets=targets) for entry in unit]
-    results = dict(run_forked(alone, 1)) if len(unit) > 1 else {0: None}
-    parts = [results[number] or out_of_memory((entry,)) for number, entry in enumerate(unit)]
-    analysis = Analysis(
-        findings=tuple(finding for part in parts for finding in part.analysis.findings),
-        called=frozenset(name for part in parts for name in part.analysis.called),
-        targets=tuple(target for part in parts for target in part.analysis.targets),
-    )
-    return Outcome(analysis, failure=next((part.failure for part in parts if part.failure), None))
-
-
-def _can_fork() -> bool:
-    """Another thread's lock would stay held in the copy."""
-    return hasattr(os, "fork") and threading.active_count() == 1
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

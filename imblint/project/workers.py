@@ -1,6 +1,7 @@
-"""Run jobs in forked processes, where a crash costs only the job that caused it.
+"""Run jobs in other processes, where a crash costs only the job that caused it.
 
-Importing `multiprocessing` would take longer than all that is done here.
+`multiprocessing` is slower to import than a small project is to check, its pools die with one
+worker, and without `fork` it would run the calling program's main module again.
 """
 
 from __future__ import annotations
@@ -8,100 +9,183 @@ from __future__ import annotations
 import gc
 import os
 import pickle
-import selectors
 import signal
+import sys
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import Generic, NoReturn, TypeVar
+from queue import SimpleQueue
+from typing import IO, Any, NamedTuple, NoReturn
 
 from imblint.project.stack import on_big_stack
+from imblint.syntax import process
 
-T = TypeVar("T")
+
+class Job(NamedTuple):
+    """A call of `function(shared, *arguments)`. It must pickle, and so must its result."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
 
 
-def run_forked(
-    jobs: Sequence[Callable[[], T]], processes: int, meanwhile: Callable[[], None] | None = None
-) -> Iterator[tuple[int, T | None]]:
-    """Start the jobs in order; give each one's index and result, or None if its process died.
+def can_fork() -> bool:
+    """Another thread's lock would stay held in the copy."""
+    return hasattr(os, "fork") and threading.active_count() == 1
 
-    `meanwhile` runs in this process, once the first jobs are under way.
-    """
-    waiting = deque(range(len(jobs)))
-    busy: list[_Worker[T]] = []
-    selector = selectors.PollSelector()
-    gc.freeze()  # Keeps the pages of imported modules shared with the workers.
-    try:
-        while waiting or busy:
-            while waiting and len(busy) < processes:
-                busy.append(worker := _Worker(jobs, busy))
-                selector.register(worker.results, selectors.EVENT_READ, worker)
-                worker.begin(waiting.popleft())
-            if meanwhile:
-                meanwhile()
-                meanwhile = None
-            for ready, _ in selector.select():
-                worker = ready.data
-                index, result = worker.job, worker.result()
-                if waiting and result is not None:
-                    worker.begin(waiting.popleft())
-                else:
-                    selector.unregister(worker.results)
-                    busy.remove(worker)
-                    worker.stop()
-                yield index, result
-    finally:
-        for worker in busy:
-            worker.stop()
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Pool:
+    """Workers that each hold a copy of `shared`, and live until `close` or their parent's end."""
+
+    def __init__(self, shared: object, size: int) -> None:
+        self._shared = shared
+        self._workers: list[_Worker] = []
+        self._is_closed = False
+        forks = can_fork()
+        gc.freeze()  # Keeps the pages of imported modules shared with the workers.
+        for _ in range(size):
+            self._workers.append(_fork(shared, self._workers) if forks else _spawn(shared))
         gc.unfreeze()
 
+    def run(self, batches: Iterable[Iterable[Job]]) -> Iterator[tuple[Job, Any]]:
+        """Start the jobs at once; give each with its result, which is None if its process died.
 
-class _Worker(Generic[T]):
-    def __init__(self, jobs: Sequence[Callable[[], T]], others: Iterable[_Worker[T]]) -> None:
-        their_orders, self._orders = os.pipe()
-        results, their_results = os.pipe()
-        self.results = os.fdopen(results, "rb")
-        self.job = -1
-        self._id = os.fork()
-        if self._id == 0:
-            _serve(jobs, their_orders, their_results, [w._orders for w in (self, *others)])
-        os.close(their_orders)
-        os.close(their_results)
+        A batch stays with one worker, which keeps what it parsed, until the others have no work.
+        """
+        waiting = deque(map(deque, batches))
+        count = sum(map(len, waiting))
+        begun: list[deque[Job]] = [deque() for _ in self._workers]
+        results: SimpleQueue[tuple[Job, Any]] = SimpleQueue()
+        choosing = threading.Lock()
 
-    def begin(self, job: int) -> None:
-        self.job = job
-        with suppress(OSError):
-            os.write(self._orders, job.to_bytes(4))
+        def next_job(number: int) -> Job | None:
+            with choosing:
+                if not begun[number] and waiting:
+                    begun[number] = waiting.popleft()
+                if begun[number]:
+                    return begun[number].popleft()
+                longest = max(begun, key=len)
+                return longest.pop() if longest else None
 
-    def result(self) -> T | None:
+        def feed(number: int) -> None:
+            while not self._is_closed and (job := next_job(number)):
+                results.put((job, self._ask(number, job)))
+
+        threads = [threading.Thread(target=feed, args=[n], daemon=True) for n in range(len(begun))]
+        for thread in threads:
+            thread.start()
+
+        def finished() -> Iterator[tuple[Job, Any]]:
+            for _ in range(count):
+                yield results.get()
+            for thread in threads:
+                thread.join()
+
+        return finished()
+
+    def close(self) -> None:
+        self._is_closed = True
+        for worker in self._workers:
+            worker.stop()
+
+    def _ask(self, number: int, job: Job) -> Any:
         try:
-            result: T = pickle.load(self.results)
-        except (EOFError, OSError, pickle.UnpicklingError):
+            if self._workers[number].has_ended:
+                self._workers[number] = _spawn(self._shared)
+            return self._workers[number].ask(job)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            self._workers[number].stop()
             return None
-        return result
+
+
+class _Worker:
+    def __init__(self, orders: IO[bytes], results: IO[bytes], end: Callable[[], object]) -> None:
+        self.orders, self._results, self._end = orders, results, end
+        self.unsent: list[object] = []
+        self.has_ended = False
+
+    def ask(self, job: Job) -> Any:
+        for message in (*self.unsent, job):
+            pickle.dump(message, self.orders)
+        self.unsent = []
+        self.orders.flush()
+        return pickle.load(self._results)
 
     def stop(self) -> None:
-        with suppress(OSError):
-            os.kill(self._id, signal.SIGKILL)
-            os.waitpid(self._id, 0)
-        os.close(self._orders)
-        self.results.close()
+        if not self.has_ended:
+            self.has_ended = True
+            for finish in (self._end, self.orders.close, self._results.close):
+                with suppress(OSError):
+                    finish()
 
 
-def _serve(
-    jobs: Sequence[Callable[[], object]], orders: int, results: int, parents_ends: list[int]
-) -> NoReturn:
-    def loop() -> None:
-        with open(results, "wb") as out:
-            while order := os.read(orders, 4):
-                pickle.dump(jobs[int.from_bytes(order)](), out)
-                out.flush()
+def _fork(shared: object, others: Iterable[_Worker]) -> _Worker:
+    (their_orders, orders), (results, their_results) = os.pipe(), os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            for end in (orders, *(other.orders.fileno() for other in others)):
+                os.close(end)  # Or the worker would not notice its parent's end.
+            _serve(shared, os.fdopen(their_orders, "rb"), os.fdopen(their_results, "wb"))
+        finally:
+            os._exit(1)
+    os.close(their_orders)
+    os.close(their_results)
 
+    def kill() -> None:
+        os.kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
+
+    return _Worker(os.fdopen(orders, "wb"), os.fdopen(results, "rb"), kill)
+
+
+def _spawn(shared: object) -> _Worker:
+    from subprocess import PIPE, Popen
+
+    # `-P` keeps the working directory, which holds the code to check, off the module path.
+    start = f"from {__name__} import serve_standard_streams as serve; serve()"
+    child = Popen([sys.executable, "-P", "-c", start], stdin=PIPE, stdout=PIPE)
+    assert child.stdin and child.stdout
+
+    def kill() -> None:
+        child.kill()
+        child.wait()
+
+    worker = _Worker(child.stdin, child.stdout, kill)
+    worker.unsent.append(shared)
+    return worker
+
+
+def serve_standard_streams() -> NoReturn:
+    process.take_over()
     try:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # A crash is reported as a finding instead.
-        for end in parents_ends:  # Or this process would not notice if the parent were killed.
-            os.close(end)
-        on_big_stack(loop)
+        _serve(pickle.load(sys.stdin.buffer), sys.stdin.buffer, sys.stdout.buffer)
     finally:
-        os._exit(0)
+        os._exit(1)
+
+
+def _serve(shared: object, orders: IO[bytes], results: IO[bytes]) -> None:
+    """One thread only listens, so that the process ends with its parent even in mid-job."""
+    jobs: SimpleQueue[Job] = SimpleQueue()
+
+    def listen() -> NoReturn:
+        try:
+            while True:
+                jobs.put(pickle.load(orders))
+        finally:
+            os._exit(0)
+
+    def work() -> NoReturn:
+        while True:
+            function, arguments = jobs.get()
+            pickle.dump(function(shared, *arguments), results)
+            results.flush()
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    silence = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(silence, 2)  # A crash is reported as a finding instead.
+    threading.Thread(target=listen, daemon=True).start()
+    on_big_stack(work)

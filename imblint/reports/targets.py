@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from imblint.analysis.result import TargetBalance
 from imblint.reports.terminal import place, printable
-from imblint.sources.workspace import TargetBalance
 
 
 def targets_config(targets: Sequence[TargetBalance]) -> str:

@@ -1,12 +1,10 @@
-"""What the analysis may ask of the files around it, and what it gives back."""
+"""What the analysis may ask of the files around it."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from imblint.core.findings import Finding, Span
 from imblint.sources.source import Source
 
 
@@ -27,27 +25,3 @@ class Workspace(Protocol):
 
     def depend_on(self, path: Path) -> None:
         """Record that a data file or folder, present or not, was consulted."""
-
-
-@dataclass(frozen=True, slots=True)
-class TargetBalance:
-    """What `imblint balance` shows of one target."""
-
-    key: str | None
-    """Its key in the `targets` config, if it has one."""
-    span: Span
-    balance: str
-    """`skewed`, `balanced` or `unknown`."""
-    counts: tuple[int, ...]
-    """Rows of each class, where they are known."""
-    known_from: str
-    is_guess: bool = False
-    """Only a remedy in the code suggests it, so as config it would outrank better evidence."""
-
-
-@dataclass(frozen=True, slots=True)
-class Analysis:
-    findings: tuple[Finding, ...]
-    called: frozenset[str]
-    """The functions that were called, in the terms of `Finding.assumes_uncalled`."""
-    targets: tuple[TargetBalance, ...] = ()

@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 from interface_samples import LEAKY, RESAMPLE, finding_at, notebook, report_of, span_of
 
+from imblint.analysis.result import TargetBalance
 from imblint.core.findings import Edit, Fix, Span, Step
 from imblint.reports import FORMATS, render
 from imblint.reports.targets import targets_config
-from imblint.sources.workspace import TargetBalance
 
 CALL = "SMOTE().fit_resample(X, y)"
 SPAN = span_of(CALL, LEAKY)

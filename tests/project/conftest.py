@@ -3,6 +3,8 @@ import textwrap
 
 import pytest
 
+from imblint.analysis import run as analysis
+
 
 @pytest.fixture
 def write(tmp_path, monkeypatch):
@@ -22,3 +24,16 @@ def write(tmp_path, monkeypatch):
             path.write_bytes(textwrap.dedent(content).encode() if is_text else content)
 
     return write_files
+
+
+@pytest.fixture
+def analysed(monkeypatch):
+    """The names of the entries that were analysed, once for each run."""
+    names, analyse = [], analysis.analyse
+
+    def spy(entry, *args, **kwargs):
+        names.append(entry.name)
+        return analyse(entry, *args, **kwargs)
+
+    monkeypatch.setattr(analysis, "analyse", spy)
+    return names

@@ -1,13 +1,12 @@
-"""Which modules imports lead to, which files are skipped, and which are analysed together."""
+"""Which modules imports lead to and which files are entries."""
 
 import os
 
 import pytest
-from project_samples import APP, HELPER, LEAK, TRAIN
+from project_samples import HELPER, LEAK
 
 from imblint.project.config import Options
 from imblint.project.gathering import Gatherer
-from imblint.project.units import MAX_UNIT_SIZE, Units
 
 
 def _project(*names):
@@ -15,10 +14,9 @@ def _project(*names):
     return project
 
 
-def _units(*names):
+def _entries(*names):
     project = _project(*names)
-    units = Units(project).touching(project.requested)
-    return sorted([os.path.relpath(path) for path in unit] for unit in units)
+    return sorted(map(os.path.relpath, project.entries_through(project.requested)))
 
 
 @pytest.mark.parametrize(
@@ -69,7 +67,7 @@ def test_files_that_cannot_matter_are_skipped(write):
             "layers.py": "import torch\nblock = torch.nn.Linear(1, 1)  # no training here",
         }
     )
-    assert _units() == []
+    assert _entries() == []
 
 
 @pytest.mark.parametrize(
@@ -86,78 +84,52 @@ def test_files_that_cannot_matter_are_skipped(write):
 )
 def test_files_that_can_are_not(write, text):
     write({"a.py": text})
-    assert _units() == [["a.py"]]
+    assert _entries() == ["a.py"]
 
 
 def test_declared_function_makes_a_file_matter(write):
     write({"a.py": "import inhouse\nrows = inhouse.even_out(rows)"})
-    assert _units() == []
+    assert _entries() == []
     write({"pyproject.toml": "[tool.imblint.functions]\n'inhouse.even_out' = 'sampler'"})
-    assert _units() == [["a.py"]]
-
-
-def test_importers_are_entries_too(write):
-    write({"pkg/helper.py": HELPER, "pkg/steps.py": "from . import (\n  helper,\n)"})
-    write({"main.ipynb": ["from pkg.steps import *"], "unrelated.py": LEAK})
-    assert _units("pkg/helper.py") == [["main.ipynb"], ["pkg/helper.py"], ["pkg/steps.py"]]
-
-
-def test_writer_comes_before_its_reader_whichever_is_named(write):
-    write({"src/train.py": TRAIN, "app/app.py": APP})
-    expected = [["src/train.py", "app/app.py"]]
-    assert _units() == _units("app/app.py") == _units("src") == expected
+    assert _entries() == ["a.py"]
 
 
 @pytest.mark.parametrize(
-    ("saved", "loaded"),
+    "text",
     [
-        ("paths.MODEL", "paths.MODEL"),
-        ('f"out/{name}_model.pkl"', r'r"C:\out\best_model.pkl"'),
-        ('open("classifier", "wb")', 'open("../classifier", "rb")'),
+        'ADVICE = "import torch"',
+        'def f():\n    """\n    import torch\n    """',
+        "'''\n>>> import torch\nfrom keras import Model\n'''",
+        "x = 1  # needs: import torch",
     ],
 )
-def test_names_that_link(write, saved, loaded):
-    write(
-        {
-            "paths.py": "MODEL = ROOT / 'model.joblib'",
-            "train.py": "import paths\n" + TRAIN.replace('"model.pkl"', saved),
-            "app.py": "import paths\n" + APP.replace('"model.pkl"', loaded),
-        }
-    )
-    assert _units() == [["train.py", "app.py"]]
+def test_import_in_a_string_or_a_comment_does_not_count(write, text):
+    write({"a.py": f"import os\n{text}\ncurve.fit(x)"})
+    assert _entries() == []
 
 
-def test_two_projects_with_one_model_name_stay_apart(write):
-    for name in "ab":
-        write({f"{name}/src/train.py": TRAIN, f"{name}/app.py": APP})
-    assert _units() == [[f"{name}/src/train.py", f"{name}/app.py"] for name in "ab"]
+@pytest.mark.parametrize(
+    "text",
+    [
+        'QUOTE = \'"""\'\nimport torch\n"""a"""',
+        '# """\nimport torch\n"""a"""',
+        '"""a"""\ntry: import torch\nexcept ImportError: pass',
+        "import os; from torch import nn",
+        "import numpy as np, torch",
+    ],
+)
+def test_import_beside_strings_does(write, text):
+    write({"a.py": f"{text}\nloss.backward()"})
+    assert _entries() == ["a.py"]
 
 
-def test_nothing_is_linked_across_a_collection_of_projects(write):
-    write({"a/train.py": TRAIN, "b/app.py": APP} | {f"{n}/run.py": LEAK for n in range(8)})
-    assert _units("b") == [["b/app.py"]]
-
-
-def test_import_in_a_collection_joins_only_its_own_folders(write):
-    write({f"{n}/run.py": LEAK for n in range(9)} | {"shared/names.py": "", "c/app.py": APP})
-    write({"a/train.py": TRAIN + "import shared.names", "b/app.py": APP + "import shared.names"})
-    assert _units("b") == [["a/train.py", "b/app.py"]]
-    assert _units("c") == [["c/app.py"]]
-
-
-def test_readers_of_a_table_are_independent(write):
-    write({"clean.py": "frame.to_csv('rows.csv')", "a.py": LEAK, "b.py": LEAK})
-    write({"plot.py": "pd.read_csv('rows.csv').plot()"})
-    assert _units("clean.py") == [["clean.py", "a.py"], ["clean.py", "b.py"]]
-    assert _units("a.py") == [["clean.py", "a.py"]]
-
-
-def test_large_group_is_divided_and_each_reader_keeps_its_writer(write):
-    readers = {f"app{n}.py": APP for n in range(2 * MAX_UNIT_SIZE)}
-    write({"train.py": TRAIN, **readers})
-    units = _units()
-    assert all(unit[0] == "train.py" and len(unit) <= MAX_UNIT_SIZE for unit in units)
-    assert sorted(path for unit in units for path in unit[1:]) == sorted(readers)
+def test_programs_and_direct_importers_are_entries_too(write):
+    write({"pkg/helper.py": HELPER, "pkg/steps.py": "from . import (\n  helper,\n)"})
+    write({"pkg/__init__.py": "", "pkg/far.py": "from . import steps"})
+    write({"pkg/cli.py": "from . import far\nif __name__ == '__main__': far.go()"})
+    write({"main.ipynb": ["from pkg.far import *"], "unrelated.py": LEAK})
+    expected = ["main.ipynb", "pkg/cli.py", "pkg/helper.py", "pkg/steps.py"]
+    assert _entries("pkg/helper.py") == expected
 
 
 def test_root_without_a_repository(tmp_path, monkeypatch):
@@ -169,11 +141,3 @@ def test_root_without_a_repository(tmp_path, monkeypatch):
     assert _project("plain/src/a.py").root == str(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
     assert _project("plain/src/a.py").root == str(tmp_path / "plain")
-
-
-def test_path_that_is_only_read_makes_no_writer(write):
-    scores = "ROWS = 'rows.csv'\nframe = pd.read_csv(ROWS)\nframe.to_csv('scores.csv')\n"
-    write({"scores.py": scores, "a.py": LEAK})
-    assert _units() == [["a.py"]]
-    write({"scores.py": scores + "keep(frame, ROWS)"})
-    assert _units() == [["scores.py", "a.py"]]

@@ -8,7 +8,6 @@ import pytest
 from project_samples import ACCURACY_ONLY, APP, HELPER, LEAK, TRAIN, USES_HELPER, found
 
 import imblint
-from imblint.analysis import run as analysis
 from imblint.checking.check import Options, check
 from imblint.project import files
 from imblint.project.gathering import Gatherer
@@ -20,19 +19,6 @@ HARMLESS_HELPER = "def prepare(X, y):\n    return X, y\n"
 @pytest.fixture(params=[0, files._CLOCK_TICK_NS], ids=["old files", "new files"], autouse=True)
 def _file_age(request, monkeypatch):
     monkeypatch.setattr(files, "_CLOCK_TICK_NS", request.param)
-
-
-@pytest.fixture
-def analysed(monkeypatch):
-    """The names of the entries that were analysed."""
-    names, analyse = [], analysis.analyse
-
-    def spy(entries, *args, **kwargs):
-        names.extend(entry.name for entry in entries)
-        return analyse(entries, *args, **kwargs)
-
-    monkeypatch.setattr(analysis, "analyse", spy)
-    return names
 
 
 def test_only_what_changed_is_analysed_again(write, analysed):

@@ -1,6 +1,8 @@
 import os
 import signal
+import subprocess
 import sys
+import time
 
 import pytest
 from project_samples import APP, LEAK, TRAIN, found
@@ -16,16 +18,16 @@ from imblint.sources.limits import MAX_DEPTH
 def workers(monkeypatch):
     """Use workers for any amount of code, also if other tests have left threads behind."""
     monkeypatch.setattr(scheduling, "_BYTES_PER_PROCESS", 1)
-    monkeypatch.setattr(scheduling, "_can_fork", lambda: True)
+    monkeypatch.setattr("imblint.project.workers.can_fork", lambda: True)
 
 
 def _fail_on(monkeypatch, name, fail):
     analyse = analysis.analyse
 
-    def failing(entries, *args, **kwargs):
-        if name in [entry.name for entry in entries]:
+    def failing(entry, *args, **kwargs):
+        if entry.name == name:
             fail()
-        return analyse(entries, *args, **kwargs)
+        return analyse(entry, *args, **kwargs)
 
     monkeypatch.setattr(analysis, "analyse", failing)
 
@@ -37,6 +39,30 @@ def test_jobs_change_no_finding(write, workers):
     assert len(one) == 6
 
 
+def test_workers_run_where_python_cannot_fork(write, workers, monkeypatch, analysed):
+    monkeypatch.setattr("imblint.project.workers.can_fork", lambda: False)
+    write({"train.py": TRAIN, "app.py": APP, "a.py": LEAK, "pickle.py": "raise SystemExit(3)"})
+    assert found(jobs=2) == [("IMB001", "a.py", 6), ("IMB006", "app.py", 5)]
+    assert analysed == []
+
+
+@pytest.mark.parametrize("forks", [True, False])
+def test_busy_worker_ends_with_its_parent(tmp_path, forks):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    job = f"import time; held = open({str(pipe)!r}, 'w'); time.sleep(60)"
+    program = f"""
+from imblint.project import workers
+workers.can_fork = lambda: {forks}
+list(workers.Pool({job!r}, 1).run([[workers.Job(exec, ({{}},))]]))
+"""
+    with subprocess.Popen([sys.executable, "-c", program]) as parent, pipe.open() as held:
+        parent.kill()
+        start = time.monotonic()
+        assert held.read() == ""  # It ends when the worker does.
+        assert time.monotonic() - start < 50
+
+
 def test_dead_worker_costs_one_file(write, workers, monkeypatch):
     _fail_on(monkeypatch, "app.py", lambda: os.kill(os.getpid(), signal.SIGKILL))
     write({"train.py": TRAIN + LEAK, "app.py": APP, "other.py": LEAK})
@@ -45,7 +71,7 @@ def test_dead_worker_costs_one_file(write, workers, monkeypatch):
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
-def test_internal_error_costs_one_unit_and_is_not_cached(write, workers, monkeypatch, jobs):
+def test_internal_error_costs_one_file_and_is_not_cached(write, workers, monkeypatch, jobs):
     _fail_on(monkeypatch, "bad.py", lambda: 1 / 0)
     write({"bad.py": LEAK, "good.py": LEAK})
     result = check(["."], Options(jobs=jobs))

@@ -1,0 +1,90 @@
+"""Boil a finished run down to its summary, and say what its findings assume of other entries."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from imblint.domain.escapes import reachable
+from imblint.domain.exchange import Saved
+from imblint.domain.run import Run
+from imblint.domain.values import Data, Estimator, Network
+from imblint.facts.events import ACCURACY, ROC_AUC, SEES_RARE, Model, Score
+from imblint.facts.mistake import Mistake
+from imblint.facts.rows import Rebalance
+from imblint.facts.summary import Save, Summary
+
+
+class Summariser:
+    def __init__(self, run: Run, *, is_test: bool) -> None:
+        self._run = run
+        flow, exchange = run.flow, run.exchange
+        self.called = {definition.key for definition in flow.called}
+        latest = {
+            (saved.tail, saved.site.when): saved
+            for saved in exchange.saved
+            if saved.site.root not in self.called
+        }.values()
+        of_note = list(filter(_is_of_note, latest))
+        nodes, graph = exchange.freezer(flow).freeze(of_note) if of_note else ([], "")
+        node_of = dict(zip(of_note, nodes, strict=True))
+        self._shared = exchange.frozen.ids_of(Model) if exchange.frozen else {}
+        elsewhere = (key for key in self.called if not key.startswith(f"{flow.entry}:"))
+        self.summary = Summary(
+            tuple(dict.fromkeys(_described(saved, node_of.get(saved)) for saved in latest)),
+            tuple(sorted(exchange.loads)),
+            graph,
+            tuple(sorted({*elsewhere, *(() if is_test else self._scores_given())})),
+        )
+
+    def assumed_by(self, mistake: Mistake) -> tuple[str, ...]:
+        """A model that is judged by accuracy here may get its report in the file that loads it."""
+        score = mistake.subject
+        if not mistake.unless_scored or not isinstance(score, Score):
+            return ()
+        names = (name for model, name in self._shared.items() if _stands_for(model, score.model))
+        return tuple(f"{name} {kind}" for name in names for kind in mistake.unless_scored)
+
+    def _scores_given(self) -> Iterator[str]:
+        facts = self._run.facts
+        for model, name in self._shared.items():
+            kinds = {score.kind for score in facts.scores if _stands_for(model, score.model)}
+            if model.may_be_scored_unseen or not facts.complete:
+                kinds = {ACCURACY, ROC_AUC, SEES_RARE}
+            yield from (f"{name} {kind}" for kind in kinds)
+
+
+def _stands_for(model: Model, other: Model | None) -> bool:
+    """The same model, one of its class, or one whose predictions were gathered with its own."""
+    return other is not None and (
+        other in (model, model.stands_with)
+        or other.stands_with is model
+        or (model.name is not None and model.name == other.name)
+    )
+
+
+def _is_of_note(saved: Saved) -> bool:
+    """Whether a reader would know more with it than with a file of unknown origin."""
+    return any(
+        thing.rows.course or thing.role or thing.rows.origin.counts or thing.rows.origin.file
+        if isinstance(thing, Data)
+        else thing.model.fits
+        for thing in reachable([saved.value])
+        if isinstance(thing, Data | Estimator | Network)
+    )
+
+
+def _described(saved: Saved, node: str | None) -> Save:
+    things = list(reachable([saved.value]))
+    models = [thing.model for thing in things if isinstance(thing, Estimator | Network)]
+    remedies = [bool(f.rebalances or f.weightings) for model in models for f in model.fits[-1:]]
+    if not models:
+        remedies = [bool(t.rows.events(Rebalance)) for t in things if isinstance(t, Data)]
+    site = saved.site
+    return Save(
+        saved.tail,
+        node,
+        is_model=bool(models),
+        is_remedied=bool(remedies) and all(remedies),
+        call=repr(tuple(site.place)),
+        assumes=(site.root,) if site.root else (),
+    )

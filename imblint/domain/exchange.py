@@ -1,0 +1,63 @@
+"""What one run saves for other entries, and what it loads from them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from imblint.core.record import record
+from imblint.facts.events import Counted, Fit, Weighting
+from imblint.facts.questions import Facts
+from imblint.facts.rows import Rebalance, Split
+from imblint.facts.summary import Links, Tail
+from imblint.flow.machine import Flow
+from imblint.flow.site import Site
+from imblint.flow.values import Value
+
+if TYPE_CHECKING:
+    from imblint.domain.freezing import Freezer
+
+
+@record
+class Saved:
+    tail: Tail
+    site: Site
+    value: Value
+    counted: list[Counted]
+    """The writer's counts of classes, whose printed output is evidence for a reader too."""
+
+
+class Exchange:
+    def __init__(self, facts: Facts) -> None:
+        self.links: Links = {}
+        self.saved: list[Saved] = []
+        self.loads: set[Tail] = set()
+        """The paths that were read, and not written by this run."""
+        self.frozen: Freezer | None = None
+        self._facts = facts
+
+    def freezer(self, flow: Flow) -> Freezer:
+        if self.frozen is None:
+            from imblint.domain.freezing import Freezer
+
+            self.frozen = Freezer(flow, self._adopt)
+        return self.frozen
+
+    def received(self, flow: Flow, tail: Tail) -> list[Saved]:
+        """What another entry saved at this path, as far as the project has linked it yet."""
+        self.loads.add(tail)
+        graph, saves = self.links.get(tail, ("", ()))
+        return [self.freezer(flow).thaw(graph, save.node) for save in saves if save.node]
+
+    def _adopt(self, thawed: object) -> None:
+        """What was done to a loaded value before it was saved is a fact of this run too."""
+        facts = self._facts
+        if isinstance(thawed, Split):
+            facts.splits.append(thawed)
+        elif isinstance(thawed, Rebalance):
+            facts.rebalances.append(thawed)
+        elif isinstance(thawed, Fit):
+            facts.fits.append(thawed)
+        elif isinstance(thawed, Weighting):
+            facts.weightings.append(thawed)
+        elif isinstance(thawed, Counted):
+            facts.counted.append(thawed)

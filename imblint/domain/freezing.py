@@ -1,0 +1,216 @@
+"""Turn saved values into JSON and back, so that a reader sees their history without their writer.
+
+Each object has an id that starts with the entry that made it, and keeps it through later entries.
+So a split that reaches `evaluate.py` both in `test.csv` and inside `model.pkl` is one split.
+"""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Callable, Iterable
+from enum import Enum
+from functools import cached_property, lru_cache, reduce
+from importlib import import_module
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar
+
+from imblint.flow import modules
+from imblint.flow.conditions import Assumption
+from imblint.flow.machine import Flow
+from imblint.flow.site import Site
+from imblint.flow.values import Class, Function, Instance, Module, Thing, Unknown
+from imblint.syntax import nodes as n
+from imblint.syntax.places import Place, resolve
+
+T = TypeVar("T")
+
+_PACKAGES = ("imblint.domain", "imblint.facts", "imblint.flow", "imblint.libraries")
+_COLLECTIONS = {kind.__name__: kind for kind in (tuple, list, set, frozenset)}
+_KEPT_OF_UNKNOWN = ("meaning", "default", "is_input")
+
+
+class SavedSite(Site):
+    """A site of another entry's run. Its file is parsed only if a finding cites it."""
+
+    places: tuple[Place, ...]
+    flow: Flow
+
+    @property
+    def place(self) -> Place:
+        return self.places[0]
+
+    @property
+    def address(self) -> tuple[Place, ...]:
+        return self.places
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("node", "statement", "calls"):
+            raise AttributeError(name)
+        if name == "calls":
+            self.calls = tuple(map(self._resolve, self.places[1:]))
+        else:
+            self.node, self.statement = self._resolve(self.place)
+        return vars(self)[name]
+
+    def _resolve(self, place: Place) -> tuple[n.Expr, n.Stmt]:
+        return resolve(modules.parsed(self.flow, Path(place.path)), place)
+
+
+class Freezer:
+    """The ids of one run's objects: those that it thawed, and those that it froze."""
+
+    def __init__(self, flow: Flow, adopt: Callable[[object], None]) -> None:
+        self._flow = flow
+        self._adopt = adopt
+        self._objects: dict[str, Any] = {}
+        self._ids: dict[tuple[int, bool], str] = {}
+        self._unwritten: dict[str, object] = {}
+        self._met: set[str] = set()
+
+    def ids_of(self, kind: type[T]) -> dict[T, str]:
+        """The objects of this class that other entries can have too."""
+        return {value: name for name, value in self._objects.items() if isinstance(value, kind)}
+
+    def freeze(self, roots: Iterable[object]) -> tuple[list[str], str]:
+        """The id of each root, and the graph of all that they refer to."""
+        ids = [self._refer(root)[1] for root in roots]
+        graph = {}
+        while self._unwritten:
+            name, value = self._unwritten.popitem()
+            graph[name] = self._node(value)
+        return ids, json.dumps(graph, separators=(",", ":"))
+
+    def thaw(self, graph: str, name: str) -> Any:
+        return self._decode(["node", name], _nodes(graph))
+
+    def _refer(self, value: object, *, opaque: bool = False) -> list[str]:
+        """Of an opaque value, only its identity is kept."""
+        opaque = opaque or not type(value).__module__.startswith(_PACKAGES)
+        name = self._ids.get((id(value), opaque))
+        if name is None:
+            name = f"{self._flow.entry}#{len(self._objects)}"
+            self._keep(name, value, opaque)
+        if not opaque and name not in self._met:
+            self._met.add(name)
+            self._unwritten[name] = value
+        return ["token" if opaque else "node", name]
+
+    def _keep(self, name: str, value: Any, opaque: bool = False) -> Any:
+        self._objects[name] = value
+        self._ids.setdefault((id(value), opaque), name)
+        return value
+
+    def _node(self, value: object) -> list[Any]:
+        kind, fields = type(value), dict(vars(value))
+        if isinstance(value, Site):
+            kind = SavedSite
+            for name in ("node", "statement", "calls", "flow"):
+                fields.pop(name, None)
+            fields["places"] = value.address
+        elif isinstance(value, Instance) and value.meaning:
+            kind, fields = Unknown, {"meaning": value.meaning}
+        elif isinstance(value, Class):
+            fields = {"path": value.module.path, "name": value.definition.name}
+        elif isinstance(value, Unknown | Function | Module):
+            kind = Unknown
+            fields = {name: fields[name] for name in _KEPT_OF_UNKNOWN if name in fields}
+        return [_name_of(kind), {name: self._encode(item) for name, item in fields.items()}]
+
+    def _encode(self, value: Any) -> Any:
+        kind = type(value)
+        if value is None or kind in (bool, int, float, str):
+            return value
+        if name := self._constants.get(id(value)):
+            return ["named", name]
+        if isinstance(value, Enum):
+            return ["named", f"{_name_of(kind)}.{value.name}"]
+        if isinstance(value, Path):
+            return ["path", str(value)]
+        if isinstance(value, Assumption):
+            subject = self._refer(value.subject, opaque=True)
+            is_plain = not isinstance(value.key, Thing | Instance | Unknown)
+            key = self._encode(value.key) if is_plain else self._refer(value.key, opaque=True)
+            return ["fields", _name_of(kind), subject, key, *value[2:]]
+        if isinstance(value, dict):
+            return ["dict", _name_of(kind), *map(self._encode, value.items())]
+        if kind.__name__ in _COLLECTIONS:
+            return [kind.__name__, *map(self._encode, value)]
+        if isinstance(value, tuple):
+            return ["fields", _name_of(kind), *map(self._encode, value)]
+        return self._refer(value, opaque=not hasattr(value, "__dict__"))
+
+    def _decode(self, data: Any, graph: dict[str, Any]) -> Any:
+        if not isinstance(data, list):
+            return sys.intern(data) if isinstance(data, str) else data
+        tag, *rest = data
+        if tag in ("node", "token") and rest[0] in self._objects:
+            return self._objects[rest[0]]
+        if tag == "node":
+            return self._revive(rest[0], graph)
+        if tag == "token":
+            return self._keep(rest[0], object(), opaque=True)
+        if tag in ("named", "path"):
+            return (_named if tag == "named" else Path)(rest[0])
+        items = [self._decode(item, graph) for item in rest]
+        if tag == "dict":
+            return _named(items[0])(items[1:])
+        return _named(items[0])(*items[1:]) if tag == "fields" else _COLLECTIONS[tag](items)
+
+    def _revive(self, name: str, graph: dict[str, Any]) -> Any:
+        kind_name, fields = graph[name]
+        kind = _named(kind_name)
+        if kind is Class:
+            return self._keep(name, self._class(*(self._decode(f, graph) for f in fields.values())))
+        if kind is Instance and self._decode(fields["cls"], graph) is None:
+            holder = self._keep(name, Unknown())
+            holder.children = self._decode(fields["attributes"], graph)
+            return holder
+        value = self._keep(name, object.__new__(kind))
+        vars(value).update({field: self._decode(item, graph) for field, item in fields.items()})
+        if isinstance(value, SavedSite):
+            value.flow = self._flow
+        self._adopt(value)
+        return value
+
+    def _class(self, path: Path, name: str) -> Class | None:
+        """As in a pickle, a class of the writer's own script has to be defined by the reader."""
+        flow = self._flow
+        module = flow.modules.get(path) or flow.modules[flow.entry]
+        found = modules.module_attribute(flow, module, name)
+        if found is None and (path.parent / "__init__.py").exists():
+            found = modules.module_attribute(flow, modules.module_at(flow, path), name)
+        return found if isinstance(found, Class) else None
+
+    @cached_property
+    def _constants(self) -> dict[int, str]:
+        """The engine's own objects that are compared by identity, such as `NONE`."""
+        found = {id(...): "builtins:Ellipsis"}
+        for module_name, module in sorted(sys.modules.items()):
+            for name, value in vars(module).items() if module_name.startswith(_PACKAGES) else ():
+                owner = value if isinstance(value, type | FunctionType) else type(value)
+                if owner is object or owner.__module__.startswith(_PACKAGES):
+                    home = _name_of(owner) if owner is value else f"{module_name}:{name}"
+                    found.setdefault(id(value), home)
+        return found
+
+
+@lru_cache(maxsize=16)
+def _nodes(graph: str) -> dict[str, Any]:
+    nodes: dict[str, Any] = json.loads(graph)
+    return nodes
+
+
+def _name_of(definition: Any) -> str:
+    return f"{definition.__module__}:{definition.__qualname__}"
+
+
+def _named(name: str) -> Any:
+    """Only the engine's own names are looked up, whatever a cache file says."""
+    if name in ("builtins:Ellipsis", "builtins:dict"):
+        return ... if name.endswith("Ellipsis") else dict
+    module, _, path = name.partition(":")
+    if not module.startswith("imblint.") or "__" in path:
+        raise ValueError(f"not a name of the engine: {name}")
+    return reduce(getattr, path.split("."), import_module(module))

@@ -1,0 +1,53 @@
+"""What one entry's run leaves for the others, as plain data without positions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+Tail = tuple[str, ...]
+"""The known end of a path: `("models", "*_best.pkl")` for `f"{out}/models/{name}_best.pkl"`."""
+
+
+class Save(NamedTuple):
+    tail: Tail
+    node: str | None
+    """The value's id in the summary's graph; None if no reader could learn anything from it."""
+    is_model: bool
+    is_remedied: bool
+    """Its rows were rebalanced, or its model was trained with a remedy."""
+    call: str
+    """The same for two entries that save through one line of a shared module."""
+    assumes: tuple[str, ...]
+
+
+class Summary(NamedTuple):
+    saves: tuple[Save, ...] = ()
+    loads: tuple[Tail, ...] = ()
+    graph: str = ""
+    """The saved values with their whole history, as JSON."""
+    refutes: tuple[str, ...] = ()
+    """What other runs may have assumed, in the terms of `Finding.assumes`, and this one saw."""
+
+
+class Link(NamedTuple):
+    """What another entry saved at a path that this one loads."""
+
+    graph: str
+    saves: tuple[Save, ...]
+
+
+Links = Mapping[Tail, Link]
+
+
+def agreement(one: Tail, other: Tail) -> int:
+    """How many names the ends of two paths share; 0 if they name different files."""
+    if one[-1] != other[-1] and "*" not in one[-1] and "*" not in other[-1]:
+        return 0
+    pairs = list(zip(reversed(one), reversed(other), strict=False))
+    differing = (
+        i for i, (a, b) in enumerate(pairs) if not (fnmatchcase(a, b) or fnmatchcase(b, a))
+    )
+    shared = next(differing, len(pairs))
+    return shared if shared == len(pairs) or shared > 1 else 0

@@ -1,0 +1,144 @@
+"""Which entries a check needs, and which of them have to run next.
+
+A check starts from the entries that pass through the named files. Their summaries name the paths
+that they load and save, which brings in the files that may be at the other end. An entry runs when
+its code has changed, and again only if what it loads has.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from imblint.facts.summary import Links, Summary, Tail
+from imblint.project.families import Families, Family, are_related
+from imblint.project.graph import reachable
+from imblint.project.linking import Linking
+from imblint.project.outcome import Memo, Outcome, Outcomes, fingerprint
+from imblint.project.project import Project
+from imblint.project.traits import Trait
+
+_MOST_RUNS = 5
+"""Of one entry. More are needed only if what it loads keeps changing which paths it uses."""
+_IMPORT_STEPS = 3
+"""How far from an entry the name of a file, and the call that saves it, may be."""
+_CONFIG_WORDS = (".yaml", ".yml", ".toml", ".ini", "config")
+"""A program that reads a config file may use a path that its code does not spell."""
+
+
+class Demand:
+    def __init__(self, project: Project, memo: Memo, *, afresh: bool = False) -> None:
+        self.project = project
+        self.outcomes: dict[str, Outcome] = {}
+        self._kept = Outcomes(project, memo)
+        self._afresh = afresh
+        self._families = Families(project)
+        self._stale: set[str] = set()
+        self._runs: Counter[str] = Counter()
+        self._asked: set[tuple[Family, Tail, Trait]] = set()
+        self._program = cache(lambda p: list(reachable([p], project.imported_by, _IMPORT_STEPS)))
+        self._others = cache(self._other_ends)
+        self._touching = project.entries_through(project.requested)
+        self._add(self._touching)
+
+    @cached_property
+    def linking(self) -> Linking:
+        summaries = {entry: self._summary(entry) for entry in self.outcomes}
+        return Linking(summaries, self._families.may_link)
+
+    def due(self) -> dict[str, Links]:
+        """The entries to run now, each with what it loads. None are left once all is settled."""
+        while more := set(self._wanted()) - self.outcomes.keys():
+            self._add(more)
+        links = {entry: self.linking.links(entry) for entry in self.outcomes}
+        due = self._stale | {
+            entry
+            for entry, outcome in self.outcomes.items()
+            if outcome.links != fingerprint(links[entry]) and self._runs[entry] < _MOST_RUNS
+        }
+        return {
+            entry: links[entry]
+            for entry in sorted(due)
+            if due.isdisjoint(reachable(self.linking.writers(entry), self.linking.writers))
+        }
+
+    def record(self, entry: str, outcome: Outcome) -> None:
+        self.outcomes[entry] = outcome
+        self._stale.discard(entry)
+        self._runs[entry] += 1
+        self._kept.remember(entry, outcome)
+        vars(self).pop("linking", None)
+
+    def edited(self, path: str) -> dict[str, Links]:
+        """After an edit of one file, the entries that decide at once what is shown in it."""
+        return {
+            entry: self.linking.links(entry)
+            for entry, outcome in self.outcomes.items()
+            if entry == path or any(path in f.paths for f in outcome.analysis.findings)
+        }
+
+    def _add(self, entries: set[str]) -> None:
+        for entry in entries:
+            # Even a stale summary helps: an edited reader then gets its links in its first run.
+            self.outcomes[entry], holds = self._kept.recall(entry)
+            if self._afresh or not holds:
+                self._stale.add(entry)
+        vars(self).pop("linking", None)
+
+    def _summary(self, entry: str) -> Summary:
+        return self.outcomes[entry].analysis.summary
+
+    def _wanted(self) -> Iterator[str]:
+        partners = defaultdict(set)
+        for reader, loads in self.linking.matches.items():
+            for writer, save in (match for matches in loads.values() for match in matches):
+                partners[reader].add(writer)
+                if save.node:
+                    partners[writer].add(reader)
+        for entry in reachable(self._touching, partners.__getitem__):
+            analysis = self.outcomes[entry].analysis
+            saves = [save for save in analysis.summary.saves if save.node]
+            for tail in analysis.summary.loads:
+                yield from self._spelling(entry, tail, "saves")
+            for save in saves:
+                yield from self._spelling(entry, save.tail, "loads")
+            alone = any(f.assumes_uncalled for f in analysis.findings)
+            if entry not in self.project.requested and (alone or any(s.assumes for s in saves)):
+                yield from self.project.entries_through([entry])  # One of them may call it.
+
+    def _spelling(self, entry: str, tail: Tail, trait: Trait) -> Iterator[str]:
+        """The files near `entry` that may save, or load, a file of this name."""
+        question = self._families.of(entry), tail[-1:], trait
+        if question in self._asked:
+            return
+        self._asked.add(question)
+        words = re.findall(r"[^\W\d_]+", tail[-1].rpartition(".")[0] or tail[-1])
+        spells = self.project.files.spells
+        for path in self._others(question[0], trait):
+            wanted = (*words[:1], *words[-1:], *_CONFIG_WORDS)
+            if not words or any(spells(m, word) for word in wanted for m in self._program(path)):
+                yield path
+
+    def _other_ends(self, family: Family, trait: Trait) -> list[str]:
+        """Entries, and scripts without ML that may prepare a table or pass one on."""
+        project = self.project
+        return [
+            path
+            for other, paths in self._unused.items()
+            if are_related(family, other)
+            for path in paths
+            if (
+                any(project.has(module, trait) for module in self._program(path))
+                if project.is_entry(path)
+                else project.has(path, "saves") and project.has(path, "loads")
+            )
+        ]
+
+    @cached_property
+    def _unused(self) -> dict[Family, list[str]]:
+        by_family = defaultdict(list)
+        for path in sorted(self.project.paths - self._touching):
+            by_family[self._families.of(path)].append(path)
+        return by_family
