@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .problems import ImbalanceError as ImbalanceError
     from .problems import ImbalanceWarning as ImbalanceWarning
     from .problems import InconclusiveWarning as InconclusiveWarning
+    from .problems import TrueScoreWarning as TrueScoreWarning
     from .remedies.base_rate import BaseRateClassifier as BaseRateClassifier
     from .remedies.focal import FocalLoss as FocalLoss
     from .remedies.focal import focal_loss as focal_loss
@@ -54,7 +55,7 @@ _MODULES: dict[str, tuple[str | None, str]] = {
     "assertions.splits": ("runtime", "assert_no_leakage assert_stratified assert_true_base_rate"),
     "hooks.notebook": ("runtime", "load_ipython_extension unload_ipython_extension"),
     "hooks.watcher": ("runtime", "Watcher watch"),
-    "problems": (None, "ImbalanceError ImbalanceWarning InconclusiveWarning"),
+    "problems": (None, "ImbalanceError ImbalanceWarning InconclusiveWarning TrueScoreWarning"),
     "remedies.base_rate": ("runtime", "BaseRateClassifier"),
     "remedies.focal": ("torch", "FocalLoss focal_loss"),
     "remedies.probabilities": ("runtime", "correct_probabilities cost_threshold"),

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
+import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from imblint.libraries import setting
+
 from .labels import Array, Labels, class_columns, to_floats
 
-_STACKS_BALANCED_ON_SAMPLE_WEIGHT = ("DecisionTree", "SGD", "HistGradientBoosting", "LGBM")
-"""Others work out "balanced" from the weighted counts, which leaves one correction."""
-
+_PACKAGES = ("catboost", "imblearn", "lightgbm", "sklearn", "xgboost")
 _WEIGHT_OPTIONS = (
     "class_weight",
     "class_weights",
@@ -95,7 +97,10 @@ def estimator_corrections(
             corrections.append(Correction(name, resampled / counts, is_weighting=False))
             counts = resampled
         elif hasattr(step, "get_params"):
-            corrections += _weightings(step, labels, counts, sample_weight)
+            options, has_weight = step.get_params(deep=False), sample_weight is not None
+            corrections += weightings(
+                _library_class(step), options, labels, counts, has_sample_weight=has_weight
+            )
             if type(step).__module__.startswith("imblearn.ensemble"):
                 inner = _ensemble_counts(step, labels, counts)
                 source = f"the resampling inside {name}"
@@ -139,28 +144,51 @@ def _ensemble_counts(ensemble: Any, labels: Labels, counts: Array) -> Array:
     return resampled_counts(sampler, labels, counts)
 
 
-def _weightings(
-    model: Any, labels: Labels, counts: Array, sample_weight: Any
+def weightings(
+    name: str,
+    options: Mapping[str, Any],
+    labels: Labels,
+    counts: Array,
+    *,
+    has_sample_weight: bool = False,
 ) -> Iterator[Correction]:
-    options = model.get_params(deep=False)
-    name = type(model).__name__
-    for option in _WEIGHT_OPTIONS:
-        value = options.get(option)
-        if value is None or value is False or _has_no_effect(name, option, len(counts)):
-            continue
-        if value is True or isinstance(value, str):
-            if sample_weight is not None and not name.startswith(_STACKS_BALANCED_ON_SAMPLE_WEIGHT):
-                continue
+    """What the options of an estimator such as `"lightgbm.LGBMClassifier"` do to the classes."""
+    given = {
+        option: value
+        for option in _WEIGHT_OPTIONS
+        if (value := options.get(option)) is not None and value is not False
+        if _takes_effect(name, option, len(counts))
+    }
+    if len(given) > 1 and len(given.keys() & (setting(name, "exclusive") or ())) > 1:
+        return  # The booster refuses them, and says so itself.
+    for option, value in given.items():
+        if value is not True and not isinstance(value, str):
+            yield Correction(option, class_weights(value, labels, option))
+        elif not (has_sample_weight and _makes_up_for_sample_weight(name)):
             power = {"SqrtBalanced": 0.5, "None": 0.0}.get(str(value), 1.0)
             yield Correction(f"{option}={value!r}", (counts.max() / counts) ** power)
-        else:
-            yield Correction(option, class_weights(value, labels, option))
 
 
-def _has_no_effect(model_name: str, option: str, classes: int) -> bool:
-    if option in ("scale_pos_weight", "is_unbalance"):
-        return classes != 2
-    return model_name.startswith("XGB")
+def _makes_up_for_sample_weight(name: str) -> bool:
+    """Whether the installed release works out "balanced" from the weighted counts."""
+    since, package = setting(name, "makes_up_since"), sys.modules.get(name.partition(".")[0])
+    return bool(since and package and _release(package.__version__) >= _release(since))
+
+
+def _library_class(model: Any) -> str:
+    """The package and name of a model's class or, for the user's own, of the one it extends."""
+    named = [(cls.__module__.partition(".")[0], cls.__name__) for cls in type(model).__mro__]
+    return ".".join(next((each for each in named if each[0] in _PACKAGES), named[0]))
+
+
+def _release(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:2]]
+
+
+def _takes_effect(name: str, option: str, classes: int) -> bool:
+    if option in ("scale_pos_weight", "is_unbalance") and classes != 2:
+        return False
+    return not name.startswith("xgboost.") or option == "scale_pos_weight"
 
 
 def has_remedy(estimator: Any) -> bool:

@@ -74,6 +74,8 @@ class Labels:
 
     classes: tuple[Any, ...]
     codes: Array
+    column: str | None = None
+    """The name of the series that held them."""
 
     def __len__(self) -> int:
         return len(self.codes)

@@ -45,6 +45,10 @@ class ImbalanceWarning(_RuleViolation, UserWarning):
     """A mistake that `watch()` saw. It has the rule's `code`, a `message` and a `help` line."""
 
 
+class TrueScoreWarning(UserWarning):
+    """The scores that followed from a mistake that `watch()` has shown, at the true base rate."""
+
+
 class InconclusiveWarning(UserWarning):
     """An assertion found nothing wrong, but the data could have hidden the mistake."""
 

@@ -31,12 +31,19 @@ from ..problems import Doubt, Problem, Verdict, conclude, percent
 
 SAMPLER_HELP = (
     "give one weight for each row of the loader's own data set and draw with replacement, "
-    "as `runtime_checks.balanced_sampler(y)` does"
+    "as `runtime_checks.balanced_sampler` does"
 )
 
 MIN_LIFT = 1.5
 """A smaller change in a class's weight or share is not a correction."""
 
+_WEIGHT_MAKERS = {
+    "sample_weight": 'scikit-learn\'s `compute_sample_weight` with "balanced"',
+    "the sampler": "`runtime_checks.balanced_sampler`",
+    "the loss's pos_weight": "`runtime_checks.pos_weight`",
+    "the loss's weight": "`runtime_checks.weighted_loss`",
+    "the loss's alpha": 'scikit-learn\'s `compute_class_weight` with "balanced"',
+}
 _OVERSHOOT = 2.0
 _MAX_DRAWS = 200_000
 
@@ -92,10 +99,12 @@ def assert_weights_favor_rare(weights: Any, y: Any, *, err_msg: str = "") -> Non
     """
     __tracebackhide__ = True
     labels = read_labels(y)
+    source = "the weighting"
     if hasattr(weights, "children"):
         found = loss_weighting(weights, labels)
         weights = found.factors if found else np.ones(len(labels.classes))
-    correction = Correction("the weighting", class_weights(weights, labels, "weights"))
+        source = found.source if found else "the loss's weight"
+    correction = Correction(source, class_weights(weights, labels, "weights"))
     verdict: Verdict = inverted_weights(labels, labels.counts, correction, or_equal=True)
     if not _is_rarer(labels.counts, labels.rare, labels.common):
         verdict = Doubt(
@@ -131,7 +140,7 @@ def double_correction(
         "IMB003",
         f"{labels.name(rare)} is boosted {steps}, so it counts {total:,.1f} times as much as "
         f"{labels.name(common)}",
-        "keep one correction: resample or weight, not both",
+        f"keep one correction: drop {' or '.join(c.source for c, _ in strong)}",
     )
 
 
@@ -152,9 +161,17 @@ def inverted_weights(
                 f"{correction.source} gives {weights[rare]:.3g} to {labels.name(rare)} "
                 f"({counts[rare]:,} rows) and {weights[common]:.3g} to {labels.name(common)} "
                 f"({counts[common]:,} rows), so it does not favour the rare class",
-                "weight by inverse frequency, as `runtime_checks.balanced_class_weights(y)` does",
+                inverse_frequency_help(correction.source, counts),
             )
     return None
+
+
+def inverse_frequency_help(source: str, counts: Array) -> str:
+    """Each kind of weighting takes its weights in a form of its own."""
+    if source == "scale_pos_weight":
+        return f"give it the negative rows over the positive ones, {counts[0] / counts[1]:.3g} here"
+    maker = _WEIGHT_MAKERS.get(source, "`runtime_checks.balanced_class_weights`")
+    return f"weight by inverse frequency, as {maker} does"
 
 
 def misfit_sampler(sampler: Any, rows: int) -> Problem | None:

@@ -110,7 +110,7 @@ def _stratification(train: Labels, test: Labels, rtol: float) -> Iterator[Verdic
         smaller_part = min(expected, totals[code] - expected)
         is_absent = not found or not train.counts[code]
         if abs(found - expected) >= max(_ROUNDING_ROWS, rtol * smaller_part):
-            help = "pass `stratify=y` to the split, or use `StratifiedKFold`"
+            help = "pass the labels to the split as `stratify=`, or use `StratifiedKFold`"
             if train.skew < 1.1 and test.skew >= SKEW_RATIO:
                 help = f"if y_train was resampled, pass it as it was before; otherwise {help}"
             yield Problem(

@@ -3,23 +3,31 @@
 from __future__ import annotations
 
 import inspect
-import linecache
 import os
 import sys
 from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import islice
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 from imblint.core.findings import Span
 
+from .source import column_at
+
 PACKAGES = ("sklearn", "imblearn", "torch", "xgboost", "lightgbm", "catboost", "runtime_checks")
 """Those with something to watch."""
 
-_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _STANDARD_LIBRARY = os.path.dirname(inspect.__file__) + os.sep
-_GO_BETWEENS = ("sklearn/utils/_param_validation.py", "sklearn/metrics/_plot/")
+_GO_BETWEENS = (
+    "sklearn/utils/_param_validation.py",
+    "sklearn/metrics/_plot/",
+    "runtime_checks/assertions/",
+    "runtime_checks/hooks/",
+    "runtime_checks/remedies/torch_weights.py",
+    "runtime_checks/remedies/training.py",
+    "runtime_checks/report/",
+)
 
 
 @cache
@@ -36,7 +44,7 @@ def is_library_file(path: str) -> bool:
 def _is_go_between(path: str) -> bool:
     """Code that only passes on what its caller asked for."""
     portable = path.replace(os.sep, "/")
-    return path.startswith(_PACKAGE) or any(part in portable for part in _GO_BETWEENS)
+    return any(part in portable for part in _GO_BETWEENS)
 
 
 def is_users_call(frame: FrameType | None) -> bool:
@@ -46,7 +54,7 @@ def is_users_call(frame: FrameType | None) -> bool:
 
 
 class Call:
-    __slots__ = ("args", "frame", "function", "is_nested", "kwargs", "result")
+    __slots__ = ("args", "depth", "frame", "function", "kwargs", "result")
 
     def __init__(
         self,
@@ -54,19 +62,23 @@ class Call:
         args: tuple[Any, ...],
         kwargs: dict[str, Any],
         frame: FrameType,
-        is_nested: bool,
+        depth: int,
     ) -> None:
         self.function = function
         self.args = args
         self.kwargs = kwargs
         self.frame = frame
-        self.is_nested = is_nested
-        """Whether another watched call is under way."""
+        self.depth = depth
+        """How many other watched calls are under way."""
         self.result: Any = None
 
     @property
     def name(self) -> str:
         return self.function.__name__
+
+    @property
+    def is_nested(self) -> bool:
+        return self.depth > 0
 
     def argument(self, position: int) -> Any:
         """An argument by its place in the signature, however it was passed; None if absent."""
@@ -85,22 +97,19 @@ class Call:
         frame = self.frame
         while frame.f_back and is_library_file(frame.f_code.co_filename):
             frame = frame.f_back
-        path = frame.f_code.co_filename
-        positions = islice(frame.f_code.co_positions(), frame.f_lasti // 2, None)
-        line, end_line, start, end = next(positions)
-        line = line or frame.f_lineno
-        end_line = end_line or line
-        columns = _column(path, line, start), _column(path, end_line, end)
-        return Span(path, None, line, columns[0], end_line, columns[1])
+        return _span(frame.f_code.co_filename, frame.f_code, frame.f_lasti)
+
+
+@lru_cache(maxsize=256)
+def _span(path: str, code: CodeType, instruction: int) -> Span:
+    line, end_line, start, end = next(islice(code.co_positions(), instruction // 2, None))
+    line = line or code.co_firstlineno
+    end_line = end_line or line
+    columns = column_at(path, line, start), column_at(path, end_line, end)
+    return Span(path, None, line, columns[0], end_line, columns[1])
 
 
 @lru_cache(maxsize=256)
 def _parameters(function: Callable[..., Any]) -> tuple[str, ...]:
     parameters = inspect.signature(function).parameters.values()
     return tuple(p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD)
-
-
-def _column(path: str, line: int, offset: int | None) -> int:
-    """Code objects count bytes from 0; findings count characters from 1."""
-    before = linecache.getline(path, line).encode(errors="replace")[: offset or 0]
-    return len(before.decode(errors="ignore")) + 1

@@ -8,15 +8,12 @@ import sys
 import threading
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..problems import ImbalanceError, ImbalanceWarning
 from .calls import PACKAGES, Call, is_users_call
 from .patches import AfterImport, Function, Undo, patch_function, patch_method
 from .targets import Observer, imported_targets
-
-if TYPE_CHECKING:
-    from .watcher import Watcher
 
 logger = logging.getLogger("runtime_checks")
 
@@ -36,11 +33,11 @@ _thread = _Thread()
 _lock = threading.RLock()
 _undo: dict[tuple[Any, str], Undo | None] = {}
 
-watchers: list[Watcher] = []
-"""The open `watch()` blocks, outermost first."""
+watchers: list[Any] = []
+"""The open `watch()` blocks, outermost first. Observers are handed the last."""
 
 
-def attach(watcher: Watcher) -> None:
+def attach(watcher: object) -> None:
     with _lock:
         watchers.append(watcher)
         if len(watchers) == 1:
@@ -48,7 +45,7 @@ def attach(watcher: Watcher) -> None:
         _patch_imported()
 
 
-def detach(watcher: Watcher) -> None:
+def detach(watcher: object) -> None:
     with _lock:
         watchers.remove(watcher)
         if watchers:
@@ -82,17 +79,17 @@ def _hook(observer: Observer, function: Function) -> Function:
             return function(*args, **kwargs)
         call = None
         if observer.internal or is_users_call(sys._getframe(1)):
-            call = Call(function, args, kwargs, sys._getframe(1), _thread.depth > 0)
+            call = Call(function, args, kwargs, sys._getframe(1), _thread.depth)
         if call and observer.before:
-            _observe(observer, call)
+            _observe(observer.module, observer.before, call)
         _thread.depth += 1
         try:
             result = function(*args, **kwargs)
         finally:
             _thread.depth -= 1
-        if call and not observer.before:
+        if call and observer.after:
             call.result = result
-            _observe(observer, call)
+            _observe(observer.module, observer.after, call)
         return result
 
     if not observer.is_step:
@@ -114,18 +111,16 @@ def _hook(observer: Observer, function: Function) -> Function:
 
 
 @functools.cache
-def _load(observer: Observer) -> Function:
-    function: Function = getattr(
-        import_module(f".{observer.module}", __package__), observer.function
-    )
+def _load(module: str, name: str) -> Function:
+    function: Function = getattr(import_module(f".{module}", __package__), name)
     return function
 
 
-def _observe(observer: Observer, call: Call) -> None:
+def _observe(module: str, name: str, call: Call) -> None:
     __tracebackhide__ = True
     _thread.is_observing = True
     try:
-        _load(observer)(watchers[-1], call)
+        _load(module, name)(watchers[-1], call)
     except (ImbalanceError, ImbalanceWarning) as finding:
         raise finding.with_traceback(None) from None
     except Exception:

@@ -1,76 +1,30 @@
-"""What has happened to the data, in a few hundred bytes a step: no array is kept.
-
-Rows are recognised by their labels, which scalers, encoders and copies leave alone.
-"""
+"""What has happened to the data and the models, in a few hundred bytes a step."""
 
 from __future__ import annotations
 
-import zlib
 from collections import deque
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
-from weakref import WeakKeyDictionary
+from itertools import islice
+from typing import Any, Literal
 
 import numpy as np
 
 from imblint.core.findings import Span
+from imblint.core.settings import Settings
 
 from ..corrections import Correction
-from ..labels import Array, Labels, read_labels, row_count
-from ..leakage.table import Table, spread
-
-if TYPE_CHECKING:
-    from .on_torch import Loader
+from ..labels import Array, Labels, row_count
+from .fingerprints import Fingerprint, Origin, Probe, flat_labels
+from .identities import ByIdentity
+from .models import Event, Model, Prediction
+from .sightings import Sighting, Target, Unsettled
+from .true_scores import TrueScores
 
 Role = Literal["training", "held out"]
 
 _REMEMBERED = 256
-_MOST_CLASSES = 1000
-_PROBE_ROWS = 32
-_PROBE_COLUMNS = 4
-
-
-class Fingerprint(NamedTuple):
-    """The same for a list of labels however its classes are spelled."""
-
-    counts: tuple[int, ...]
-    order: int
-
-    @classmethod
-    def of(cls, labels: Labels) -> Fingerprint:
-        changes = labels.codes[1:] != labels.codes[:-1]
-        return cls(tuple(sorted(labels.counts.tolist())), zlib.crc32(changes.tobytes()))
-
-
-class Probe(NamedTuple):
-    """Traces of the first columns that shifting and scaling leave alone."""
-
-    sample: Array
-    """Some rows, standardised."""
-    class_means: Array
-    """Standardised, so they also survive a shuffle."""
-
-    @classmethod
-    def of(cls, X: Any, labels: Labels | None) -> Probe | None:
-        try:
-            table = Table(
-                X.iloc[:, :_PROBE_COLUMNS] if hasattr(X, "iloc") and X.ndim == 2 else X, "X"
-            )
-        except (TypeError, ValueError):
-            return None
-        rows = np.arange(table.rows)
-        values = table.values(rows, np.arange(min(table.width, _PROBE_COLUMNS)))
-        with np.errstate(all="ignore"):
-            values = (values - values.mean(axis=0)) / values.std(axis=0)
-        means = np.full(values.shape[1], np.nan)
-        if labels is not None and len(labels) == table.rows:
-            means = values[labels.codes == 0].mean(axis=0)
-        return cls(values[spread(rows, _PROBE_ROWS)], means)
-
-    def shares_a_column(self, other: Probe) -> bool:
-        in_order = np.abs(self.sample[:, :, None] - other.sample[:, None]).max(axis=0) < 1e-4
-        shuffled = np.abs(self.class_means[:, None] - other.class_means) < 1e-6
-        return bool(in_order.any() or (shuffled & (np.abs(other.class_means) > 1e-4)).any())
+_COMPARED = 16
+"""How many of the last predictions a metric's argument is compared with."""
 
 
 @dataclass
@@ -92,6 +46,7 @@ class Resampling:
     is_trained_on: bool = False
     is_explained: bool = False
     """A finding has already said that these rows should not have been made."""
+    true_scores: TrueScores | None = None
 
     def original_counts(self, labels: Labels) -> Array:
         """`before`, in the order of the classes of `labels`."""
@@ -105,16 +60,13 @@ class Resampling:
 
 
 @dataclass(frozen=True)
-class Prediction:
-    model_id: int
-    is_baseline: bool
-    rows: int
-    is_remedied: bool
-    remedy: tuple[Span, str] | None
-    """Where the model got its remedy, if that was seen."""
-    score_sums: Array | None = None
-    has_hard_scores: bool = False
-    """Its probabilities are all 0 or 1, as a full-grown tree's are."""
+class LeakedFolds:
+    """A cross-validation of resampled rows."""
+
+    site: Span
+    before: Array
+    after: Array
+    true_scores: TrueScores
 
 
 @dataclass(frozen=True)
@@ -126,23 +78,55 @@ class BlindSplit:
 
 
 @dataclass
-class History:
-    resamplings: deque[Resampling] = field(default_factory=lambda: deque(maxlen=_REMEMBERED))
-    parts: deque[tuple[Fingerprint, Role]] = field(
-        default_factory=lambda: deque(maxlen=_REMEMBERED)
-    )
-    predictions: deque[Prediction] = field(default_factory=lambda: deque(maxlen=_REMEMBERED))
-    blind_splits: dict[int, BlindSplit] = field(default_factory=dict)
-    """By the number of training rows."""
-    remedies: dict[int, tuple[Span, str] | None] = field(default_factory=dict)
-    """By the id of a fitted model."""
-    last_remedy: tuple[Span, str] | None = None
+class Dataset:
+    is_trained_on: bool = False
 
-    sampler_sites: WeakKeyDictionary[Any, Span] = field(default_factory=WeakKeyDictionary)
-    loaders: WeakKeyDictionary[Any, Loader] = field(default_factory=WeakKeyDictionary)
-    training_loader: Loader | None = None
-    """The last one to start an epoch with gradients on."""
-    trained_datasets: set[int] = field(default_factory=set)
+
+@dataclass
+class Loader:
+    """The classes of the rows that training draws from, and what has boosted them."""
+
+    classes: Labels | None = None
+    """One row for each class."""
+    counts: Array | None = None
+    """The rows of each class before any correction."""
+    corrections: list[Correction] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    resampling: Resampling | None = None
+    by_weight_only: bool = False
+    """The labels are out of sight, so rows of one sampler weight stand for a class."""
+    sampler_site: Span | None = None
+    """Set if its sampler lifts the rare class."""
+    model: Model = field(default_factory=Model)
+    """Stands for whatever it trains."""
+    dataset: Dataset = field(default_factory=Dataset)
+    batch_size: int | None = None
+
+
+class History:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.resamplings: deque[Resampling] = deque(maxlen=_REMEMBERED)
+        self.parts: deque[tuple[Fingerprint, Role]] = deque(maxlen=_REMEMBERED)
+        self.origins: dict[Fingerprint, Origin] = {}
+        """Of all that was split, trained on or otherwise used as labels."""
+        self.blind_splits: dict[int, BlindSplit] = {}
+        """By the number of training rows."""
+        self.leaked_folds: LeakedFolds | None = None
+
+        self.models: ByIdentity[Model] = ByIdentity()
+        self.last_trained: Model | None = None
+        self.last_remedied: Model | None = None
+        self.predictions: deque[Prediction] = deque(maxlen=_REMEMBERED)
+        self.scoring_at: Span | None = None
+        """The last call of `.score`."""
+        self.sightings: set[Sighting] = set()
+
+        self.sampler_sites: ByIdentity[Span] = ByIdentity()
+        self.datasets: ByIdentity[Dataset] = ByIdentity()
+        self.loaders: ByIdentity[Loader] = ByIdentity()
+        self.training_loader: Loader | None = None
+        """The last one to start an epoch with gradients on."""
 
     def resampling_of(self, labels: Labels | None, X: Any = None) -> Resampling | None:
         """The sampler that these rows came from, if any did."""
@@ -167,23 +151,79 @@ class History:
         roles = {role for known, role in self.parts if known == fingerprint}
         return roles.pop() if len(roles) == 1 else None
 
-    def note_training(self, labels: Labels) -> None:
-        counts = Fingerprint.of(labels).counts
+    def note_labels(self, X: Any, labels: Labels, *parts: Labels) -> None:
+        """These are true labels, and `parts` were made from them."""
+        fingerprint = Fingerprint.of(labels)
+        origin = self.origins.pop(fingerprint, None) or Origin.of(X, labels)
+        self.origins |= dict.fromkeys([fingerprint, *map(Fingerprint.of, parts)], origin)
+        while len(self.origins) > _REMEMBERED:
+            del self.origins[next(iter(self.origins))]
+
+    def is_labels(self, labels: Labels | None, model: Model) -> bool:
+        """Whether these are known as true labels, or are what the model's training left over."""
+        if labels is None:
+            return False
+        if Fingerprint.of(labels) in self.origins:
+            return True
+        if len(model.trained_on) != len(labels.classes):
+            return False
+        whole = tuple(sorted((labels.counts + model.trained_on).tolist()))
+        return any(known.counts == whole for known in self.origins)
+
+    def stated_balance(self, labels: Labels) -> Literal["skewed", "balanced"] | None:
+        """What the config says of this target. Live labels are known by their column alone."""
+        settings, stated = self.settings, self.settings.balance
+        if settings.targets:
+            origin = self.origins.get(Fingerprint.of(labels))
+            column = labels.column or (origin and origin.column)
+            for key, value in settings.targets.items():
+                if column in (key, key.rpartition(":")[2]):
+                    if isinstance(value, tuple):
+                        is_skewed = max(value) >= settings.skew_ratio * min(value)
+                        value = "skewed" if is_skewed else "balanced"
+                    stated = value
+        return None if stated == "auto" else stated
+
+    def is_skewed(self, labels: Labels, counts: Array | None = None) -> bool:
+        if stated := self.stated_balance(labels):
+            return stated == "skewed"
+        skew = labels.skew if counts is None else counts.max() / counts.min()
+        return bool(skew >= self.settings.skew_ratio)
+
+    def model_of(self, model: Any) -> Model:
+        return self.models.get(model) or self.models.set(model, Model.of(model))
+
+    def note_training(self, model: Model, X: Any, labels: Labels) -> None:
+        self.note_labels(X, labels)
+        model.trained_on, self.last_trained = tuple(labels.counts.tolist()), model
+        counts = tuple(sorted(model.trained_on))
         for resampling in self.resamplings:
             resampling.is_trained_on |= resampling.fingerprint.counts == counts
 
-    def last_prediction(self, rows: int) -> Prediction | None:
-        return next((p for p in reversed(self.predictions) if p.rows == rows), None)
+    def prediction_deciding(self, labels: Array | None) -> Prediction | None:
+        """The last prediction that these labels are, or were cut from by a threshold."""
+        if labels is None:
+            return None
+        recent = islice((p for p in reversed(self.predictions) if p.rows == len(labels)), _COMPARED)
+        return next((p for p in recent if p.decides(labels)), None)
 
+    def prediction_for(self, given: Any, rows: int) -> Prediction | None:
+        """The prediction that a metric was given; failing that, the last of as many rows."""
+        last = next((p for p in reversed(self.predictions) if p.rows == rows), None)
+        return last and (self.prediction_deciding(flat_labels(given)) or last)
 
-def class_labels(y: Any) -> Labels | None:
-    """None for what is not a classification target: measurements, ids, a single class."""
-    try:
-        labels = read_labels(y)
-    except (TypeError, ValueError):
-        return None
-    return labels if 2 <= len(labels.classes) <= min(_MOST_CLASSES, len(labels) / 2) else None
+    def target_of(self, labels: Labels, model: Model | None) -> Target:
+        resampling = self.resampling_of(labels)
+        counts = resampling.original_counts(labels) if resampling else labels.counts
+        by_class = tuple(zip(labels.classes, counts.tolist(), strict=True))
+        return Target(by_class, model, self.origins.get(Fingerprint.of(labels)))
 
+    def note_metric(
+        self, labels: Labels | None, model: Model | None, *, sees_rare_class: bool = True
+    ) -> None:
+        """A metric other than accuracy. If its labels are out of sight, it may be about any."""
+        target = self.target_of(labels, model) if labels else Target()
+        self.sightings.add(Sighting(target, sees_rare_class))
 
-def first_rows(labels: Labels) -> Array:
-    return np.unique(labels.codes, return_index=True)[1]
+    def settles(self, unsettled: Unsettled) -> bool:
+        return any(map(unsettled.is_settled_by, list(self.sightings)))

@@ -1,147 +1,137 @@
-"""Observers of fitting and predicting: IMB003, IMB011, and what cross-validation is given."""
+"""Observers of fitting, cross-validating and predicting in scikit-learn's manner."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
-
-import numpy as np
 
 from imblint.core.findings import Span
 
-from ..assertions.corrections import MIN_LIFT, double_correction, inverted_weights
-from ..assertions.predictions import CALIBRATION_HELP
-from ..corrections import Correction, estimator_corrections, has_remedy, searches_weights
-from ..labels import SKEW_RATIO, Array, Labels, to_numpy
+from ..corrections import estimator_corrections, searches_weights
+from ..labels import Labels, row_count, to_numpy
 from ..problems import Problem, percent
 from .calls import Call
-from .history import Prediction, class_labels
+from .fingerprints import class_labels
+from .models import Model, Prediction
 from .on_metrics import is_classifier, judge_scoring
-from .on_splits import judge_blind_split, judge_resampled, judge_unstratified, stratifying_help
-from .watcher import Event, Watcher
+from .splitting import (
+    IN_PIPELINE_HELP,
+    judge_resampled,
+    judge_unstratified,
+    own_weights_help,
+    stratifying_help,
+)
+from .training import by_class, judge_training
+from .watcher import Watcher
+
+_CALIBRATORS = ("CalibratedClassifierCV", "BaseRateClassifier")
+_FEWEST_ROWS = 10
+"""A service predicts a row at a time, and no metric is computed from that."""
 
 
 def fit(watcher: Watcher, call: Call) -> None:
-    model, X = call.args[0], call.argument(1)
+    watcher.count("fit")
+    history, model, X = watcher.history, call.args[0], call.argument(1)
     labels = class_labels(call.argument(2)) if is_classifier(model) else None
     if labels is None:
         return
-    site = call.site()
-    resampling = watcher.history.resampling_of(labels, X)
+    site, record = call.site(), history.models.set(model, Model.of(model))
+    resampling = history.resampling_of(labels, X)
     last_step = model.steps[-1][1] if hasattr(model, "steps") else model
-    kind = type(last_step).__name__
-    if kind == "CalibratedClassifierCV":
+    kind, cv = type(last_step).__name__, getattr(last_step, "cv", None)
+    if kind in _CALIBRATORS:
         if resampling and not resampling.only_cleans and not resampling.is_explained:
-            _report_calibration(watcher, site, labels, resampling.site)
-    elif kind.endswith("CV") and getattr(last_step, "cv", None) != "prefit":
-        _judge_folds(watcher, site, X, labels, getattr(last_step, "cv", None))
+            _report_calibration(watcher, site, kind, labels, resampling.site)
+    elif kind.endswith("CV") and cv != "prefit":
+        # `LogisticRegressionCV` takes no estimator, so no sampler can go inside its folds.
+        help = IN_PIPELINE_HELP if hasattr(last_step, "estimator") else own_weights_help(kind)
+        _judge_folds(watcher, site, X, labels, cv, help)
+        history.leaked_folds = None  # A mean over a search's candidates would say nothing.
         if kind.endswith("SearchCV"):
-            judge_scoring(watcher, site, model, last_step.scoring, labels)
+            judge_scoring(watcher, site, record, last_step.scoring, labels)
     elif getattr(last_step, "oob_score", False) and resampling:
-        judge_resampled(watcher, "IMB007", site, X, labels)
+        help = "drop `oob_score`, and score on rows that were held out before the resampling"
+        judge_resampled(watcher, "IMB007", site, X, labels, help)
 
     weight = call.option("sample_weight")
     if weight is None:
         weight = next((v for k, v in call.kwargs.items() if k.endswith("__sample_weight")), None)
-    _judge_training(watcher, site, model, X, labels, weight)
+    _judge_estimator(watcher, site, model, record, X, labels, weight)
 
 
 def partial_fit(watcher: Watcher, call: Call) -> None:
     """A batch cannot be traced, so it may come from any resampled rows that are not held out."""
+    watcher.count("fit")
     for resampling in watcher.history.resamplings:
         resampling.is_trained_on |= resampling.source is None
 
 
 def cross_validate(watcher: Watcher, call: Call) -> None:
-    model, X = call.argument(0), call.argument(1)
+    watcher.count("cross-validation")
+    history, model, X = watcher.history, call.argument(0), call.argument(1)
     labels = class_labels(call.argument(2)) if is_classifier(model) else None
     if labels is None:
         return
-    site = call.site()
-    _judge_folds(watcher, site, X, labels, call.option("cv"))
+    site, record = call.site(), Model.of(model)
+    _judge_folds(watcher, site, X, labels, call.option("cv"), IN_PIPELINE_HELP)
+    folds = history.leaked_folds
     if call.name != "cross_val_predict":
-        judge_scoring(watcher, site, model, call.option("scoring"), labels)
+        judge_scoring(watcher, site, record, call.option("scoring"), labels)
+    elif folds and folds.site == site and (resampling := history.resampling_of(labels, X)):
+        resampling.is_explained, resampling.true_scores = True, folds.true_scores
     weight = (call.option("params") or {}).get("sample_weight")
-    _judge_training(watcher, site, model, X, labels, weight)
+    _judge_estimator(watcher, site, model, record, X, labels, weight)
+
+
+def out_of_fold_predictions(watcher: Watcher, call: Call) -> None:
+    model = watcher.history.last_trained
+    if model and is_classifier(call.argument(0)):
+        are_scores = (call.option("method") or "predict") != "predict"
+        watcher.history.predictions.append(Prediction.of(model, call.result, are_scores=are_scores))
+
+
+def compare_remedies(watcher: Watcher, call: Call) -> None:
+    watcher.count("cross-validation")
+    if labels := class_labels(call.argument(2)):
+        help = "pass the original rows: `compare_remedies` resamples inside each fold"
+        _judge_folds(watcher, call.site(), call.argument(1), labels, call.option("cv"), help)
+        watcher.history.leaked_folds = None
+        watcher.history.note_metric(labels, None)
 
 
 def predict(watcher: Watcher, call: Call) -> None:
-    model, history = call.args[0], watcher.history
-    result = to_numpy(call.result)
-    sums, is_hard = None, False
-    if call.name != "predict":
-        sums = np.atleast_1d(result.sum(axis=0, dtype=np.float64))
-        is_hard = bool(((result == 0) | (np.abs(result) == 1)).all())
-    remedy = history.remedies.get(id(model))
-    is_remedied = remedy is not None or has_remedy(model)
-    is_baseline = type(model).__name__ == "DummyClassifier"
-    history.predictions.append(
-        Prediction(id(model), is_baseline, len(result), is_remedied, remedy, sums, is_hard)
+    if isinstance(call.result, list | tuple) or row_count(call.result) < _FEWEST_ROWS:
+        return  # Several outputs, or too few rows.
+    output, history = to_numpy(call.result), watcher.history
+    are_scores = call.name != "predict" or (
+        output.dtype.kind == "f" and bool((output[:100] % 1 != 0).any())
     )
+    model = history.model_of(call.args[0])
+    history.predictions.append(Prediction.of(model, output, are_scores=are_scores))
 
 
-def judge_corrections(
-    watcher: Watcher,
-    site: Span,
-    labels: Labels,
-    counts: Array,
-    corrections: Sequence[Correction],
-    earlier: Sequence[Event],
-) -> Event | None:
-    """Judge one training run, and return where it got its remedy, if it has one."""
-    rare, common = int(counts.argmin()), int(counts.argmax())
-    strong = [c for c in corrections if c.lift(rare, common) >= MIN_LIFT]
-    remedy = (earlier[0] if earlier else (site, "trained with a remedy")) if strong else None
-    watcher.history.last_remedy = remedy or watcher.history.last_remedy
-    if problem := double_correction(labels, counts, corrections):
-        watcher.report(problem, site, *earlier, (site, "trained"))
-    # After a correction, weighting the common class back up is a method, not a mistake.
-    elif not strong and counts[common] >= SKEW_RATIO * counts[rare]:
-        for correction in corrections:
-            if correction.is_weighting and (
-                problem := inverted_weights(labels, counts, correction)
-            ):
-                watcher.report(problem, site, (site, "weighted"))
-    return remedy
+def _judge_folds(watcher: Watcher, site: Span, X: Any, labels: Labels, cv: Any, help: str) -> None:
+    if judge_resampled(watcher, "IMB007", site, X, labels, help):
+        return
+    if better := stratifying_help(cv):
+        judge_unstratified(watcher, site, labels, better)
 
 
-def _judge_folds(watcher: Watcher, site: Span, X: Any, labels: Labels, cv: Any) -> None:
-    if not judge_resampled(watcher, "IMB007", site, X, labels) and (help := stratifying_help(cv)):
-        judge_unstratified(watcher, site, labels, help)
-
-
-def _judge_training(
-    watcher: Watcher, site: Span, model: Any, X: Any, labels: Labels, sample_weight: Any
+def _judge_estimator(
+    watcher: Watcher, site: Span, model: Any, record: Model, X: Any, labels: Labels, weight: Any
 ) -> None:
-    history = watcher.history
-    judge_blind_split(watcher, labels)
-    history.note_training(labels)
-    history.remedies.pop(id(model), None)
-    if sample_weight is not None and not _follows_classes(to_numpy(sample_weight), labels):
-        sample_weight = None
-    corrections = estimator_corrections(model, labels, sample_weight)
+    corrections = estimator_corrections(model, labels, by_class(weight, labels))
     if searches_weights(model):
         corrections = [correction for correction in corrections if not correction.is_weighting]
-    counts, earlier = labels.counts, []
-    if resampling := history.resampling_of(labels, X):
-        counts, earlier = resampling.original_counts(labels), [(resampling.site, "resampled")]
-        corrections.insert(0, resampling.correction(labels))
-    if remedy := judge_corrections(watcher, site, labels, counts, corrections, earlier):
-        history.remedies[id(model)] = remedy
+    judge_training(watcher, site, record, X, labels, corrections)
 
 
-def _follows_classes(weights: Array, labels: Labels) -> bool:
-    """Weights for age, amount or survey design differ within a class, and are no remedy."""
-    if weights.shape != labels.codes.shape:
-        return False
-    by_class = np.bincount(labels.codes, weights) / labels.counts
-    return bool(np.allclose(weights, by_class[labels.codes]))
-
-
-def _report_calibration(watcher: Watcher, site: Span, labels: Labels, resampled_at: Span) -> None:
+def _report_calibration(
+    watcher: Watcher, site: Span, kind: str, labels: Labels, resampled_at: Span
+) -> None:
     message = (
         "the calibration is fitted on resampled rows, so it learns their false base rate of "
         f"{percent(labels.counts[labels.rare] / len(labels))}"
     )
-    problem = Problem("IMB006", message, CALIBRATION_HELP)
+    sampler = "as its `remedy`" if kind == "BaseRateClassifier" else "in a pipeline inside it"
+    problem = Problem("IMB006", message, f"fit it on the original rows, with the sampler {sampler}")
     watcher.report(problem, site, (resampled_at, "resampled"), (site, "calibrated"))

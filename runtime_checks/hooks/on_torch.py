@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,9 @@ import torch
 
 from imblint.core.findings import Span
 
-from ..assertions.corrections import MIN_LIFT, SAMPLER_HELP, inverted_weights, misfit_sampler
+from ..assertions.corrections import MIN_LIFT, SAMPLER_HELP, misfit_sampler
 from ..corrections import Correction
-from ..labels import SKEW_RATIO, Array, Labels
+from ..labels import Labels
 from ..loaders import (
     dataset_labels,
     expected_draws,
@@ -23,11 +23,12 @@ from ..loaders import (
 )
 from ..problems import Problem, percent
 from .calls import Call
-from .history import Resampling, class_labels
-from .on_fits import judge_corrections
-from .on_metrics import report_resampled_evaluation
-from .on_splits import judge_blind_split, judge_resampled, judge_unstratified
-from .watcher import Event, Watcher
+from .fingerprints import class_labels
+from .history import Dataset, Loader
+from .scoring import report_resampled_evaluation
+from .splitting import judge_blind_split, judge_resampled, judge_unstratified
+from .training import judge_corrections, judge_weights
+from .watcher import Watcher
 
 _WEIGHT_PARAMETER = {
     "binary_cross_entropy_with_logits": "pos_weight",
@@ -39,27 +40,8 @@ _WEIGHTS_JUDGED_AN_EPOCH = 8
 _MOST_LEVELS = 1000
 
 
-@dataclass
-class Loader:
-    """The classes of the rows that training draws from, and what has boosted them."""
-
-    classes: Labels | None = None
-    """One row for each class."""
-    counts: Array | None = None
-    """The rows of each class before any correction."""
-    corrections: list[Correction] = field(default_factory=list)
-    events: list[Event] = field(default_factory=list)
-    resampling: Resampling | None = None
-    by_weight_only: bool = False
-    """The labels are out of sight, so rows of one sampler weight stand for a class."""
-    sampler_site: Span | None = None
-    """Set if its sampler lifts the rare class."""
-    dataset_id: int = 0
-    batch_size: int | None = None
-
-
 def new_sampler(watcher: Watcher, call: Call) -> None:
-    watcher.history.sampler_sites[call.args[0]] = call.site()
+    watcher.history.sampler_sites.set(call.args[0], call.site())
     _judge_replacement(watcher, call.args[0], call.site())
 
 
@@ -72,11 +54,12 @@ def new_epoch(watcher: Watcher, call: Call) -> None:
     record = history.loaders.get(loader) or _examine(watcher, loader, call)
     if torch.is_grad_enabled():
         history.training_loader = record
-        history.trained_datasets.add(record.dataset_id)
+        record.dataset.is_trained_on = True
         watcher.judged_weights.clear()
         watcher.steps = 0
         if record.events:
-            history.last_remedy = record.events[0]
+            record.model.is_remedied, record.model.remedy = True, record.events[0]
+            history.last_remedied = record.model
     elif record.events:
         site = call.site()
         watcher.defer(id(record), lambda: _judge_evaluation(watcher, record, site))
@@ -114,13 +97,21 @@ def loss(watcher: Watcher, call: Call) -> None:
         correction = weighting(name, weights, record.classes)
     corrections = [*record.corrections, *filter(None, [correction])]
     judge_corrections(
-        watcher, call.site(), record.classes, record.counts, corrections, record.events
+        watcher,
+        call.site(),
+        record.model,
+        record.classes,
+        record.counts,
+        corrections,
+        record.events,
     )
 
 
 def random_split(watcher: Watcher, call: Call) -> None:
     labels, site = _class_labels_of(call.argument(0)), call.site()
-    if labels and not judge_resampled(watcher, "IMB001", site, None, labels):
+    watcher.count("split")
+    first = "split first, then resample only the training part"
+    if labels and not judge_resampled(watcher, "IMB001", site, None, labels, first):
         help = "split the indices with `train_test_split(..., stratify=y)`, and use `Subset`"
         judge_unstratified(watcher, site, labels, help, labels.take(call.result[-1].indices))
 
@@ -133,7 +124,7 @@ def _class_labels_of(dataset: Any) -> Labels | None:
 def _describe(watcher: Watcher, labels: Labels | None) -> Loader:
     if labels is None:
         return Loader()
-    record = Loader(Labels(labels.classes, np.arange(len(labels.classes))), labels.counts)
+    record = Loader(replace(labels, codes=np.arange(len(labels.classes))), labels.counts)
     if resampling := watcher.history.resampling_of(labels):
         record.resampling, record.counts = resampling, resampling.original_counts(labels)
         record.corrections.append(resampling.correction(labels))
@@ -146,8 +137,11 @@ def _examine(watcher: Watcher, loader: Any, call: Call) -> Loader:
     labels = _class_labels_of(loader.dataset)
     if labels:
         judge_blind_split(watcher, labels)
-    record = history.loaders[loader] = _describe(watcher, labels)
-    record.dataset_id, record.batch_size = id(loader.dataset), loader.batch_size
+        history.note_labels(None, labels)
+    record = history.loaders.set(loader, _describe(watcher, labels))
+    known = history.datasets.get(loader.dataset)
+    record.dataset = known or history.datasets.set(loader.dataset, Dataset())
+    record.batch_size = loader.batch_size
     if not is_weighted(sampler):
         return record
     site = history.sampler_sites.get(sampler) or call.site()
@@ -168,10 +162,8 @@ def _examine(watcher: Watcher, loader: Any, call: Call) -> Loader:
     if drawn.lift(labels.rare, labels.common) >= MIN_LIFT:
         record.sampler_site = site
         record.events.append((site, "balanced"))
-    elif labels.skew >= SKEW_RATIO and len(levels.classes) <= len(labels.classes):
-        problem = inverted_weights(labels, labels.counts, drawn)
-        if problem and not record.by_weight_only:
-            watcher.report(problem, site, (site, "weighted"))
+    if len(levels.classes) <= len(labels.classes) and not record.by_weight_only:
+        judge_weights(watcher, site, labels, labels.counts, drawn)
     return record
 
 
@@ -214,8 +206,8 @@ def _by_rank(name: str, weights: Any, levels: int) -> Correction:
 
 def _judge_evaluation(watcher: Watcher, record: Loader, site: Span) -> None:
     """A loader is held out if it only ran without gradients, while another one trained."""
-    trained = watcher.history.trained_datasets
-    if record.dataset_id in trained:
+    trained = watcher.history.training_loader is not None
+    if record.dataset.is_trained_on:
         return
     if record.resampling and record.resampling.source == "held out":
         if not record.resampling.is_explained:

@@ -1,71 +1,75 @@
-"""What `imblint run` does: the script runs in this process, and its findings follow its output."""
+"""Run a script or a module in this process as `python` would, under a watcher."""
 
 from __future__ import annotations
 
+import builtins
+import importlib.util
 import os
-import runpy
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
-from importlib import import_module
-from pathlib import Path
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from types import ModuleType
+from typing import NamedTuple
 
-from imblint.cli.console import Console
-from imblint.cli.status import INTERRUPTED
 from imblint.core.errors import UsageError
-from imblint.core.findings import Finding, Span
-from imblint.project.config import Configs, Options
-from imblint.reports import full, summary
-from imblint.reports.report import Report
-from imblint.sources import reading
-from imblint.sources.source import Source
+from imblint.core.findings import Span
 
-from ..problems import ImbalanceWarning
-from .watcher import SEVERITIES, Watcher
+from .calls import is_library_file
+from .source import imported_packages
+from .targets import UNWATCHED
+from .watcher import Watcher
+
+_INTERRUPTED = 130
 
 
-class _QuietWatcher(Watcher):
-    def announce(self, warning: ImbalanceWarning, site: Span) -> None:
+class QuietWatcher(Watcher):
+    def announce(self, warning: Warning, site: Span) -> None:
         """The findings are printed together at the end."""
 
 
-def run_script(script: str, arguments: Sequence[str], options: Options, console: Console) -> int:
-    """The exit status."""
-    if reading.is_notebook(script):
-        raise UsageError("a notebook cannot be run here; put `%load_ext runtime_checks` in it")
-    try:
-        import_module("runtime_checks").watch  # noqa: B018
-    except ModuleNotFoundError as error:
-        raise UsageError(str(error).replace("runtime_checks.watch", "`imblint run`")) from None
-    path, folder, stdout = os.path.abspath(script), Path.cwd(), sys.stdout
-    config = Configs(options).at(os.path.dirname(path))
-    watcher = _QuietWatcher(ignore=SEVERITIES.keys() - config.selected)
+class Program(NamedTuple):
+    path: str
+    """Absolute."""
+    module: str | None = None
+    """Its full name, if it is run as with `python -m`."""
 
-    status = _execute(path, arguments, watcher)
-
-    findings = [
-        _relative(finding, folder)
-        for finding in watcher.findings
-        if finding.code in config.selected_for(os.path.abspath(finding.span.path))
-    ]
-    with suppress(OSError, ValueError):
-        sys.stdout.flush()
-    out = console.on_stderr() if stdout.closed else console
-    out.write(full.render(Report(findings, lambda name: _source(folder / name), out.out)))
-    line = summary.closing_line(findings, console.err, files=1, fixable=0, baselined=0)
-    console.say(line + (f" The script stopped with status {status}." if status else ""))
-    return status or int(summary.reaches(findings, config.fail_on))
+    @classmethod
+    def of_module(cls, name: str) -> Program:
+        """Found without importing its packages, whose code has to run under the watcher too."""
+        folders: Sequence[str] | None = [os.getcwd(), *sys.path]
+        for part in [*name.split("."), "__main__"]:
+            spec = importlib.machinery.PathFinder.find_spec(part, folders) if folders else None
+            if spec is None and folders and part == name.partition(".")[0]:
+                spec = importlib.util.find_spec(part)  # An editable install has its own finder.
+            if spec is None:
+                raise UsageError(f"there is no module `{name}` to run")
+            folders = _folders(spec)
+            if folders is None and spec.origin and name.endswith(part):
+                return cls(os.path.abspath(spec.origin), name)
+        if spec is None or not spec.origin:
+            raise UsageError(f"there is no module `{name}` to run")
+        return cls(os.path.abspath(spec.origin), f"{name}.__main__")
 
 
-def _execute(path: str, arguments: Sequence[str], watcher: Watcher) -> int:
-    """Run the script as `python` does, and return the status that `python` would."""
-    saved = sys.argv, sys.path[:], sys.stderr
-    sys.argv = [path, *arguments]
-    sys.path.insert(0, os.path.dirname(os.path.realpath(path)))
+def execute(program: Program, arguments: Sequence[str], watcher: Watcher) -> int:
+    """The status that `python` would give.
+
+    The program stays `__main__`, with its `sys.argv` and `sys.path`, for what it runs at exit.
+    """
+    main = ModuleType("__main__")
+    vars(main).update(__file__=program.path, __builtins__=builtins, __cached__=None)
+    loader = main.__loader__ = SourceFileLoader("__main__", program.path)
+    sys.argv = [program.path, *arguments]
+    folder = os.getcwd() if program.module else os.path.dirname(os.path.realpath(program.path))
+    sys.path.insert(0, folder)
+    sys.modules["__main__"], stderr = main, sys.stderr
     try:
         with watcher:
-            runpy.run_path(path, run_name="__main__")
+            if program.module:
+                main.__spec__ = importlib.util.find_spec(program.module)
+                main.__package__ = program.module.rpartition(".")[0]
+            code = compile(loader.get_data(program.path), program.path, "exec", dont_inherit=True)
+            exec(code, vars(main))
     except SystemExit as stop:
         if stop.code is None or isinstance(stop.code, int):
             return stop.code or 0
@@ -73,27 +77,26 @@ def _execute(path: str, arguments: Sequence[str], watcher: Watcher) -> int:
         return 1
     except BaseException as error:
         frames = error.__traceback__
-        while frames and frames.tb_frame.f_code.co_filename != path:
+        while frames and frames.tb_frame.f_code.co_filename == __file__:
             frames = frames.tb_next
         sys.excepthook(type(error), error.with_traceback(frames), frames)
-        return INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
+        return _INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
     finally:
-        sys.argv, sys.path[:], sys.stderr = saved
+        sys.stderr = stderr
     return 0
 
 
-def _relative(finding: Finding, folder: Path) -> Finding:
-    def shorten(span: Span) -> Span:
-        path = Path(span.path)
-        return replace(span, path=str(path.relative_to(folder))) if folder in path.parents else span
+def unwatched_libraries(program: Program) -> list[str]:
+    """The ML libraries that the program's own files imported, and whose calls are not watched."""
+    loaded = UNWATCHED.keys() & sys.modules.keys()
+    if not loaded:
+        return []
+    files = (getattr(m, "__dict__", {}).get("__file__") for m in list(sys.modules.values()))
+    own = {f for f in files if isinstance(f, str) and os.path.isabs(f) and not is_library_file(f)}
+    imported = set().union(*map(imported_packages, own | {program.path}))
+    return sorted({UNWATCHED[name] for name in loaded & imported}, key=str.lower)
 
-    trace = tuple(replace(step, span=shorten(step.span)) for step in finding.trace)
-    return replace(finding, span=shorten(finding.span), trace=trace)
 
-
-def _source(path: Path) -> Source | None:
-    try:
-        source = reading.load(str(path), reading.read_content(str(path)))
-    except OSError:
-        return None
-    return source if isinstance(source, Source) else None
+def _folders(spec: ModuleSpec) -> list[str] | None:
+    locations = spec.submodule_search_locations
+    return None if locations is None else list(locations)

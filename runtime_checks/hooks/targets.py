@@ -12,9 +12,10 @@ from .calls import is_library_file
 class Observer(NamedTuple):
     module: str
     """Imported at the first call, as it needs NumPy."""
-    function: str
-    before: bool = False
-    """It runs before the call: a mistake should not wait for a long fit."""
+    after: str | None = None
+    """The function in it that is told of the call when that has returned."""
+    before: str | None = None
+    """The one that is told first: a mistake should not wait for a long fit."""
     internal: bool = False
     """It also sees the calls that libraries make."""
     is_step: bool = False
@@ -36,8 +37,9 @@ _CALLABLES = {
     },
     "sklearn.model_selection": {
         "train_test_split": Observer("on_splits", "train_test_split"),
-        "cross_val_predict cross_val_score cross_validate learning_curve permutation_test_score "
-        "validation_curve": Observer("on_fits", "cross_validate", before=True),
+        "cross_val_predict": Observer("on_fits", "out_of_fold_predictions", "cross_validate"),
+        "cross_val_score cross_validate learning_curve permutation_test_score "
+        "validation_curve": Observer("on_fits", before="cross_validate"),
     },
     "sklearn.metrics": {
         "accuracy_score average_precision_score balanced_accuracy_score brier_score_loss "
@@ -57,14 +59,17 @@ _CALLABLES = {
         "DataLoader.__iter__": Observer("on_torch", "new_epoch", internal=True),
     },
     "runtime_checks.remedies.focal": {"focal_loss": _LOSS},
+    "runtime_checks.comparison.compare": {
+        "compare_remedies": Observer("on_fits", before="compare_remedies"),
+    },
     "runtime_checks.assertions.predictions": {"assert_beats_majority": _METRIC},
 }
 
 _PREDICT = Observer("on_fits", "predict")
 _MODEL_METHODS = {
-    "fit": Observer("on_fits", "fit", before=True),
+    "fit": Observer("on_fits", before="fit"),
     "partial_fit": Observer("on_fits", "partial_fit"),
-    "score": Observer("on_metrics", "score"),
+    "score": Observer("on_metrics", "score", "before_score"),
     "predict": _PREDICT,
     "predict_proba": _PREDICT,
     "decision_function": _PREDICT,
@@ -82,6 +87,36 @@ _FAMILIES = {
     "sklearn.model_selection._split._RepeatedSplits": _SPLITTER_METHODS,
 }
 """The methods of these classes and of all their subclasses in libraries."""
+
+UNWATCHED = {
+    "autogluon": "AutoGluon",
+    "cuml": "cuML",
+    "dask_ml": "Dask-ML",
+    "datasets": "Hugging Face datasets",
+    "evaluate": "Hugging Face evaluate",
+    "fastai": "fastai",
+    "fasttext": "fastText",
+    "flaml": "FLAML",
+    "flax": "Flax",
+    "h2o": "H2O",
+    "ignite": "Ignite",
+    "jax": "JAX",
+    "keras": "Keras",
+    "mxnet": "MXNet",
+    "paddle": "Paddle",
+    "pycaret": "PyCaret",
+    "pyspark": "PySpark",
+    "pytorch_tabnet": "TabNet",
+    "river": "River",
+    "skorch": "skorch",
+    "statsmodels": "statsmodels",
+    "tensorflow": "TensorFlow",
+    "tf_keras": "Keras 2",
+    "torcheval": "TorchEval",
+    "tpot": "TPOT",
+    "transformers": "Transformers",
+}
+"""Libraries that split, fit or score out of sight, by package. A run names those that it met."""
 
 
 def imported_targets() -> Iterator[tuple[Any, str, Observer]]:

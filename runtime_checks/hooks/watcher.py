@@ -5,17 +5,22 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable, Hashable, Iterable
-from typing import TYPE_CHECKING, Self
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal, Self, get_args
 
 from imblint.core.catalog import rules
 from imblint.core.findings import Finding, Severity, Span, Step
+from imblint.core.settings import Settings
 
-from ..problems import ImbalanceError, ImbalanceWarning, Problem
+from ..problems import ImbalanceError, ImbalanceWarning, Problem, TrueScoreWarning
 from . import dispatch
-from .comments import is_suppressed
+from .source import is_suppressed, statement_at
 
 if TYPE_CHECKING:
+    from ..labels import Labels
     from .history import History
+    from .models import Event
+    from .sightings import Unsettled
 
 SEVERITIES: dict[str, Severity] = {
     "IMB001": "error",
@@ -27,21 +32,30 @@ SEVERITIES: dict[str, Severity] = {
     "IMB007": "error",
     "IMB011": "error",
     "IMB012": "error",
+    "IMB015": "error",
     "IMB016": "warning",
 }
 """The rules that `watch()` applies."""
 
-Event = tuple[Span, str]
-"""A place, and what was done there: "split", "resampled"."""
+Counted = Literal["split", "resampling", "fit", "cross-validation", "score"]
 
 
 class Watcher:
     """An open `watch()` block. `findings` lists what it saw, as the linter's `Finding`s."""
 
-    def __init__(self, *, strict: bool = False, ignore: Iterable[str] | str = ()) -> None:
+    def __init__(
+        self,
+        *,
+        strict: bool = False,
+        ignore: Iterable[str] | str = (),
+        settings: Settings | None = None,
+    ) -> None:
         self.strict = strict
         self.ignored = rule_codes(ignore)
         self.findings: list[Finding] = []
+        self.counts: dict[str, int] = dict.fromkeys(get_args(Counted), 0)
+        """How many splits, fits, scores and so on it saw."""
+        self._settings = settings or Settings()
         self._history: History | None = None
         self.begin()
 
@@ -69,11 +83,11 @@ class Watcher:
     @property
     def history(self) -> History:
         """What has happened to the data, shared with the blocks around this one."""
-        outermost = dispatch.watchers[0]
+        outermost: Watcher = dispatch.watchers[0]
         if outermost._history is None:
             from .history import History
 
-            outermost._history = History()
+            outermost._history = History(outermost._settings)
         return outermost._history
 
     def begin(self) -> None:
@@ -84,8 +98,14 @@ class Watcher:
         """The calls of a loss in this epoch."""
         self.judged_weights: list[tuple[object, int]] = []
         """The class weights and batch sizes of the losses that this epoch has seen."""
-        self.seen_rare_class: set[int] = set()
-        """Targets, by their number of classes, that got a metric which sees the rare class."""
+        self.unsettled: dict[Hashable, Unsettled] = {}
+
+    def count(self, what: Counted) -> None:
+        for watcher in dispatch.watchers:
+            watcher.counts[what] += 1
+
+    def note_classes(self, site: Span, labels: Labels) -> None:
+        """The call at `site` was given these labels. A notebook passes that on to the linter."""
 
     def defer(self, key: Hashable, judgement: Callable[[], None]) -> None:
         """Leave a judgement to the end of the block. It replaces an earlier one of its `key`."""
@@ -97,23 +117,32 @@ class Watcher:
         deferred, self._deferred = self._deferred, {}
         for judgement in deferred.values():
             judgement()
+        for unsettled in self.unsettled.values():
+            if not self.history.settles(unsettled):
+                self.report_unsettled(unsettled)
+
+    def report_unsettled(self, unsettled: Unsettled) -> None:
+        __tracebackhide__ = True
+        site = unsettled.site
+        self.report(unsettled.problem, site, (site, "scored"), severity="warning")
 
     def report(
         self, problem: Problem, site: Span, *events: Event, severity: Severity | None = None
-    ) -> None:
-        """Give one finding at `site`, the call that has to change."""
+    ) -> bool:
+        """Give one finding at `site`, the call that has to change. False if it is not shown."""
         __tracebackhide__ = True
         code = problem.code
         if code in self.ignored or (code, site) in self._reported:
-            return
+            return False
         self._reported.add((code, site))
         trace = tuple(Step(span, f"{verb} here") for span, verb in events)
         severity = severity or SEVERITIES[code]
         finding = Finding(
             code, rules()[code].name, severity, problem.message, problem.help, site, trace
         )
+        finding = replace(finding, statement=statement_at(site))
         if is_suppressed(finding):
-            return
+            return False
         listening = [watcher for watcher in dispatch.watchers if code not in watcher.ignored]
         for watcher in listening:
             watcher.findings.append(finding)
@@ -122,10 +151,21 @@ class Watcher:
         if any(watcher.strict for watcher in listening):
             raise ImbalanceError(code, message, problem.help)
         self.announce(ImbalanceWarning(code, message, problem.help), site)
+        return True
 
-    def announce(self, warning: ImbalanceWarning, site: Span) -> None:
+    def add_true_scores(self, code: str, site: Span, lead: str, scores: str, used: Span) -> None:
+        """Complete the finding at `site`. Its warning is out, so the scores get one at the end."""
+        for watcher in dispatch.watchers:
+            watcher.findings[:] = [
+                replace(finding, message=lead + scores) if finding.key == (code, site) else finding
+                for finding in watcher.findings
+            ]
+        warning = TrueScoreWarning(f"after the {code} {self._where(site, used)}, {scores}")
+        self.defer((code, site), lambda: self.announce(warning, used))
+
+    def announce(self, warning: Warning, site: Span) -> None:
         # With no registry, Python does not hold back a warning that it has shown before.
-        warnings.warn_explicit(warning, ImbalanceWarning, site.path, site.line)
+        warnings.warn_explicit(warning, type(warning), site.path, site.line)
 
     def file_name(self, path: str) -> str:
         return os.path.basename(path)
@@ -136,7 +176,7 @@ class Watcher:
 
 
 def watch(*, strict: bool = False, ignore: Iterable[str] | str = ()) -> Watcher:
-    """Flag imbalance mistakes in scikit-learn, imbalanced-learn and torch as they are made.
+    """Flag imbalance mistakes in scikit-learn, torch, Keras and the boosters as they are made.
 
         with runtime_checks.watch() as seen:
             train()

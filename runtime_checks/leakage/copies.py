@@ -9,11 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..chance import too_many, wilson
-from ..labels import Array
+from ..labels import SKEW_RATIO, Array
 from ..problems import Doubt, Problem, Verdict, percent
 from .table import Part, occurrences, spread
 
 HELP = "split first, then resample or augment only the training part"
+_REPEATS_HELP = (
+    "drop the duplicated rows before the split, or keep them on one side with "
+    "`StratifiedGroupKFold`; if you made the copies yourself, make them after the split"
+)
 
 _QUERY_ROWS = 200
 _REFERENCE_ROWS = 4000
@@ -174,7 +178,7 @@ def _precise_copies(train: Part, test: Part, repeats: Array) -> Verdict:
     return Problem(
         "IMB001",
         f"{overlap}, with values too precise to agree by chance",
-        f"drop duplicated rows before the split; {HELP}",
+        _REPEATS_HELP,
     )
 
 
@@ -187,4 +191,7 @@ def _copies_of_class(test: Part, overlaps: dict[int, _Overlap], code: int) -> Pr
     if others := [other.copied for key, other in overlaps.items() if key != code]:
         rest = np.concatenate(others)
         message += f", against {rest.sum():,} of the other {len(rest):,}"
-    return Problem("IMB001", message, HELP)
+    # Oversampling leaves a class about as large as the others; a spam folder repeats itself.
+    if test.labels.counts.max() >= SKEW_RATIO * test.labels.counts[code]:
+        return Problem("IMB001", message, _REPEATS_HELP)
+    return Problem("IMB001", message, f"{HELP}; if the source repeats rows, drop the duplicates")

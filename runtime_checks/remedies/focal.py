@@ -14,6 +14,8 @@ IGNORED_TARGET = -100
 """As in `cross_entropy`."""
 
 _ALPHA_HELP = "give None for no weighting, or one weight a class"
+_NUMBERS = (int, float)
+"""A tuple, as torch 2.3 cannot compile `int | float`."""
 _LARGEST_LOGIT = 1e25
 """Leaves float32 the room to add up a batch."""
 
@@ -100,7 +102,7 @@ def _multiclass(logits: Tensor, targets: Tensor, gamma: float, alpha: Alpha) -> 
 def _class_weights(alpha: Alpha, classes: int, logits: Tensor) -> Tensor:
     if alpha is None:
         return logits.new_ones(classes)
-    if classes == 2 and isinstance(alpha, int | float) and alpha == 1:
+    if classes == 2 and isinstance(alpha, _NUMBERS) and alpha == 1:
         raise ValueError(f"alpha=1 gives the negative class no weight; {_ALPHA_HELP}")
     weights = torch.as_tensor(alpha, dtype=logits.dtype, device=logits.device)
     if weights.ndim == 0:
@@ -113,7 +115,7 @@ def _class_weights(alpha: Alpha, classes: int, logits: Tensor) -> Tensor:
 def _check_options(gamma: float, alpha: Alpha, reduction: str) -> None:
     if not gamma >= 0:
         raise ValueError(f"gamma must be 0 or more, not {gamma}")
-    if isinstance(alpha, int | float) and not 0 < alpha <= 1:
+    if isinstance(alpha, _NUMBERS) and not 0 < alpha <= 1:
         raise ValueError(
             f"a single alpha must be above 0 and at most 1, not {alpha}; {_ALPHA_HELP}"
         )

@@ -74,6 +74,16 @@ def test_oversampling_shows_among_natural_duplicates():
         rc.assert_no_leakage(*split(*RandomOverSampler(random_state=0).fit_resample(X, y)))
 
 
+def test_repeats_in_the_source_are_not_blamed_on_resampling(data):
+    X = data.X.copy()
+    X[data.y == 1] = X[data.y == 1][np.arange(100) % 40]
+    with pytest.raises(rc.ImbalanceError) as caught:
+        rc.assert_no_leakage(*split(X, data.y))
+    assert caught.value.help.startswith("drop the duplicated rows")
+    kept = np.unique(X, axis=0, return_index=True)[1]
+    rc.assert_no_leakage(*split(X[kept], data.y[kept]))
+
+
 def test_smote_on_flags_stored_as_floats():
     rng = np.random.default_rng(0)
     X, y = (rng.random((4000, 8)) < 0.1).astype(float), rng.random(4000) < 0.05

@@ -1,5 +1,6 @@
 """`imblint run`, a real kernel, and installs that lack an extra."""
 
+import json
 import subprocess
 import sys
 from textwrap import dedent
@@ -60,7 +61,10 @@ def test_run_prints_findings_as_the_linter_does(run, tmp_path):
         " 6 |     train_test_split(é, y, random_state=0)",
         "   |     -------------------------------------- split here",
     ]
-    assert (result.returncode, result.stderr) == (1, "Checked 1 file: 1 error.\n")
+    assert (result.returncode, result.stderr) == (
+        1,
+        "Checked 1 file: 1 error.\nSaw 1 split and 1 resampling.\n",
+    )
 
 
 def test_run_reports_and_passes_on_a_failure(run):
@@ -100,6 +104,64 @@ def test_run_ends_as_python_would(run, script, status, words):
     assert result.returncode == status
     assert words in result.stderr
     assert "runpy" not in result.stderr
+
+
+def test_the_script_is_still_main_at_exit(run):
+    script = """\
+        import atexit, pickle, sys
+        class Model: pass
+        atexit.register(lambda: print(type(pickle.loads(pickle.dumps(Model()))), sys.argv[1:]))
+        """
+    result = run(script, "-x")
+    assert result.stdout == "<class '__main__.Model'> ['-x']\n"
+    assert result.stderr.endswith("Saw no split, fit or score, so nothing was judged.\n")
+
+
+@pytest.mark.parametrize("module", ["tools.train", "tools"])
+def test_run_takes_a_module_as_python_does(python, tmp_path, module):
+    (tmp_path / "tools").mkdir()
+    (tmp_path / "tools" / "__init__.py").write_text("print('package')\nRATE = 3")
+    for name in ("train", "__main__"):
+        (tmp_path / "tools" / f"{name}.py").write_text(
+            "import sys\nfrom . import RATE\nprint(__name__, __spec__.name, __file__, sys.argv)"
+        )
+    expected = python("-m", module, "-m", "a").stdout
+    assert python("-m", "imblint", "run", "-m", module, "-m", "a").stdout == expected
+    missing = python("-m", "imblint", "run", "-m", f"{module}.absent")
+    assert (missing.returncode, missing.stderr.count("\n")) == (2, 1)
+
+
+def test_run_in_ci(run, python, tmp_path):
+    script = PREAMBLE + dedent("""\
+        print("training")
+        X_train, X_test, y_train, y_test = train_test_split(
+            X, y, random_state=0
+        )
+        recall_score(y_test, LogisticRegression().fit(X_train, y_train).predict(X_test))
+        """)
+    (tmp_path / "train.py").write_text(script)
+    python("-m", "imblint", "check", "--no-cache", "--write-baseline", "known.json")
+    script += "train_test_split(X, y, test_size=0.5)\n"
+    result = run(script, options=["--baseline", "known.json", "--output-format", "json"])
+    assert [(f["code"], f["line"]) for f in json.loads(result.stdout)] == [("IMB004", 12)]
+    assert result.returncode == 1
+    assert "training\n" in result.stderr
+    assert "(1 in the baseline).\nSaw 2 splits, 1 fit and 1 score.\n" in result.stderr
+
+    assert "2 findings: 1 added" in run(script, options=["--write-baseline", "known.json"]).stderr
+    (tmp_path / "pyproject.toml").write_text('[tool.imblint]\nbaseline = "known.json"')
+    assert run(script).returncode == 0
+
+
+def test_a_missing_baseline_is_told_before_the_script_runs(run):
+    result = run("print('training')", options=["--baseline", "absent.json"])
+    assert (result.returncode, result.stdout) == (2, "")
+
+
+def test_run_names_the_libraries_that_it_did_not_watch(run, tmp_path):
+    (tmp_path / "helper.py").write_text("def load():\n    import transformers\n")
+    assert "Not watched" not in run("import helper").stderr
+    assert run("import helper; helper.load()").stderr.endswith(" Not watched: Transformers.\n")
 
 
 def test_run_refuses_what_is_no_script(python, tmp_path):
@@ -148,17 +210,25 @@ def cell(tmp_path, monkeypatch):
     client = manager.client()
     client.start_channels()
 
-    def run(code):
+    def run(code, cell_id=None):
         shown = []
 
         def collect(message):
             content = message["content"]
             shown.extend(content[key] for key in ("text", "evalue") if key in content)
-            shown.extend(content.get("data", {}))
+            data = content.get("data", {})
+            if name := content.get("transient", {}).get("display_id"):
+                run.displays[name] = data["text/plain"]
+                shown.append(data["text/plain"])
+            else:
+                shown.extend(data)
 
+        client.session.metadata = {"cellId": cell_id}
         client.execute_interactive(code, output_hook=collect, timeout=120)
         return " ".join(shown)
 
+    run.displays = {}
+    """What each output that can be updated shows now."""
     try:
         client.wait_for_ready(120)
         yield run
@@ -179,11 +249,17 @@ def test_a_notebook(cell):
         assert shown.count("IMB") == 1
 
     accuracy = "model = LogisticRegression().fit(X, y)\n_ = model.score(X, y)\n"
-    assert cell(accuracy + "_ = recall_score(y, model.predict(X))") == ""
+    recall = "_ = recall_score(y, model.predict(X))"
     assert "IMB002" in cell(accuracy)
     assert "IMB002" in cell("%%time\n" + accuracy)
     assert cell(accuracy + "1 / 0") == "division by zero"
-    assert cell("%imblint_ignore IMB002") + cell(accuracy) == ""
+    assert cell("%imblint_ignore IMB002") + cell(accuracy) + cell("%imblint_ignore") == ""
+    assert [text.count("IMB002") for text in cell.displays.values()] == [1, 1]
+    assert cell(recall, cell_id="report").strip() == ""
+    assert list(cell.displays.values()) == ["", ""]
+    assert cell(accuracy) == ""
+    assert "IMB002" in cell(accuracy, cell_id="report")
+    assert cell(accuracy + recall) == ""
 
     assert cell("import runtime_checks as rc; r = rc.imbalance_report(y, y, y); r").endswith("html")
     assert cell("r.plot()").count("image/png") == 1

@@ -11,6 +11,7 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from imblearn.over_sampling import SMOTE
@@ -23,6 +24,7 @@ from torch.utils.data import DataLoader, TensorDataset
 
 import runtime_checks as rc
 from imblint.core import catalog
+from imblint.core.settings import Settings
 from runtime_checks.hooks import targets, watcher
 
 pytestmark = pytest.mark.filterwarnings("ignore::runtime_checks.ImbalanceWarning")
@@ -150,6 +152,25 @@ def test_ignore(data, ignore):
         train_test_split(data.X, data.y)
         accuracy_score(data.y, data.y)
     assert codes(seen) == ["IMB002"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "found"),
+    [
+        (Settings(), ["IMB004", "IMB002"]),
+        (Settings(skew_ratio=25), []),
+        (Settings(balance="balanced"), []),
+        (Settings(targets={"data.csv:fraud": "balanced"}), []),
+        (Settings(targets={"fraud": (60, 40)}), []),
+        (Settings(targets={"churn": "balanced"}), ["IMB004", "IMB002"]),
+        (Settings(balance="balanced", targets={"fraud": "skewed"}), ["IMB004", "IMB002"]),
+    ],
+)
+def test_the_balance_settings(data, settings, found):
+    with rc.Watcher(settings=settings) as seen:
+        y = train_test_split(data.X, pd.Series(data.y, name="fraud"), random_state=0)[-1]
+        accuracy_score(y.to_numpy(), np.zeros(len(y)))
+    assert codes(seen) == found
 
 
 def test_an_unknown_code_is_refused():

@@ -131,6 +131,75 @@ def case_score_alone_is_one_finding_a_model(d):
     model.score(d.X_test, d.y_test)  # expect: IMB002 class 0 gives 95.0%
 
 
+def case_each_short_lived_model_is_judged(d):
+    fitted(d).score(d.X_test, d.y_test)  # expect: IMB002
+    fitted(d, C=2).score(d.X_test, d.y_test)  # expect: IMB002
+    fitted(d, C=3).score(d.X_test, d.y_test)  # expect: IMB002
+    fitted(d, C=4).score(d.X_test, d.y_test)  # expect: IMB002
+
+
+def case_models_that_predict_first_and_are_scored_later(d):
+    plain, weighted = (fitted(d, class_weight=w).predict(d.X_test) for w in (None, "balanced"))
+    accuracy_score(d.y_test, plain)  # expect: IMB002
+    accuracy_score(d.y_test, weighted)  # expect: IMB002
+
+
+def case_a_metric_on_other_data_settles_nothing(d):
+    fitted(d).score(d.X_test, d.y_test)  # expect: IMB002
+    X, y = d.X[:300], d.X[:300, 0] > np.median(d.X[:300, 0])
+    f1_score(y, LogisticRegression().fit(X, y).predict(X))
+
+
+def case_a_metric_on_an_equally_rare_target_of_the_same_rows(d):
+    for y, is_judged in [(d.y, False), (np.roll(d.y, 1), True)]:
+        X_train, X_test, y_train, y_test = train_test_split(d.X, y, stratify=y)
+        model = LogisticRegression().fit(X_train, y_train)
+        if is_judged:
+            f1_score(y_test, model.predict(X_test))
+        else:
+            model.score(X_test, y_test)  # expect: IMB002
+
+
+def case_a_metric_on_another_part_of_the_target(d):
+    cross_val_score(LogisticRegression(), d.X_train, d.y_train, cv=2)
+    names = np.array(["usual", "odd"])
+    metrics.classification_report(names[d.y_test[:200]], names[fitted(d).predict(d.X_test[:200])])
+
+
+def case_a_batch_of_even_classes_is_uneven_by_chance(d):
+    accuracy_score([0] * 9 + [1] * 3, [0] * 12)
+
+
+def case_swapped_arguments(d):
+    X_train, X_test, y_train, y_test = train_test_split(d.X, d.y, stratify=d.y)
+    model = LogisticRegression(class_weight="balanced").fit(X_train, y_train)
+    predicted, flagged = model.predict(X_test), model.predict_proba(X_test)[:, 1] > 0.7
+    metrics.recall_score(predicted, y_test)  # expect: IMB015 so it computes precision
+    metrics.classification_report(y_pred=list(y_test), y_true=flagged)  # expect: IMB015
+    f1_score(predicted, y_test, average="weighted")  # expect: IMB015
+    roc_auc_score(predicted, y_test)  # expect: IMB015
+    for symmetric in (accuracy_score, f1_score, metrics.matthews_corrcoef):
+        symmetric(predicted, y_test)
+    metrics.confusion_matrix(predicted, y_test)
+    metrics.recall_score(predicted, flagged)
+
+
+def case_swapped_arguments_in_a_fold(d):
+    for train, test in StratifiedKFold(2).split(d.X, d.y):
+        model = LogisticRegression().fit(d.X[train], d.y[train])
+        metrics.precision_score(model.predict(d.X[test]), d.y[test])  # expect: IMB015
+
+
+def case_a_perfect_model_predicts_the_labels(d):
+    metrics.recall_score(d.y, DecisionTreeClassifier().fit(d.X, d.y).predict(d.X))
+    metrics.recall_score(d.y, d.X[:, 0] > 1)
+
+
+def case_weights_that_restore_the_base_rate(d):
+    X, y = RandomUnderSampler().fit_resample(d.X_test, d.y_test)
+    metrics.precision_score(y, fitted(d).predict(X), sample_weight=np.where(y, 1, 19))
+
+
 def case_weighted_f1_is_accuracy(d):
     f1_score(d.y_test, fitted(d).predict(d.X_test), average="weighted")  # expect: IMB002
 

@@ -1,0 +1,126 @@
+"""Whether a metric was given the right things: IMB006, IMB015 and IMB016."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..assertions.predictions import CALIBRATION_HELP, miscalibrated_mean
+from ..labels import Labels, read_scores, to_floats, to_numpy
+from ..problems import Problem
+from .fingerprints import class_labels, flat_labels
+from .models import Model
+from .scoring import Score
+from .watcher import Watcher
+
+OF_RANKS = (
+    "average_precision_score",
+    "det_curve",
+    "precision_recall_curve",
+    "roc_auc_score",
+    "roc_curve",
+)
+_OF_PROBABILITIES = ("brier_score_loss", "calibration_curve", "log_loss")
+_EXCHANGED = "so precision and recall change places"
+_WHEN_SWAPPED = {
+    "precision_score": "so it computes recall",
+    "recall_score": "so it computes precision",
+    "sensitivity_score": "so it computes precision",
+    "precision_recall_fscore_support": _EXCHANGED,
+    "classification_report": _EXCHANGED,
+    "classification_report_imbalanced": _EXCHANGED,
+    "fbeta_score": _EXCHANGED,
+} | dict.fromkeys(
+    ("balanced_accuracy_score", "class_likelihood_ratios", "geometric_mean_score", *OF_RANKS),
+    "so it scores the labels against the model",
+)
+_NETWORK_CALIBRATION_HELP = (
+    "shift them back with `runtime_checks.correct_probabilities`, or fit an `IsotonicRegression` "
+    "to the model's scores on validation rows at the true base rate"
+)
+
+
+def judge_order(watcher: Watcher, score: Score) -> bool:
+    """`recall_score(predicted, y_test)`. Whether the arguments are the wrong way round."""
+    history, harm = watcher.history, _harm_of_swapping(score)
+    predicted = flat_labels(score.truth) if harm and history.predictions else None
+    prediction = history.prediction_deciding(predicted)
+    if prediction is None or history.prediction_deciding(flat_labels(score.given)):
+        return False
+    # A perfect model predicts the labels themselves, so each side has to be known for what it is.
+    if history.is_labels(class_labels(score.truth), prediction.model):
+        return False
+    if not history.is_labels(class_labels(score.given), prediction.model):
+        return False
+    first, second = ("predictions", "labels") if score.given_first else ("labels", "predictions")
+    message = f"`{score.title}` gets the {second} where it takes the {first}, {harm}"
+    help = f"pass the {first} first and the {second} second"
+    if score.metric in OF_RANKS:
+        help += ", as scores rather than classes"
+    watcher.report(Problem("IMB015", message, help), score.site, (score.site, "scored"))
+    return True
+
+
+def judge_arguments(watcher: Watcher, score: Score, labels: Labels) -> bool:
+    """Whether the predictions are so wrong that the choice of metric is beside the point."""
+    if score.metric in OF_RANKS:
+        _judge_hard_labels(watcher, score, labels)
+    elif score.metric in _OF_PROBABILITIES:
+        _judge_probabilities(watcher, score, labels)
+    return False
+
+
+def _harm_of_swapping(score: Score) -> str | None:
+    """None for a metric that gives the same either way round."""
+    average = score.options.get("average")
+    if average == "micro" and score.options.get("labels") is None:
+        return None
+    is_f1 = score.metric == "f1_score" or score.options.get("beta") == 1
+    if is_f1 or score.metric == "jaccard_score":
+        return "so the classes are weighted by the predictions" if average == "weighted" else None
+    if average == "weighted" and score.metric == "recall_score":
+        return None
+    return _WHEN_SWAPPED.get(score.metric)
+
+
+def _judge_hard_labels(watcher: Watcher, score: Score, labels: Labels) -> None:
+    history, scores = watcher.history, to_floats(score.given, "y_score")
+    if not np.isin(scores[:100], (0, 1, *labels.classes)).all():
+        return
+    values = set(np.unique(scores).tolist())
+    if not (values <= {0, 1} or values <= set(labels.classes)):
+        return
+    is_float = to_numpy(score.given).dtype.kind == "f"
+    if is_float and any(p.is_hard and p.rows == len(scores) for p in history.predictions):
+        return
+    message = (
+        f"`{score.title}` gets hard class predictions, only "
+        f"{' and '.join(f'{value:g}' for value in sorted(values))}, so it sees one threshold"
+    )
+    prediction = history.prediction_deciding(flat_labels(score.given))
+    model = prediction.model if prediction and prediction.width is None else Model()
+    help = model.scores_help.format(column=_positive_code(score, labels))
+    watcher.report(Problem("IMB016", message, help), score.site, (score.site, "scored"))
+
+
+def _positive_code(score: Score, labels: Labels) -> int:
+    """ROC AUC takes the greater label for the positive one, and the other metrics take 1."""
+    positive = score.options.get("pos_label", None if score.metric == "roc_auc_score" else 1)
+    return labels.classes.index(positive) if positive in labels.classes else 1
+
+
+def _judge_probabilities(watcher: Watcher, score: Score, labels: Labels) -> None:
+    history = watcher.history
+    p = read_scores(score.given, labels, "y_prob", score.options.get("pos_label"))[:, labels.rare]
+    model = history.last_remedied
+    for prediction in history.predictions:
+        sums = prediction.sums
+        if sums is not None and prediction.rows == len(p) and np.isclose(sums, p.sum()).any():
+            model = prediction.model
+    is_overstated = p.sum() > labels.counts[labels.rare]
+    if not (model and model.is_remedied and is_overstated and history.is_skewed(labels)):
+        return
+    if problem := miscalibrated_mean(labels, labels.rare, p, rtol=0.5):
+        message = f"`{score.title}` gets probabilities that a remedy has shifted: {problem.message}"
+        help = CALIBRATION_HELP if model.is_estimator else _NETWORK_CALIBRATION_HELP
+        events = [*filter(None, [model.remedy]), (score.site, "used")]
+        watcher.report(Problem("IMB006", message, help), score.site, *events)
