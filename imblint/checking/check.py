@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 
@@ -48,6 +48,8 @@ class Result:
     """Those of `checked` that could not be checked, or only in part."""
     in_doubt: frozenset[Path] = frozenset()
     """Every file that could not be checked, asked for or not, and the programs that need one."""
+    roots: Mapping[Path, Path] = field(default_factory=dict)
+    """The project folder of each of `checked`."""
 
 
 def check(
@@ -141,6 +143,7 @@ class Check:
             by_program=tuple(by_program),
             unchecked=frozenset(map(Path, unchecked(dict(outcomes)) & owners.keys())),
             in_doubt=frozenset(Path(path) for demand in demands for path in in_doubt(demand)),
+            roots={Path(path): Path(project.root) for path, project in owners.items()},
             targets=tuple(sorted(balances, key=lambda target: (place(target.span), repr(target)))),
         )
 

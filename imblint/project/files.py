@@ -14,7 +14,15 @@ from imblint.core.problems import unreadable
 from imblint.project import traits
 from imblint.project.cache import Cache, digest, stamp
 from imblint.project.imports import imports_in, search_path_hints
-from imblint.sources.reading import Content, as_bytes, cell_texts, is_notebook, load, read_content
+from imblint.sources.reading import (
+    Content,
+    as_bytes,
+    cell_texts,
+    is_notebook,
+    load,
+    read_content,
+    within_limits,
+)
 from imblint.sources.source import Source
 
 T = TypeVar("T")
@@ -43,12 +51,13 @@ class Files:
         self._content = lru_cache(_FILES_IN_MEMORY)(self._read)
         self._code = lru_cache(_FILES_IN_MEMORY)(self._searchable)
         self.load = lru_cache(_FILES_IN_MEMORY)(self._load)
+        self.parsable = lru_cache(_FILES_IN_MEMORY)(self._parsable)
 
     def replace(self, path: str, content: Content) -> None:
         """New unsaved text for one file."""
         self.overlays = {**self.overlays, path: content}
         self._facts.pop(path, None)
-        for by_path in (self._content, self._code, self.load):
+        for by_path in (self._content, self._code, self.load, self.parsable):
             by_path.cache_clear()
 
     def is_plain(self, path: str) -> bool:
@@ -140,6 +149,10 @@ class Files:
             reason = f"it cannot be read: {content.strerror}"
             return Loaded(unreadable(path, reason, advice), _digest(content))
         return Loaded(load(path, content), _digest(content))
+
+    def _parsable(self, path: str) -> tuple[Source | None, list[Finding]]:
+        loaded = self.load(path).source
+        return within_limits(loaded) if isinstance(loaded, Source) else (None, [loaded])
 
     def _searchable(self, path: str) -> bytes | None:
         """The file's code with LF line ends, as far as it can be made out."""

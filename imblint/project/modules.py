@@ -15,6 +15,7 @@ from imblint.project.imports import top_name
 from imblint.sources.discovery import ancestors
 from imblint.sources.patterns import is_within
 
+_LIBRARY_FILES = 40
 _COMMON_LOCAL_NAMES = {"datasets", "evaluate", "focal_loss"}
 
 
@@ -24,28 +25,30 @@ class Modules:
         self._files = files
         self._project_paths = project_paths
         self._names = cache(self._list)
+        self._module_at = cache(self._below)
         self._bases = cache(self._search_path)
-        self.library_of = cache(self._library_of)
+        self.known_library = cache(self._known_library)
+        self.own_library = cache(self._own_library)
 
     def find(self, importer: str, name: str, level: int) -> str | None:
         """The `.py` file or namespace folder; None for a library."""
         folder = os.path.dirname(importer)
-        if self.library_of(folder):
+        if self.known_library(folder):
             return None
-        parts = name.split(".") if name else []
+        parts = tuple(name.split(".")) if name else ()
         if level:
             for _ in range(level - 1):
                 folder = os.path.dirname(folder)
-            return self._below(folder, parts)
+            return self._module_at(folder, parts)
         if not parts:
             return None
         top = parts[0]
         if top in sys.stdlib_module_names or _is_library(top):
-            return self._below(folder, parts) if self._shadows_library(folder, top) else None
+            return self._module_at(folder, parts) if self._shadows_library(folder, top) else None
 
         namespace = None
         for base in (*self._bases(folder), *self._added_bases(importer, top)):
-            found = self._below(base, parts)
+            found = self._module_at(base, parts)
             if found and found.endswith(".py") and (found != importer or len(parts) > 1):
                 return found
             if found and not found.endswith(".py"):
@@ -54,7 +57,7 @@ class Modules:
 
     def imported_by(self, importer: str) -> set[str]:
         """The local files that a file imports."""
-        if self.library_of(os.path.dirname(importer)):
+        if self.known_library(os.path.dirname(importer)):
             return set()
         found = set()
         for statement in self._files.imports(importer):
@@ -67,10 +70,12 @@ class Modules:
             if not members:
                 found.add(self.find(importer, top_name(name), level) or module)
             elif package := _package_folder(module):
-                found.update(filter(None, (self._below(package, [member]) for member in members)))
+                found.update(
+                    filter(None, (self._module_at(package, (member,)) for member in members))
+                )
         return {path for path in found if path.endswith(".py") and path != importer}
 
-    def _below(self, folder: str, parts: list[str]) -> str | None:
+    def _below(self, folder: str, parts: tuple[str, ...]) -> str | None:
         for index, part in enumerate(parts, 1):
             names = self._names(folder)
             has_file = part + ".py" in names
@@ -100,27 +105,38 @@ class Modules:
 
     def _shadows_library(self, folder: str, name: str) -> bool:
         """Python finds it before the library only if it lies beside a script."""
-        local = None if self.is_package(folder) else self._below(folder, [name])
+        local = None if self.is_package(folder) else self._module_at(folder, (name,))
         if local is None or not local.endswith(".py"):
             return False
-        if self.library_of(os.path.dirname(local)):
+        if self.known_library(os.path.dirname(local)):
             return False
         # A module that imports its own name wraps the library, so it cannot be on `sys.path`.
         return name not in map(top_name, self._files.imports(local))
 
     def is_data_library(self, folder: str) -> bool:
         """Whether the folder is part of NumPy, pandas or the like, which train no model."""
-        name = self.library_of(folder)
+        name = self.known_library(folder)
         return bool(name) and name not in libraries.imports_of("ml")
 
-    def _library_of(self, folder: str) -> str | None:
+    def _known_library(self, folder: str) -> str | None:
         """The library, such as scikit-learn or torch, that the folder is a part of."""
         parent, name = os.path.split(folder)
-        if self.is_package(folder) and _is_library(name):
-            source = self._files.source(os.path.join(folder, "__init__.py"))
-            if source and "__version__" in source.cells[0].text:
-                return name
-        return None if parent == folder else self.library_of(parent)
+        is_named = _is_library(name) and self.is_package(folder)
+        if is_named and self._files.holds(os.path.join(folder, "__init__.py"), "__version__"):
+            return name
+        return None if parent == folder else self.known_library(parent)
+
+    def _own_library(self, folder: str) -> str | None:
+        """The outermost package around the folder, if it is large and released under a version."""
+        parent = os.path.dirname(folder)
+        if not self.is_package(folder):
+            return None
+        if self.is_package(parent) and parent != folder:
+            return self.own_library(parent)
+        if not self._files.holds(os.path.join(folder, "__init__.py"), "__version__"):
+            return None
+        inside = (path for path in self._project_paths() if is_within(path, folder))
+        return folder if sum(path.endswith(".py") for path in inside) >= _LIBRARY_FILES else None
 
     def is_package(self, folder: str) -> bool:
         return "__init__.py" in self._names(folder)

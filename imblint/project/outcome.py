@@ -26,6 +26,8 @@ class Dependencies:
     """Of each data file and folder."""
     searches: list[tuple[list[str], list[str]]] = field(default_factory=list)
     """The words of each search through the project, and the files that held them."""
+    libraries: dict[str, str | None] = field(default_factory=dict)
+    """For each folder that was asked about, the project's own library that it is in."""
 
     def still_hold(self, project: Project) -> bool:
         find = project.modules.find
@@ -34,6 +36,7 @@ class Dependencies:
             and all(find(path, name, level) == found for path, name, level, found in self.modules)
             and all(stamp(path) == old for path, old in self.stamps.items())
             and all(project.holding(words) == found for words, found in self.searches)
+            and all(project.modules.own_library(f) == old for f, old in self.libraries.items())
         )
 
 

@@ -19,7 +19,6 @@ from imblint.project.cache import stamp
 from imblint.project.graph import reachable
 from imblint.project.outcome import Dependencies, Outcome, fingerprint
 from imblint.project.project import Project
-from imblint.sources.reading import within_limits
 from imblint.sources.source import Source
 from imblint.syntax import process
 
@@ -40,11 +39,8 @@ class RecordingWorkspace:
     def source(self, path: Path) -> Source | None:
         name = str(path)
         if name not in self._sources:
-            loaded, self.dependencies.digests[name] = self._project.files.load(name)
-            source, problems = (
-                within_limits(loaded) if isinstance(loaded, Source) else (None, [loaded])
-            )
-            self._sources[name] = source
+            _, self.dependencies.digests[name] = self._project.files.load(name)
+            self._sources[name], problems = self._project.files.parsable(name)
             self.problems += problems
         return self._sources[name]
 
@@ -54,6 +50,11 @@ class RecordingWorkspace:
             self._modules[question] = self._project.modules.find(*question)
             self.dependencies.modules.append((*question, self._modules[question]))
         found = self._modules[question]
+        return None if found is None else Path(found)
+
+    def library_of(self, path: Path) -> Path | None:
+        folder = os.path.dirname(path)
+        found = self.dependencies.libraries[folder] = self._project.modules.own_library(folder)
         return None if found is None else Path(found)
 
     def sources_with(self, *words: str) -> list[Source]:

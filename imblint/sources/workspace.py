@@ -20,6 +20,9 @@ class Workspace(Protocol):
     def find_module(self, importer: Path, name: str, level: int) -> Path | None:
         """The local `.py` file or namespace folder that an import names; None for a library."""
 
+    def library_of(self, path: Path) -> Path | None:
+        """The project's own large, versioned package that the file is a part of."""
+
     def sources_with(self, *words: str) -> list[Source]:
         """The project's files whose code holds all these words. It searches the whole project."""
 
