@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Set
 from math import inf
-from pathlib import Path
 
 from imblint.flow.domain import Invocation
 from imblint.flow.machine import Flow
-from imblint.flow.modules import from_stars, module_attribute
+from imblint.flow.modules import from_stars, is_library, module_attribute
+from imblint.flow.site import Site
 from imblint.flow.values import (
     Class,
+    Const,
+    Either,
     Function,
     Imported,
     Instance,
@@ -26,8 +28,14 @@ STEPS_OF_A_HELPER = 400
 """For a function that cannot matter, with those below it: enough for a path or a setting."""
 STEPS_IN_A_LIBRARY = 100
 """For one call into a project's own library, whose functions are checked in their own files."""
+STEPS_IN_LIBRARIES = 250
+"""For all such calls of one file. Functions that name a call of note may use three times this."""
 STEPS_WITH_A_REMEDY = 3_000
-"""For such a call that is handed rebalanced rows or weights."""
+"""For one that is handed rebalanced rows or weights."""
+STEPS_BEFORE_THRIFT = 3_000
+"""Until a file has taken this many, calls are followed however often they repeat."""
+STEPS_OF_REPEATS = 200
+"""From then on, a function that has taken this many runs again only for something new."""
 
 Code = Function | Class
 
@@ -35,12 +43,15 @@ Code = Function | Class
 def last_step(flow: Flow, function: Function, invocation: Invocation) -> float:
     """The step after which the calls that this call makes are no longer followed."""
     path, inherited = function.scope.module.path, flow.frames[-1].ends
-    if not flow.skips or path == flow.entry:
+    if path == flow.entry:
         return inf
-    if inherited < inf or not _is_library(flow, path):
+    if inherited < inf or not is_library(flow, path):
         return inherited
-    has_remedy = any(map(flow.domain.carries_remedy, invocation.values()))
-    return flow.steps + (STEPS_WITH_A_REMEDY if has_remedy else STEPS_IN_A_LIBRARY)
+    if any(map(flow.domain.carries_remedy, invocation.values())):
+        return flow.steps + STEPS_WITH_A_REMEDY
+    reports = flow.domain.can_report(function.definition.mentions)
+    left = STEPS_IN_LIBRARIES * (3 if reports else 1) - flow.steps_in_libraries
+    return flow.steps + min(STEPS_IN_A_LIBRARY, left)
 
 
 def is_worth_calling(flow: Flow, function: Function, invocation: Invocation) -> bool:
@@ -54,6 +65,36 @@ def is_worth_calling(flow: Flow, function: Function, invocation: Invocation) -> 
             remedies = map(flow.domain.carries_remedy, invocation.values())
             return can_matter(flow, function) or any(remedies)
     return True
+
+
+def is_repeat(flow: Flow, function: Function, invocation: Invocation) -> bool:
+    """Whether a costly function has met this call, and each remedy, model and word, before.
+
+    A grid of models and samplers then costs their sum, and not their product.
+    """
+    met = flow.met.setdefault(function.definition, set())
+    known = len(met)
+    met.add(invocation.node)
+    for value in invocation.values():
+        for item in contents(value, 2):
+            parts = item.attributes.values() if isinstance(item, Instance) else ()
+            met.update(_kind(part) for part in (item, *parts))
+    costly = flow.steps > STEPS_BEFORE_THRIFT and flow.spent[function.definition] > STEPS_OF_REPEATS
+    return costly and len(met) == known
+
+
+def _kind(value: Value) -> object:
+    """What tells it from other arguments. There are no more kinds than places in the code."""
+    if isinstance(value, Const):
+        return value.value if isinstance(value.value, str | bool) else None
+    if isinstance(value, Code):
+        return value.definition
+    if isinstance(value, Either):
+        return frozenset(_kind(option) for _, option in value.options)
+    if isinstance(site := getattr(value, "site", None), Site):
+        return site.node
+    likeness = value.likeness()
+    return None if likeness is value else likeness
 
 
 def is_worth_checking(flow: Flow, function: Function) -> bool:
@@ -104,7 +145,7 @@ def _leads(flow: Flow, code: Code) -> Iterator[Code | bool]:
     module, words = code.scope.module, code.definition.mentions
     words = words.union(*(decorator.split(".") for decorator in code.decorators))
     yield flow.domain.can_report(words)
-    in_library = _is_library(flow, module.path)
+    in_library = is_library(flow, module.path)
     if in_library and module.path != flow.entry:
         return
     yield not in_library and ("import" in words or "global" in words)
@@ -167,8 +208,4 @@ def _members(flow: Flow, cls: Class) -> dict[str, list[Value]]:
 
 
 def _is_in_library(flow: Flow, source: Module | Ref) -> bool:
-    return isinstance(source, Module) and _is_library(flow, source.path)
-
-
-def _is_library(flow: Flow, path: Path) -> bool:
-    return getattr(flow.workspace, "library_of", lambda path: None)(path) is not None
+    return isinstance(source, Module) and is_library(flow, source.path)

@@ -18,7 +18,7 @@ class Limit(Enum):
 
     RECURSION = "a function calls itself"
     DEPTH = "the calls go too deep"
-    REPEATS = "a function is called too often"
+    REPEATS = "a costly function is called again with nothing new"
     EFFORT = "a call runs more code than it is worth"
     OPTIONS = "a value has too many alternatives"
     ITEMS = "a collection has too many items"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from imblint.flow import builtins, calls, demand, expressions, statements
 from imblint.flow.domain import Invocation
-from imblint.flow.machine import BudgetSpent, Flow, Frame
+from imblint.flow.machine import BudgetSpent, Flow
 from imblint.flow.modules import module_at, run_module
 from imblint.flow.values import Class, Function, Instance, Partial, Value
 from imblint.syntax import nodes as n
@@ -20,9 +20,7 @@ BASE_STEPS = 20_000
 
 def run_entry(flow: Flow, path: Path) -> bool:
     """Whether the analysis finished within its budget."""
-    flow.entry, flow.steps, flow.budget = path, 0, BASE_STEPS
-    flow.modules, flow.defined, flow.calls, flow.frames = {}, {}, {}, [Frame(None, [])]
-    flow.alike_calls, flow.verdicts, flow.members = {}, {}, {}
+    flow.entry, flow.budget = path, BASE_STEPS
     module = module_at(flow, path)
     try:
         flow.detached(module.scope, partial(run_module, flow, module, "__main__"))

@@ -15,18 +15,14 @@ from imblint.flow.values import (
     Never,
     Scope,
     Seq,
-    Thing,
     Unknown,
     Value,
-    contents,
     flag,
     needed,
 )
 from imblint.syntax import nodes as n
 
 DEEPEST_CALL = 200
-MOST_ALIKE_CALLS = 100
-"""From one place, with like arguments. It keeps call trees that double at each level linear."""
 
 
 def run_function(flow: Flow, function: Function, invocation: Invocation) -> Value:
@@ -50,6 +46,9 @@ def run_function(flow: Flow, function: Function, invocation: Invocation) -> Valu
     last = flow.statement
     flow.frames.pop()
     flow.scope, flow.statement, flow.when = saved
+    flow.spent[definition] += flow.steps - frame.began
+    if ends < inf == flow.frames[-1].ends:
+        flow.steps_in_libraries += flow.steps - frame.began
     if ends == inf or flow.cuts == cuts:  # else it is still to be checked in its own file
         flow.called.add(definition)
     if yields:
@@ -92,16 +91,7 @@ def _limit(flow: Flow, function: Function, invocation: Invocation, ends: float) 
         return Limit.DEPTH
     if not demand.is_worth_calling(flow, function, invocation):
         return Limit.EFFORT
-    alike = function.definition, invocation.node, _likeness(invocation)
-    count = flow.alike_calls[alike] = flow.alike_calls.get(alike, 0) + 1
-    return Limit.REPEATS if count > MOST_ALIKE_CALLS else None
-
-
-def _likeness(invocation: Invocation) -> frozenset[object]:
-    """Rows that were rebalanced somewhere new are worth a run, however many went before."""
-    given = (item for value in invocation.values() for item in contents(value, 1))
-    kinds = (item.likeness() for item in given if isinstance(item, Thing))
-    return frozenset(kind for kind in kinds if not isinstance(kind, Value))
+    return Limit.REPEATS if demand.is_repeat(flow, function, invocation) else None
 
 
 def _bind_arguments(

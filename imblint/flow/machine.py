@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import pairwise
@@ -90,10 +91,14 @@ class Flow:
         self.parsed: dict[Path, Parsed] = {}
         self.defined: dict[n.Stmt, Function | Class] = {}
         self.calls: dict[n.FunctionDef, int] = {}
-        self.alike_calls: dict[object, int] = {}
+        self.spent: Counter[n.FunctionDef] = Counter()
+        """The steps that the runs of each function took."""
+        self.met: dict[n.FunctionDef, set[object]] = {}
+        """What each function has been called with."""
         self.verdicts: dict[object, bool] = {}
         """Which functions and classes can matter."""
         self.members: dict[Class, dict[str, list[Value]]] = {}
+        self.steps_in_libraries = 0
         self.cuts = 0
         """How many calls were not worth following."""
         self.called: set[n.FunctionDef] = set()

@@ -6,6 +6,7 @@ import builtins
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from imblint.flow.machine import Flow
@@ -42,12 +43,21 @@ def module_at(flow: Flow, path: Path) -> Module:
     return flow.modules[path]
 
 
-def run_module(flow: Flow, module: Module, name: str) -> None:
+def is_library(flow: Flow, path: Path) -> bool:
+    """Whether the file is part of a large package, too costly to follow for each importer."""
+    return flow.skips and getattr(flow.workspace, "library_of", lambda path: None)(path) is not None
+
+
+def _start(flow: Flow, module: Module, name: str) -> Parsed:
     module.started = True
     code = parsed(flow, module.path)
     flow.budget += STEPS_PER_LINE * code.lines
     module.scope.names.update(__name__=Const(name), __file__=Const(module.path.as_posix()))
-    for block, body in code.cells:
+    return code
+
+
+def run_module(flow: Flow, module: Module, name: str) -> None:
+    for block, body in _start(flow, module, name).cells:
         if block.cell.number is not None:
             flow.cell, flow.when = block.cell.number, ()
         last = body[-1] if body and block.cell.number is not None else None
@@ -59,10 +69,63 @@ def run_module(flow: Flow, module: Module, name: str) -> None:
     flow.cell = None if name == "__main__" else flow.cell
 
 
+def _open_library(flow: Flow, module: Module) -> None:
+    """Each statement of its top level waits until a name that it binds or changes is needed."""
+    waiting: dict[str, list[n.Stmt]] = {}
+    for _, body in _start(flow, module, module.path.stem).cells:
+        for statement in body:
+            for name in _changed_by(flow, statement):
+                waiting.setdefault(name, []).append(statement)
+    done: set[n.Stmt] = set()
+
+    def bind(name: str) -> Value | None:
+        for statement in waiting.pop(name, ()):
+            if statement not in done:
+                done.add(statement)
+                flow.detached(module.scope, partial(flow.run, [statement]))
+        return module.scope.names.get(name)
+
+    module.bind = bind
+    bind("*")
+
+
+def _changed_by(flow: Flow, statement: n.Stmt) -> list[str]:
+    if isinstance(statement, n.Import):
+        package = statement.module.partition(".")[0]
+        flow.imported.add(package)
+        return [statement.alias or statement.name or package]
+    if isinstance(statement, n.FunctionDef | n.ClassDef):
+        return [statement.name]
+    if isinstance(statement, n.Assign):
+        return [name for target in statement.targets for name in _roots(target)]
+    if isinstance(statement, n.Update | n.Evaluate):
+        return _roots(statement.target if isinstance(statement, n.Update) else statement.value)
+    inner: list[n.Stmt] = []
+    if isinstance(statement, n.If):
+        inner = statement.body + statement.orelse
+    elif isinstance(statement, n.Try):
+        inner = [*statement.body, *chain(*statement.handlers)]
+    elif isinstance(statement, n.Loop):
+        inner = statement.body
+    return [name for part in inner for name in _changed_by(flow, part)]
+
+
+def _roots(node: n.Expr) -> list[str]:
+    """`TABLE` for `TABLE["a"]` and `TABLE.update(more)`; each name of a pattern."""
+    if isinstance(node, n.Call) and isinstance(node.func, n.Attribute):
+        node = node.func
+    while isinstance(node, n.Attribute | n.Subscript):
+        node = node.value
+    return n.names_in(node)
+
+
 def module_attribute(flow: Flow, module: Module, name: str) -> Value | None:
     if not module.started and _may_define(flow, module, name):
-        flow.detached(module.scope, partial(run_module, flow, module, module.path.stem))
-    value = module.scope.names.get(name)
+        if is_library(flow, module.path):
+            _open_library(flow, module)
+        else:
+            flow.detached(module.scope, partial(run_module, flow, module, module.path.stem))
+    value = module.scope.get(name)
     if value is None or (isinstance(value, Deferred) and value.is_under_way):
         return _submodule(flow, module, name) or from_stars(flow, module, name)
     return needed(value)

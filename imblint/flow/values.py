@@ -191,7 +191,7 @@ class Scope:
             if (value := scope.names.get(name)) is not None:
                 return value
             scope = scope.parent
-        return None
+        return self.module.bind(name) if self.module.bind else None
 
 
 class Module(Value):
@@ -202,6 +202,8 @@ class Module(Value):
         self.scope = Scope(None, self, Slots())
         self.started = False
         self.stars: list[Value] = []
+        self.bind: Callable[[str], Value | None] | None = None
+        """In a library: runs just the statements that give this name its value."""
 
 
 class Deferred(Value):
