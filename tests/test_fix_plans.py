@@ -72,8 +72,9 @@ def test_a_shown_value_moves_to_the_end_of_the_splits_cell(tmp_path):
     ]
 
 
-def test_uncounted_labels_are_stratified_once_a_metric_shows_two_classes(tmp_path):
-    text = script(DATA, "X, y = load()\n", SPLIT.replace("stratify=y, ", ""), FIT, SCORE)
+def test_uncounted_labels_are_stratified_once_smote_and_a_metric_rule_out_a_lone_row(tmp_path):
+    smote = "X_train, y_train = SMOTE().fit_resample(X_train, y_train)\n"
+    text = script(DATA, "X, y = load()\n", SPLIT.replace("stratify=y, ", ""), smote, FIT, SCORE)
 
     assert "stratify=y" in fixed(tmp_path, text, "IMB004")
 

@@ -41,7 +41,7 @@ def analyse(
     facts.balance_of = evidence.balance_of
     suites = Suites(workspace.root, flow.parsed, flow.called)
     summariser = Summariser(knowledge, is_test=suites.hold(entry))
-    findings += rule_findings(entry, facts, Planner(facts, flow.parsed), suites, summariser)
+    findings += rule_findings(entry, facts, Planner(facts, workspace), suites, summariser)
     balances = tuple(_targets(facts, evidence)) if targets else ()
     return Analysis(tuple(findings), summariser.summary, balances)
 

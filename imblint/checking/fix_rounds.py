@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from imblint.checking.check import Result
-from imblint.checking.fix_selection import edits_of, file_of, fixable
+from imblint.checking.fix_links import Links
+from imblint.checking.fix_selection import Batch, edits_of, file_of, fixable
 from imblint.core.findings import Finding
 from imblint.fixes.apply import FixError, apply_edits
 from imblint.sources.source import Source
@@ -25,13 +26,16 @@ class Fixer:
     def __init__(self, check: Check, result: Result, read_bytes: Callable[[Path], bytes]) -> None:
         self._check = check
         self._read_bytes = read_bytes
-        self._alone: set[Finding] = set()
+        self._most: dict[frozenset[str], int] = {}
+        """For files whose last batch failed, the size of the next."""
         self._reasons: dict[Finding, str] = {}
         self._earlier: set[int] = set()
+        self.links = Links(result)
         self.result = result
         """Of the fixed contents."""
         self.originals: dict[Path, bytes] = {}
         self.contents: dict[Path, bytes] = {}
+        """A file with several names is here under one."""
         self.fixed: list[Finding] = []
 
     def run(self) -> None:
@@ -45,28 +49,19 @@ class Fixer:
         return [(f, self._reasons[f]) for f in self.result.findings if f in self._reasons]
 
     def _next_batches(self) -> list[list[Finding]]:
-        """Fixes that cannot disturb each other. No two batches edit the same file.
-
-        Each fix was proved on the code as it stands. So several go into one file together only
-        when each stays inside its own statement; any other has the file to itself for a round.
-        """
-        batches: dict[frozenset[str], list[Finding]] = {}
+        """No two batches edit the same file."""
+        batches: dict[frozenset[str], Batch] = {}
         taken: set[str] = set()
         for finding in sorted(fixable(self.result), key=lambda finding: finding.code):
-            if finding in self._reasons:
+            if finding in self._reasons or self.links.is_second_name(file_of(finding.span)):
                 continue
-            paths = frozenset(edit.span.path for edit in edits_of([finding]))
+            paths = _paths([finding])
             if taken.isdisjoint(paths):
-                batches[paths] = [finding]
+                batches[paths] = Batch()
                 taken |= paths
-            elif (batch := batches.get(paths)) and self._can_join(finding, batch):
-                batch.append(finding)
-        return list(batches.values())
-
-    def _can_join(self, finding: Finding, batch: list[Finding]) -> bool:
-        return all(
-            f not in self._alone and _stays_in_its_statement(f) for f in (finding, batch[0])
-        ) and all(finding.statement != other.statement for other in batch)
+            if paths in batches:
+                batches[paths].offer(finding)
+        return [batch.findings[: self._most.pop(paths, None)] for paths, batch in batches.items()]
 
     def _try(self, batches: list[list[Finding]]) -> None:
         """Keep every batch, or keep none and remember which were at fault."""
@@ -80,7 +75,7 @@ class Fixer:
                 self._refuse(batch, str(error))
         if not applied:
             return
-        after = self._check(trial)
+        after = self._check(self.links.under_every_name(trial))
         gone = _census(self.result.findings) - _census(after.findings)
         faults = [(batch, fault) for batch in applied if (fault := self._fault(batch, after, gone))]
         for batch, fault in faults:
@@ -97,6 +92,8 @@ class Fixer:
         edited = {}
         for name, edits in by_path.items():
             path, checked = file_of(edits[0].span), self.result.source(name)
+            if self.links.leaves_the_project(path):
+                raise FixError(f"{name} is a link to a file outside the project")
             try:
                 if path not in self.originals:
                     self.originals[path] = self._read_bytes(path)
@@ -111,7 +108,7 @@ class Fixer:
         return edited
 
     def _fault(self, batch: list[Finding], after: Result, gone: Counter[object]) -> str | None:
-        for path in {edit.span.path for edit in edits_of(batch)}:
+        for path in _paths(batch):
             if not _still_parses(self.result.source(path), after.source(path)):
                 return "the result would not parse"
         if len(after.failures) > len(self.result.failures):
@@ -120,7 +117,7 @@ class Fixer:
 
     def _refuse(self, batch: list[Finding], reason: str) -> None:
         if len(batch) > 1:
-            self._alone.update(batch)
+            self._most[_paths(batch)] = len(batch) // 2
         else:
             self._reasons[batch[0]] = reason
 
@@ -129,14 +126,8 @@ def _census(findings: Iterable[Finding]) -> Counter[object]:
     return Counter((finding.span.path, finding.code) for finding in findings)
 
 
-def _stays_in_its_statement(finding: Finding) -> bool:
-    outer = finding.statement
-    return outer is not None and all(
-        (inner.path, inner.cell) == (outer.path, outer.cell)
-        and (outer.line, outer.column) <= (inner.line, inner.column)
-        and (inner.end_line, inner.end_column) <= (outer.end_line, outer.end_column)
-        for inner in (edit.span for edit in edits_of([finding]))
-    )
+def _paths(findings: list[Finding]) -> frozenset[str]:
+    return frozenset(edit.span.path for edit in edits_of(findings))
 
 
 def _still_parses(before: Source | None, after: Source | None) -> bool:

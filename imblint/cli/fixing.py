@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 
 from imblint.checking.check import Result
@@ -10,6 +9,7 @@ from imblint.checking.fix_rounds import Fixer
 from imblint.checking.fix_selection import edits_of, file_of
 from imblint.cli.console import Console
 from imblint.core.errors import UsageError
+from imblint.core.paths import relative
 from imblint.fixes.apply import script_encoding
 from imblint.fixes.writing import replace_file
 from imblint.reports.diff import diff
@@ -50,14 +50,14 @@ def save(fixer: Fixer) -> None:
     """Write every file that can be written, and name those that cannot."""
     problems = []
     for path, data in fixer.contents.items():
-        name = os.path.relpath(path)
+        name = relative(path)
         current = None
         with suppress(OSError):
             current = path.read_bytes()
         try:
             if current != fixer.originals[path]:
                 raise UsageError(f"{name} changed while it was being fixed, and is left as it is")
-            replace_file(path, data)
+            replace_file(path, data, fixer.links.names_of(path))
         except UsageError as error:
             problems.append(str(error))
     if problems:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import tokenize
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 
 from imblint.core.findings import Edit
@@ -38,15 +38,14 @@ def script_encoding(data: bytes) -> str:
 
 def _edit_script(data: bytes, edits: Collection[Edit], checked: str) -> bytes:
     encoding = script_encoding(data)
-    text = original = data.decode(encoding)
-    for start, end, new in _splices(original, edits, checked):
-        text = text[:start] + new + text[end:]
+    original = data.decode(encoding)
+    text = _spliced(original, _splices(original, edits, checked))
     return _encoded(text, encoding, original, data)
 
 
 def _edit_notebook(data: bytes, edits: Collection[Edit], checked: dict[int | None, str]) -> bytes:
     notebook = NotebookJson(data)
-    text = notebook.text
+    is_ascii, cells = notebook.text.isascii(), []
     last_first = sorted(edits, key=lambda edit: -(edit.span.cell or 0))
     for number, cell_edits in groupby(last_first, lambda edit: edit.span.cell or 0):
         source = notebook.source(number)
@@ -55,11 +54,19 @@ def _edit_notebook(data: bytes, edits: Collection[Edit], checked: dict[int | Non
         for start, end, new in _splices(
             notebook.decoded(source), list(cell_edits), checked[number]
         ):
-            spelled[start:end] = [json.dumps(c, ensure_ascii=text.isascii())[1:-1] for c in new]
+            spelled[start:end] = [json.dumps(c, ensure_ascii=is_ascii)[1:-1] for c in new]
         strings = notebook.strings(source)
         separator = _separator(notebook, source, strings)
-        text = text[: strings[0].start] + _quoted(spelled, separator) + text[strings[-1].end :]
-    return _encoded(text, notebook.encoding, notebook.text, data)
+        cells.append((strings[0].start, strings[-1].end, _quoted(spelled, separator)))
+    return _encoded(_spliced(notebook.text, cells), notebook.encoding, notebook.text, data)
+
+
+def _spliced(text: str, last_first: Iterable[tuple[int, int, str]]) -> str:
+    pieces, limit = [], len(text)
+    for start, end, new in last_first:
+        pieces += [text[end:limit], new]
+        limit = start
+    return text[:limit] + "".join(reversed(pieces))
 
 
 def _splices(text: str, edits: Collection[Edit], checked: str) -> Iterator[tuple[int, int, str]]:

@@ -5,14 +5,18 @@ from __future__ import annotations
 import errno
 import os
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from imblint.core.errors import UsageError
 
 
-def replace_file(path: Path, data: bytes) -> None:
-    """Write through a symbolic link, keeping the mode and, where allowed, the owner."""
+def replace_file(path: Path, data: bytes, names: Iterable[Path] = ()) -> None:
+    """Write through a symbolic link, keeping the mode and, where allowed, the owner.
+
+    Those of the file's other `names` that are hard links stay so.
+    """
     target = path.resolve()
     draft = target.with_name(f".imblint-{os.urandom(6).hex()}.tmp")
     try:
@@ -25,6 +29,9 @@ def replace_file(path: Path, data: bytes) -> None:
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(target)
+        for other in {name.resolve() for name in names} - {target}:
+            draft.hardlink_to(target)
+            draft.replace(other)
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from error
     finally:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,10 +9,10 @@ from typing import TYPE_CHECKING
 from imblint.core.findings import Fix
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
-from imblint.syntax.parse import Parsed
+from imblint.sources.workspace import Workspace
 
 if TYPE_CHECKING:
-    from imblint.fixes.plans.code import Code
+    from imblint.fixes.code.tree import Code
 
 PLANS = {
     "IMB001": "split_first",
@@ -28,16 +26,16 @@ PLANS = {
 }
 """The module whose `plan(case)` gives each rule's fix, or raises `Unproven`."""
 _HOLD_FOR_ANY_CALLER = {"IMB013"}
-_MOST_PLANS = 100
-"""Of one rule in one file, since each plan reads all of it. Further rounds reach the rest."""
 
 
 class Planner:
-    def __init__(self, facts: Facts, parsed: Mapping[Path, Parsed]) -> None:
+    """It runs in every check, so it imports and parses nothing until a rule has a finding."""
+
+    def __init__(self, facts: Facts, workspace: Workspace) -> None:
         self._facts = facts
-        self._parsed = parsed
+        self._workspace = workspace
         self._codes: dict[Path, Code] = {}
-        self._tried: Counter[tuple[str, Path]] = Counter()
+        self._faulty: dict[str, set[object]] = {}
 
     def fix(self, rule: str, mistake: Mistake, mistakes: list[Mistake]) -> Fix | None:
         """`mistakes` are all of the rule's, with one for each time that a place is reached."""
@@ -46,17 +44,22 @@ class Planner:
         seen_whole = self._facts.complete and path == mistake.site.entry
         if rule not in PLANS or not (seen_whole or rule in _HOLD_FOR_ANY_CALLER):
             return None
-        self._tried[rule, path] += 1
-        if self._tried[rule, path] > _MOST_PLANS:
-            return None
+        from imblint.fixes.code.tree import Code, Unproven
         from imblint.fixes.plans.case import Case
-        from imblint.fixes.plans.code import Code, Unproven
+        from imblint.fixes.plans.importers import require_no_other_caller
 
         if path not in self._codes:
-            self._codes[path] = Code(self._parsed[path])
-        case = Case(self._codes[path], self._facts, mistake, [m.subject for m in mistakes])
+            if (source := self._workspace.source(path)) is None:
+                return None
+            self._codes[path] = Code(source)
+        if rule not in self._faulty:
+            subjects = (other.subject for other in mistakes)
+            self._faulty[rule] = {s[0] if isinstance(s, tuple) else s for s in subjects}
+        case = Case(self._codes[path], self._facts, self._workspace, mistake, self._faulty[rule])
         try:
             fix: Fix = import_module(f"{__name__}.{PLANS[rule]}").plan(case)
+            if rule not in _HOLD_FOR_ANY_CALLER:
+                require_no_other_caller(case)
         except (Unproven, RecursionError):
             return None
         return fix

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections import defaultdict
 from typing import Any, Protocol, TypeVar
 
 from imblint.core.record import record
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
-from imblint.fixes.plans.code import Code
+from imblint.fixes.code.tree import Code
 from imblint.flow.site import Site
+from imblint.sources.workspace import Workspace
 
 
 class _Placed(Protocol):
@@ -24,9 +25,10 @@ F = TypeVar("F", bound=_Placed)
 class Case:
     code: Code
     facts: Facts
+    workspace: Workspace
     mistake: Mistake
-    faulty: list[Any]
-    """The subjects of all the rule's mistakes."""
+    faulty: set[object]
+    """The facts at fault in all the rule's mistakes; of a subject that is a tuple, the first."""
 
     @property
     def subject(self) -> Any:
@@ -36,7 +38,14 @@ class Case:
     def call(self) -> ast.Call:
         return self.code.call_at(self.mistake.site)
 
+    def recorded_at(self, site: Site, facts: list[F]) -> list[F]:
+        """A helper or a loop reaches one place many times, and an edit there changes them all.
 
-def recorded_at(site: Site, facts: Iterable[F]) -> list[F]:
-    """A helper or a loop reaches one place many times, and an edit there changes them all."""
-    return [fact for fact in facts if fact.site.node is site.node]
+        `facts` is one of the lists in `self.facts`.
+        """
+        if id(facts) not in self.code.answers:
+            by_node = self.code.answers[id(facts)] = defaultdict(list)
+            for fact in facts:
+                by_node[fact.site.node].append(fact)
+        found: list[F] = self.code.answers[id(facts)][site.node]
+        return found

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from imblint.facts.events import Model
-from imblint.fixes.plans.code import Code, require
+from imblint.fixes.code.tree import Code, require
 
 _DECIDE_BY_MARGIN = {
     "SVC", "NuSVC", "LinearSVC", "SGDClassifier", "Perceptron", "PassiveAggressiveClassifier",

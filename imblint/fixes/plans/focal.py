@@ -6,17 +6,16 @@ import ast
 
 from imblint.core.findings import Edit, Fix
 from imblint.facts.events import FocalFactor
-from imblint.fixes.plans import edits
-from imblint.fixes.plans.calls import (
+from imblint.fixes.code import edits
+from imblint.fixes.code.calls import (
     constant,
     is_repeatable,
     keywords,
     name_of,
     optional_argument,
 )
-from imblint.fixes.plans.case import Case
-from imblint.fixes.plans.code import Code, expect, only, require
-from imblint.fixes.plans.variables import (
+from imblint.fixes.code.tree import Code, expect, only, require
+from imblint.fixes.code.variables import (
     assigned_value,
     holds_at,
     names_in,
@@ -25,6 +24,7 @@ from imblint.fixes.plans.variables import (
     sole_value,
     target_of,
 )
+from imblint.fixes.plans.case import Case
 
 _FUNCTIONS = {
     "cross_entropy", "nll_loss", "binary_cross_entropy", "binary_cross_entropy_with_logits",
@@ -52,6 +52,8 @@ def plan(case: Case) -> Fix:
         steps.append("reduce the loss only after applying the factor")
     if factor.weighted or options.keys() & _WEIGHTS:
         require(is_functional)
+        # A `p_t` for each example does not suit a loss that may be reduced.
+        require(factor.reduced or constant(optional_argument(call, None, "reduction")) == "none")
         changes.append(_unweighted_probability(code, call))
         steps.append("take `p_t` from an unweighted loss")
     return Fix(", and ".join(steps), tuple(changes))
@@ -61,12 +63,7 @@ def _criterion(code: Code, call: ast.Call) -> ast.Call:
     """The constructor of the loss module that only this call uses."""
     made = call.func
     if isinstance(made, ast.Attribute):
-        owner = expect(scope_of(code, scope_of(code, call)), ast.ClassDef)
-        others = [
-            node
-            for node in ast.walk(owner)
-            if isinstance(node, ast.Attribute) and node.attr == made.attr and node is not made
-        ]
+        others = [node for node in code.attributes[made.attr] if node is not made]
         made = expect(code.parent[only(others)], ast.Assign).value
     constructor = expect(sole_value(code, made), ast.Call)
     require(name_of(constructor) in _MODULES)
@@ -76,34 +73,48 @@ def _criterion(code: Code, call: ast.Call) -> ast.Call:
 def _reduce_last(
     code: Code, call: ast.Call, configured: ast.Call, function: ast.FunctionDef
 ) -> list[Edit]:
-    reduction = optional_argument(configured, None, "reduction")
+    given, options = optional_argument(configured, None, "reduction"), keywords(configured)
+    method = constant(given) if given else "mean"
+    require(method in _REDUCTIONS)
+    if method == "mean":
+        # The library's mean leaves out ignored examples, and divides by the classes' weights.
+        require("ignore_index" not in options)
+        require("weight" not in options or name_of(configured).startswith(("binary", "BCE")))
     changes = [edits.set_keyword(code, configured, "reduction", code.quoted("none"))]
-    formulas, is_reduced = _follow(code, call, function)
-    if not is_reduced:
-        # Ignored examples would count towards a plain mean.
-        require("ignore_index" not in keywords(configured))
-        method = constant(reduction) if reduction else "mean"
-        require(method in _REDUCTIONS)
+    formulas, reductions = _follow(code, call, function)
+    if reductions:
+        # Until now they met one number. Each has to do what the library did, on every path.
+        require(not formulas and all(_is_plain(code, found, method) for found in reductions))
+    else:
         last = only(formulas)
-        changes.append(edits.replace(code, last, f"{edits.operand(code, last)}.{method}()"))
         require(call not in ast.walk(last))
+        changes.append(edits.replace(code, last, f"{edits.operand(code, last)}.{method}()"))
     return changes
 
 
-def _follow(code: Code, call: ast.Call, function: ast.FunctionDef) -> tuple[list[ast.expr], bool]:
-    """The last formulas that the loss enters, and whether the function reduces them itself.
+def _is_plain(code: Code, reduction: ast.AST, method: object) -> bool:
+    """`loss.mean()` or `torch.mean(loss)`, with no axis."""
+    is_method = isinstance(reduction, ast.Attribute)
+    call = expect(code.parent[reduction] if is_method else reduction, ast.Call)
+    return name_of(call) == method and len(call.args) + len(call.keywords) == (not is_method)
+
+
+def _follow(
+    code: Code, call: ast.Call, function: ast.FunctionDef
+) -> tuple[list[ast.expr], list[ast.AST]]:
+    """The formulas of the loss that are returned as they are, and the reductions of the others.
 
     Everything on the way must work as well for one number an example as for one a batch.
     """
     ends: list[ast.expr] = []
-    reduced: set[ast.AST] = set()
+    reductions: list[ast.AST] = []
     reached: list[ast.expr] = [call]
     operands = []
     for start in reached:
         node = start
         while not isinstance(outer := code.parent[node], ast.stmt | ast.Tuple | ast.IfExp):
             if isinstance(outer, ast.Call | ast.Attribute) and name_of(outer) in _REDUCTIONS:
-                reduced.add(outer)
+                reductions.append(outer)
                 break
             if isinstance(outer, ast.BinOp):
                 operands += [outer.left] if isinstance(outer.op, ast.Pow) else _sides(outer)
@@ -119,7 +130,7 @@ def _follow(code: Code, call: ast.Call, function: ast.FunctionDef) -> tuple[list
             ends.append(assigned_value(code, node) if isinstance(node, ast.Name) else node)
     for operand in operands:
         require(set(reached) & set(ast.walk(operand)) or _is_number(code, operand, function))
-    return list(dict.fromkeys(ends)), bool(reduced)
+    return list(dict.fromkeys(ends)), reductions
 
 
 def _sides(operation: ast.BinOp) -> list[ast.expr]:

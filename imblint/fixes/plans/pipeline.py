@@ -6,8 +6,8 @@ import ast
 
 from imblint.core.findings import Edit, Fix
 from imblint.facts.rows import Split
-from imblint.fixes.plans import edits
-from imblint.fixes.plans.calls import (
+from imblint.fixes.code import edits
+from imblint.fixes.code.calls import (
     argument,
     constant,
     keywords,
@@ -15,11 +15,10 @@ from imblint.fixes.plans.calls import (
     optional_argument,
     receiver,
 )
-from imblint.fixes.plans.case import Case
-from imblint.fixes.plans.code import Code, expect, only, require
-from imblint.fixes.plans.imports import imported
-from imblint.fixes.plans.resampling import Resampling
-from imblint.fixes.plans.variables import (
+from imblint.fixes.code.imports import imported
+from imblint.fixes.code.tree import Code, expect, only, require
+from imblint.fixes.code.values import literals, origins, uses
+from imblint.fixes.code.variables import (
     assigned_value,
     holds_at,
     is_shown,
@@ -27,9 +26,15 @@ from imblint.fixes.plans.variables import (
     sole_value,
     target_of,
 )
+from imblint.fixes.plans.case import Case
+from imblint.fixes.plans.importers import require_unimported
+from imblint.fixes.plans.resampling import Resampling
 
 _VALIDATORS = {"cross_val_score", "cross_validate"}
 _SEARCHES = {"GridSearchCV", "RandomizedSearchCV"}
+_MIXING_FOLDS = {"StratifiedKFold", "RepeatedStratifiedKFold", "RepeatedKFold"}
+_USUAL_FOLDS = 5
+_MOST_SCORERS = 100
 _HARMLESS_OPTIONS = {
     "estimator", "X", "y", "cv", "scoring", "n_jobs", "verbose", "error_score", "pre_dispatch",
     "return_train_score", "param_grid", "param_distributions", "n_iter", "random_state", "refit",
@@ -41,25 +46,22 @@ _SAME_ON_A_PIPELINE = {
 
 def plan(case: Case) -> Fix:
     code, resampling = case.code, Resampling(case)
-    resampling.require_works_on_a_part()
-    splits = {
-        (split.site.node, split.name): split
-        for split in case.facts.splits
-        if any(event in rows.history for rows in split.inputs for event in resampling.events)
-    }
+    splits = {(split.site.node, split.name): split for split in resampling.splits}
     calls = {code.call_at(split.site): split for split in splits.values()}
     require(len(calls) == len(splits))
     pipeline, changes = imported(
         code, "imblearn.pipeline", "Pipeline", resampling.statement, alias="ImbPipeline"
     )
-    replaced = []
+    replaced, reworked = [], [*resampling.results]
     for call, split in calls.items():
         if split.name in _VALIDATORS:
             validator, first = call, 1
         else:
             validator, first = _search(code, call, split), 0
             changes += _prefix_grid(code, validator)
-        changes.append(_wrap_model(code, validator, split, resampling, pipeline))
+            reworked += _variables_of(code, validator)
+        resampling.require_works_on(_training_share(code, validator, split))
+        changes.append(_wrap_model(code, validator, resampling, pipeline))
         for index, given in enumerate(resampling.inputs):
             read = argument(call, first + index, "Xy"[index])
             require(resampling.is_result(read, index))
@@ -67,27 +69,60 @@ def plan(case: Case) -> Fix:
             changes.append(edits.replace(code, read, code.text(given)))
             replaced.append(read)
     if set(replaced).issuperset(read for reads in resampling.readers for read in reads):
-        require(not code.uses_any("sample_indices_"))
         changes.append(edits.remove(code, resampling.statement))
     else:
         # Unless another training reads the resampled rows, they would be a dead remedy (IMB014).
         mended = {split.site.node for split in splits.values()}
-        others = [fit for fit in case.facts.fits if fit.site.node not in mended]
-        require(any(event in fit.rebalances for fit in others for event in resampling.events))
+        fits = [fit for event in resampling.events for fit in case.facts.fits_after[event]]
+        require(any(fit.site.node not in mended for fit in fits))
         # The resampling stays for its other readers, so the rows as they were must outlive it.
         require(all(holds_at(code, given, replaced[0]) for given in resampling.inputs))
+    require_unimported(case, *reworked)
     return Fix("resample inside each fold, with an imbalanced-learn `Pipeline`", tuple(changes))
 
 
-def _wrap_model(
-    code: Code, validator: ast.Call, split: Split, resampling: Resampling, pipeline: str
-) -> Edit:
-    require(keywords(validator).keys() <= _HARMLESS_OPTIONS and len(validator.args) <= 3)
-    folds = optional_argument(validator, None, "cv")
-    if folds and not split.splitter:
-        # Folds that are given as indices belong to the resampled rows.
-        known = assigned_value(code, folds) if isinstance(folds, ast.Name) else folds
-        require(constant(known) is not ...)
+def _training_share(code: Code, validator: ast.Call, split: Split) -> float:
+    """The share of the rows that each fold trains on, and so that the sampler gets."""
+    given = optional_argument(validator, None, "cv")
+    folds: set[object] = set()
+    for made in origins(code, given) if given else [None]:
+        if isinstance(made, ast.Call):
+            # In the rows as they were, one class may come last.
+            shuffles = literals(code, optional_argument(made, 1, "shuffle")) == {True}
+            require(split.splitter in _MIXING_FOLDS or (split.splitter == "KFold" and shuffles))
+            # `cv=folds.split(X, y)` gives indices of the resampled rows.
+            require(name_of(made) == split.splitter)
+            made = optional_argument(made, 0, "n_splits")
+            folds |= {2 if number is ... else number for number in literals(code, made)}
+        else:
+            folds |= literals(code, made)
+    return 1 - 1 / max(2, min(expect(number or _USUAL_FOLDS, int) for number in folds))
+
+
+def _require_plain_scoring(code: Code, validator: ast.Call) -> None:
+    """A scorer of the user's own gets the model, and may read what a pipeline does not have."""
+    waiting = [k.value for name, k in keywords(validator).items() if name in ("scoring", "refit")]
+    for given in waiting:
+        for scoring in origins(code, given):
+            if isinstance(scoring, ast.Dict):
+                waiting += scoring.values
+            elif isinstance(scoring, ast.List | ast.Tuple):
+                waiting += scoring.elts
+            else:
+                require(isinstance(scoring, ast.Constant) or name_of(scoring) == "make_scorer")
+        require(len(waiting) < _MOST_SCORERS)
+
+
+def _variables_of(code: Code, search: ast.Call) -> list[ast.Name]:
+    """Those whose values the fix changes: the search and its grid."""
+    grid = argument(search, 1, "param_grid", "param_distributions")
+    return [name for name in (target_of(code, search), grid) if isinstance(name, ast.Name)]
+
+
+def _wrap_model(code: Code, validator: ast.Call, resampling: Resampling, pipeline: str) -> Edit:
+    positional = 3 if name_of(validator) in _VALIDATORS else 2
+    require(keywords(validator).keys() <= _HARMLESS_OPTIONS and len(validator.args) <= positional)
+    _require_plain_scoring(code, validator)
     require(holds_at(code, resampling.sampler, validator))
     model = argument(validator, 0, "estimator")
     steps = (("sampler", resampling.sampler), ("model", model))
@@ -122,8 +157,8 @@ def _suits_a_pipeline(code: Code, use: ast.expr) -> bool:
             key = constant(getattr(code.parent[outer], "slice", None))
             return isinstance(key, str) and not key.startswith("param")
         return outer.attr in _SAME_ON_A_PIPELINE
-    if isinstance(variable := target_of(code, use), ast.Name):
-        return all(_suits_a_pipeline(code, read) for read in readers(code, variable))
+    if (further := uses(code, use)) != [use]:
+        return all(_suits_a_pipeline(code, read) for read in further)
     return _is_printed_whole(code, use)
 
 

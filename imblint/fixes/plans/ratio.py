@@ -6,11 +6,13 @@ import ast
 
 from imblint.core.findings import Fix
 from imblint.facts.events import Weighting
-from imblint.fixes.plans import edits
-from imblint.fixes.plans.calls import constant, name_of, optional_argument, receiver
-from imblint.fixes.plans.case import Case, recorded_at
-from imblint.fixes.plans.code import Code, expect, only, require
-from imblint.fixes.plans.variables import sole_value
+from imblint.facts.questions import Facts
+from imblint.fixes.code import edits
+from imblint.fixes.code.calls import constant, name_of, optional_argument, receiver
+from imblint.fixes.code.tree import Code, expect, only, remembered, require
+from imblint.fixes.code.variables import names_in, sole_value
+from imblint.fixes.plans.case import Case
+from imblint.fixes.plans.importers import require_unimported
 
 _CONVERT_ARGUMENT = {"tensor", "as_tensor", "Tensor", "FloatTensor", "from_numpy", "array", "float"}
 _CONVERT_RECEIVER = {"to", "float", "double", "cuda", "to_dict", "tolist", "item"}
@@ -19,12 +21,14 @@ _FIRST_PARAMETERS = {"weight", "weights"}
 
 def plan(case: Case) -> Fix:
     code, weighting = case.code, expect(case.subject, Weighting)
-    here = recorded_at(weighting.site, case.facts.weightings)
-    require(all(w in case.faulty for w in here if w.parameter == weighting.parameter))
-    # The right weights on rebalanced rows would correct twice.
-    fits = [fit for fit in case.facts.fits if any(w in here for w in fit.weightings)]
-    require(not any(fit.rebalances for fit in fits))
+    here = case.recorded_at(weighting.site, case.facts.weightings)
+    same = [other for other in here if other.parameter == weighting.parameter]
+    require(case.faulty.issuperset(same))
+    # Beside another remedy, the right weights would correct twice.
+    require(_beside_a_remedy(code, case.facts).isdisjoint(other.site.node for other in same))
     weights = _unwrapped(code, _given(code, case.call, weighting.parameter))
+    around = code.statement(weights)
+    require_unimported(case, *(n for n in names_in(around) if isinstance(n.ctx, ast.Store)))
     if weighting.rising is None and isinstance(weights, ast.Dict | ast.List):
         pair = weights.values if isinstance(weights, ast.Dict) else weights.elts
         require(len(pair) == 2 and all(isinstance(number, ast.Constant) for number in pair))
@@ -32,10 +36,23 @@ def plan(case: Case) -> Fix:
     ratio = expect(weights, ast.BinOp)
     require(isinstance(ratio.op, ast.Div) and "#" not in code.text(ratio))
     require(not _guards_against_zero(ratio.right))
+    # A class with no rows has a count of zero, which would become the divisor.
+    require(not code.uses_any("minlength"))
     flipped = edits.operand(code, ratio.right)
     if constant(ratio.left) != 1:
         flipped += f" / {edits.operand(code, ratio.left)}"
     return Fix("flip the ratio", (edits.replace(code, ratio, flipped),))
+
+
+@remembered
+def _beside_a_remedy(code: Code, facts: Facts) -> set[object]:
+    """The places of the weights and samplers that share a training with another."""
+    found: set[object] = set()
+    for fit in facts.fits:
+        remedies = {w.site.node for w in fit.weightings} | {r.site.node for r in fit.rebalances}
+        if len(remedies) > 1:
+            found |= remedies
+    return found
 
 
 def _given(code: Code, call: ast.Call, parameter: str) -> ast.expr:

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import ast
-from contextlib import suppress
+from collections import defaultdict
 
 from imblint.core.findings import Edit, Fix
-from imblint.facts.events import Score
+from imblint.facts.events import Score, by_event
 from imblint.facts.questions import Facts
-from imblint.facts.rows import Filter, Labels, Split
-from imblint.fixes.plans import edits
-from imblint.fixes.plans.calls import constant, is_repeatable, keywords, name_of, optional_argument
-from imblint.fixes.plans.case import Case, recorded_at
-from imblint.fixes.plans.code import Code, Unproven, expect, only, require
-from imblint.fixes.plans.imports import imported
-from imblint.fixes.plans.variables import assigned_value, definition, readers, target_of
+from imblint.facts.rows import Event, Filter, Labels, Rebalance, Split
+from imblint.fixes.code import edits
+from imblint.fixes.code.calls import constant, is_repeatable, keywords, name_of, optional_argument
+from imblint.fixes.code.imports import imported
+from imblint.fixes.code.tree import Code, expect, only, remembered, require
+from imblint.fixes.code.values import literals
+from imblint.fixes.code.variables import definition, holds_at, is_changed_at, readers, target_of
+from imblint.fixes.plans import sizes
+from imblint.fixes.plans.case import Case
+from imblint.fixes.plans.importers import is_imported, require_unimported
+from imblint.fixes.plans.same_rows import require_free_to_choose_rows
 
 _TWINS = {
     "KFold": "StratifiedKFold",
@@ -30,11 +34,7 @@ _FOR_TWO_CLASSES = {
 }  # fmt: skip
 """Given labels of more classes and no options, these raise."""
 _COUNTED = "the data file"
-_FEWEST_ROWS = 20
-_SMALLEST_SHARE = 0.01
 _MOST_FOLDS = 20
-_ROWS_TO_SPLIT_AGAIN = 20
-"""With fewer in the rarest class, an earlier split may have left a single one."""
 
 
 def plan(case: Case) -> Fix:
@@ -49,52 +49,62 @@ def _add_keyword(case: Case) -> Fix:
     code, call = case.code, case.call
     given = {name: constant(keyword.value) for name, keyword in keywords(call).items()}
     require(given.get("shuffle", True) is True and given.get("stratify") is None)
-    _require_roomy_parts(code, call)
-    splits = recorded_at(case.mistake.site, case.facts.splits)
+    splits = case.recorded_at(case.mistake.site, case.facts.splits)
     labels = only([*{_spell_labels(case, split) for split in splits}])
-    return Fix(f"pass `stratify={labels}`", (edits.set_keyword(code, call, "stratify", labels),))
-
-
-def _require_roomy_parts(code: Code, call: ast.Call) -> None:
-    """Stratifying raises if a part has fewer rows than there are classes."""
-    for name in ("test_size", "train_size"):
-        size = constant(_setting(code, call, None, name))
-        require(not (isinstance(size, int) and size < _FEWEST_ROWS))
-        require(not (isinstance(size, float) and size < _SMALLEST_SHARE))
-
-
-def _require_few_folds(code: Code, call: ast.Call) -> None:
-    """Stratifying raises if no class has a row for each fold, as in leave-one-out."""
-    folds = _setting(code, call, 0, "n_splits")
-    number = constant(folds)
-    require(not (isinstance(number, int) and number > _MOST_FOLDS))
-    require(not isinstance(folds, ast.Call | ast.Subscript | ast.BinOp))
-
-
-def _setting(code: Code, call: ast.Call, position: int | None, name: str) -> ast.expr | None:
-    """An argument, or what its variable was assigned where that can be told."""
-    given = optional_argument(call, position, name)
-    if isinstance(given, ast.Name):
-        with suppress(Unproven):
-            return assigned_value(code, given)
-    return given
+    change = edits.set_keyword(code, call, "stratify", labels)
+    require_free_to_choose_rows(case, call, splits)
+    return Fix(f"pass `stratify={labels}`", (change,))
 
 
 def _spell_labels(case: Case, split: Split) -> str:
     code, call = case.code, case.call
-    target = _target(case.facts, split)
-    _require_no_lone_row(case, target)
+    target = _target(case, split)
+    _require_two_rows_of_each(case, split, target)
+    sizes.require_roomy_parts(case, call, target)
     name = target.column.name
     if len(call.args) == 1:
         frame = call.args[0]
         require(isinstance(frame, ast.Name | ast.Attribute))
         require(not target.column.coding or case.facts.balance_of(target).known_from == _COUNTED)
+        require(_parts_have_column(code, call, name) or _frame_has_column(code, frame, name))
         return f"{code.text(frame)}[{code.quoted(expect(name, str))}]"
     _require_given(split, target)
     require(call.args[1:] and is_repeatable(call.args[1]) and "\n" not in code.text(call.args[1]))
     if name is None:
         require(len(call.args) == 2 and not _second_is_features(code, call))
     return code.text(call.args[1])
+
+
+def _parts_have_column(code: Code, call: ast.Call, column: object) -> bool:
+    """`train["label"]`, before anything could have added the column to the part."""
+    for part in getattr(target_of(code, call), "elts", ()):
+        for read in readers(code, part) if isinstance(part, ast.Name) else ():
+            if _reads_column(code, read, column) and definition(code, read) is part:
+                return True
+            if is_changed_at(code, read):
+                break
+    return False
+
+
+def _frame_has_column(code: Code, frame: ast.expr, column: object) -> bool:
+    """`df["label"]`, earlier, with no change to the frame since."""
+    return isinstance(frame, ast.Name) and any(
+        _reads_column(code, read, column)
+        and not is_changed_at(code, read)
+        and holds_at(code, read, frame)
+        for read in readers(code, expect(definition(code, frame), ast.Name))
+    )
+
+
+def _reads_column(code: Code, frame: ast.Name, column: object) -> bool:
+    match code.parent[frame]:
+        case ast.Subscript(slice=key, ctx=ast.Load()) if key is not frame:
+            return literals(code, key) == {column}
+        case ast.Attribute(attr="pop") as method:
+            return [*map(constant, getattr(code.parent[method], "args", ()))] == [column]
+        case ast.Attribute(attr=name, ctx=ast.Load()):
+            return name == column
+    return False
 
 
 def _second_is_features(code: Code, call: ast.Call) -> bool:
@@ -110,12 +120,11 @@ def _second_is_features(code: Code, call: ast.Call) -> bool:
     )
 
 
-def _target(facts: Facts, split: Split) -> Labels:
+def _target(case: Case, split: Split) -> Labels:
     """The one column of classes that is learnt from this split, if it can be stratified on."""
-    parts = {split.training, split.held_out}
-    fits = [fit for fit in facts.fits if parts.intersection(fit.rows.history)] or recorded_at(
-        split.site, facts.fits
-    )
+    facts, parts = case.facts, (split.training, split.held_out)
+    fits = [fit for part in parts for fit in facts.fits_after[part]]
+    fits = fits or case.recorded_at(split.site, facts.fits)
     require(all(fit.model.classifies is not False for fit in fits))
     # A network's target may be a mask or a set of tags, unless it is a column or was counted.
     uses = [
@@ -131,9 +140,8 @@ def _target(facts: Facts, split: Split) -> Labels:
     ]
     uses += [
         rebalance.labels
-        for rebalance in facts.rebalances
+        for rebalance in _samplings(case, split)
         if rebalance.labels and rebalance.kind != "batches" and rebalance.name
-        if parts.intersection(rebalance.before.history)
     ]
     require(len({use.column.name for use in uses}) == 1)
     target = uses[0]
@@ -142,39 +150,47 @@ def _target(facts: Facts, split: Split) -> Labels:
     since = next((history[i:] for i, event in enumerate(history) if event in parts), ())
     # Rows that are dropped afterwards may be those without a label.
     require(not any(isinstance(event, Filter) and not event.blind for event in since))
-    rarest = facts.balance_of(target).rare_rows
-    fewest = _ROWS_TO_SPLIT_AGAIN if any(rows.parts for rows in split.inputs) else 2
-    require(rarest is None or rarest >= fewest)
     return target
 
 
-def _require_no_lone_row(case: Case, target: Labels) -> None:
-    """A stratified draw raises on a class of one row, which a long tail of classes often has.
-
-    Of two classes neither is such a one, or the code could not both learn it and score it.
-    """
-    balance = case.facts.balance_of(target)
-    if balance.rare_rows is None and not (balance.counts and len(balance.counts.values) == 2):
-        require(any(_shows_two_classes(case, target, score) for score in case.facts.scores))
+def _samplings(case: Case, split: Split) -> list[Rebalance]:
+    after = _rebalances_after(case.code, case.facts)
+    return after[split.training] + after[split.held_out]
 
 
-def _shows_two_classes(case: Case, target: Labels, score: Score) -> bool:
+@remembered
+def _rebalances_after(code: Code, facts: Facts) -> dict[Event, list[Rebalance]]:
+    return by_event((rebalance.before, rebalance) for rebalance in facts.rebalances)
+
+
+def _require_two_rows_of_each(case: Case, split: Split, target: Labels) -> None:
+    """A stratified draw raises on a class of one row."""
+    rows = split.labels.rows if split.labels else split.inputs[0]
+    if sizes.is_counted(case, rows, target):
+        return
+    # SMOTE would have raised on it in the training part, and such a metric on a third class.
+    require((target.rows.origin, target.column) in _two_class_targets(case.code, case.facts))
+    require(any(map(sizes.needs_two_of_each, _samplings(case, split))))
+
+
+@remembered
+def _two_class_targets(code: Code, facts: Facts) -> set[tuple[object, object]]:
+    shown = (score.truth for score in facts.scores if _shows_two_classes(code, score))
+    return {(truth.rows.origin, truth.column) for truth in shown if truth}
+
+
+def _shows_two_classes(code: Code, score: Score) -> bool:
     truth = score.truth
     if score.metric not in _FOR_TWO_CLASSES or truth is None:
         return False
-    if truth.column != target.column or truth.rows.origin is not target.rows.origin:
-        return False
     # ROC AUC also takes a column for each class.
     if score.metric == "roc_auc_score" and (
-        truth.column.name is None or _may_be_one_hot(case.code, truth)
+        truth.column.name is None or _may_be_one_hot(code, truth)
     ):
         return False
-    try:
-        call = case.code.call_at(score.site)
-        options = keywords(call).keys() - {"y_true", "y_pred", "y_score", "beta", "zero_division"}
-    except Unproven:
-        return False
-    return name_of(call) == score.metric and not options
+    call = code.find_call(score.site)
+    plain = {"y_true", "y_pred", "y_score", "beta", "zero_division"}
+    return bool(call and name_of(call) == score.metric and {k.arg for k in call.keywords} <= plain)
 
 
 def _may_be_one_hot(code: Code, labels: Labels) -> bool:
@@ -189,16 +205,18 @@ def _require_given(split: Split, target: Labels) -> None:
 
 
 def _use_twin(case: Case, twin: str) -> Fix:
-    code, call, site = case.code, case.call, case.mistake.site
-    splits = [s for s in case.facts.splits if s.unstratified and s.unstratified.node is site.node]
+    code, call = case.code, case.call
+    splits = _splits_by_splitter(code, case.facts)[case.mistake.site.node]
     for split in splits:
-        target = _target(case.facts, split)
+        target = _target(case, split)
         _require_given(split, target)
         if twin == "StratifiedShuffleSplit":
-            _require_no_lone_row(case, target)
-            _require_roomy_parts(code, call)
+            _require_two_rows_of_each(case, split, target)
+            sizes.require_roomy_parts(case, call, target)
         else:
-            _require_few_folds(code, call)
+            # It raises if no class has a row for each fold, as in leave-one-out.
+            folds = literals(code, optional_argument(call, 0, "n_splits"), 1)
+            require(all(expect(number, int) <= _MOST_FOLDS for number in folds))
         require(not _may_be_one_hot(code, target))
     variable = target_of(code, call)
     uses = [call] if variable is None else readers(code, expect(variable, ast.Name))
@@ -207,15 +225,29 @@ def _use_twin(case: Case, twin: str) -> Fix:
     for use in uses:
         outer = code.parent[use]
         require(getattr(outer, "arg", None) == "cv" or name_of(outer) == "split")
-    return Fix(f"use `{twin}`", tuple(_rename(code, call, twin)))
+    changes = _rename(case, twin)
+    require_free_to_choose_rows(case, call, splits)
+    if isinstance(variable, ast.Name):
+        require_unimported(case, variable)
+    return Fix(f"use `{twin}`", tuple(changes))
 
 
-def _rename(code: Code, call: ast.Call, twin: str) -> list[Edit]:
+@remembered
+def _splits_by_splitter(code: Code, facts: Facts) -> dict[object, list[Split]]:
+    found = defaultdict(list)
+    for split in facts.splits:
+        if split.unstratified:
+            found[split.unstratified.node].append(split)
+    return dict(found)
+
+
+def _rename(case: Case, twin: str) -> list[Edit]:
+    code, call = case.code, case.call
     if isinstance(call.func, ast.Attribute):
         return [edits.rename(code, call.func, twin)]
     old = expect(call.func, ast.Name)
     spelling, importing = imported(code, "sklearn.model_selection", twin, call)
-    if importing and len(code.mentions[old.id]) == 2:
+    if importing and len(code.mentions[old.id]) == 2 and not is_imported(case, old.id):
         # Nothing else uses the old import, so the new one takes its place.
         importing = [edits.replace(code, expect(definition(code, old), ast.alias), twin)]
     return [*importing, edits.replace(code, old, spelling)]

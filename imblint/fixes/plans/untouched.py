@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 
 from imblint.core.findings import Fix
-from imblint.fixes.plans import edits
-from imblint.fixes.plans.calls import name_of
-from imblint.fixes.plans.case import Case, recorded_at
-from imblint.fixes.plans.code import expect, only, require
+from imblint.fixes.code import edits
+from imblint.fixes.code.calls import name_of
+from imblint.fixes.code.tree import expect, only, require
+from imblint.fixes.code.variables import definition, holds_at, is_changed_at, readers, target_of
+from imblint.fixes.plans.case import Case
+from imblint.fixes.plans.importers import require_unimported
 from imblint.fixes.plans.resampling import Resampling
-from imblint.fixes.plans.variables import definition, holds_at, is_changed_at, readers, target_of
 
 
 def plan(case: Case) -> Fix:
@@ -20,7 +21,7 @@ def plan(case: Case) -> Fix:
 
 def _drop_resampling(case: Case) -> Fix:
     code, resampling = case.code, Resampling(case)
-    require(not code.uses_any("sample_indices_"))
+    resampling.require_no_written_row_count()
     changes = [edits.remove(code, resampling.statement)]
     for index, given in enumerate(resampling.inputs):
         original = code.text(given)
@@ -30,13 +31,13 @@ def _drop_resampling(case: Case) -> Fix:
             require(resampling.is_result(read, index) and not is_changed_at(code, read))
             require(holds_at(code, given, read, without=resampling.statement))
             changes.append(edits.replace(code, read, edits.operand(code, given)))
+    require_unimported(case, *resampling.results)
     return Fix("score the held-out rows without resampling them", tuple(changes))
 
 
 def _drop_sampler(case: Case) -> Fix:
     code, call = case.code, case.call
-    flagged = {rebalance for rebalance, _ in case.faulty}
-    require(flagged.issuperset(recorded_at(case.mistake.site, case.facts.rebalances)))
+    require(case.faulty.issuperset(case.recorded_at(case.mistake.site, case.facts.rebalances)))
     use: ast.expr = call
     changes = []
     if variable := target_of(code, call):
@@ -47,4 +48,6 @@ def _drop_sampler(case: Case) -> Fix:
     loader = expect(code.parent[keyword], ast.Call)
     require(keyword.arg == "sampler" and name_of(loader) == "DataLoader")
     changes.append(edits.remove_keyword(code, loader, keyword))
+    if isinstance(variable, ast.Name):
+        require_unimported(case, variable)
     return Fix("take the sampler off this loader", tuple(changes))

@@ -10,17 +10,24 @@ import ast
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from functools import cached_property, wraps
+from itertools import accumulate
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from imblint.flow.site import Site
+from imblint.sources.source import Source
 from imblint.syntax.lines import Block
-from imblint.syntax.parse import Parsed
 
+P = ParamSpec("P")
 T = TypeVar("T")
 Position = tuple[int, int, int]
 """Cell, line and column, for telling what comes first."""
 _LEAVES = {ast.Name, ast.Constant, ast.Load, ast.Store}
+_READ_BY_NAME = ("eval", "exec", "globals", "locals")
+"""With one of these in the file, any word of a string may be a variable."""
+_PLAIN_COMMAND = re.compile(r"\s*(?:!|%(?:pip|conda|cd|matplotlib|load_ext)\b)[^${]*")
+"""A magic that names no variable."""
 
 
 class Unproven(Exception):
@@ -43,26 +50,45 @@ def only(values: list[T]) -> T:
     return values[0]
 
 
+def remembered(ask: Callable[Concatenate[Code, P], T]) -> Callable[Concatenate[Code, P], T]:
+    """Answer a question about the whole file once, however many findings ask it."""
+
+    @wraps(ask)
+    def recall(code: Code, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        key = ask, *args
+        if key not in code.answers:
+            code.answers[key] = ask(code, *args, **kwargs)
+        answer: T = code.answers[key]
+        return answer
+
+    return recall
+
+
 class Code:
     """A notebook's cells are joined into one module."""
 
-    def __init__(self, parsed: Parsed) -> None:
+    def __init__(self, source: Source) -> None:
+        self.path = source.path
+        self.written = "\n".join(cell.text for cell in source.cells)
         self.module = ast.Module([], [])
         self.parent: dict[ast.AST, ast.AST] = {}
         self.block: dict[ast.AST, Block] = {}
         self.mentions: defaultdict[str, list[ast.AST]] = defaultdict(list)
         """The nodes that read or bind each name, in any scope."""
+        self.attributes: defaultdict[str, list[ast.Attribute]] = defaultdict(list)
+        self.calls: list[ast.Call] = []
         self.unseen: set[str] = set()
         """Names that cannot be followed: `global` ones, and those in magics or broken cells."""
-        self.owners: dict[str, set[ast.AST]] = {}
-        """The scopes that bind each name, filled in as they are asked for."""
-        self._bodies: dict[ast.stmt, list[ast.stmt]] = {}
-        self._calls: dict[tuple[Block, int | None], list[ast.Call]] = defaultdict(list)
-        self._lines: dict[Block, list[str]] = {}
-        for failure in parsed.failures:
-            self.unseen.update(re.findall(r"\w+", failure.block.cell.text))
-        for block, _ in parsed.cells:
-            self._add(block)
+        self.answers: dict[object, Any] = {}
+        self._bodies: dict[ast.stmt, tuple[list[ast.stmt], int]] = {}
+        self._calls_ending: dict[tuple[int | None, int | None], list[ast.Call]] = defaultdict(list)
+        self._lines: dict[Block, list[tuple[int, str]]] = {}
+        """Each line with its offset."""
+        for cell in source.cells:
+            self._add(Block(source.path, cell))
+        if not self.mentions.keys().isdisjoint(_READ_BY_NAME):
+            texts = (n.value for n in self.parent if isinstance(n, ast.Constant))
+            self.unseen.update(_words(" ".join(t for t in texts if isinstance(t, str))))
 
     def _add(self, block: Block) -> None:
         cell = block.cell
@@ -70,19 +96,24 @@ class Code:
             with warnings.catch_warnings(action="ignore"):
                 body = ast.parse(cell.code).body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
-            self.unseen.update(re.findall(r"\w+", cell.text))
+            self.unseen.update(_words(cell.text))
             return
-        self._lines[block] = cell.code.split("\n")
+        lines = cell.code.split("\n")
+        starts = accumulate((len(line) + 1 for line in lines), initial=0)
+        self._lines[block] = list(zip(starts, lines, strict=False))
         if cell.text != cell.code:
-            for written, read in zip(cell.text.split("\n"), self._lines[block], strict=False):
-                if written != read and re.search(r"[${]|%(?:timeit|store)", written):
-                    self.unseen.update(re.findall(r"\w+", written))
+            for written, read in zip(cell.text.split("\n"), lines, strict=False):
+                if not _PLAIN_COMMAND.fullmatch(written):
+                    self.unseen.update(_words(written) - _words(read))
         self.module.body += body
         waiting: list[ast.AST] = [*body]
         self.parent.update(dict.fromkeys(body, self.module))
         for node in waiting:
             if type(node) is ast.Call:
-                self._calls[block, node.end_lineno].append(node)
+                self.calls.append(node)
+                self._calls_ending[cell.number, node.end_lineno].append(node)
+            elif type(node) is ast.Attribute:
+                self.attributes[node.attr].append(node)
             elif name := _name_in(node):
                 self.mentions[name].append(node)
             elif isinstance(node, (ast.Global, ast.Nonlocal)):
@@ -93,18 +124,24 @@ class Code:
                     waiting.append(child)
         self.block.update(dict.fromkeys(waiting, block))
 
+    def find_call(self, site: Site) -> ast.Call | None:
+        """None if the site is in another file, or is no call."""
+        block = site.statement.line.block
+        if block.path != self.path:
+            return None
+        calls = self._calls_ending.get((block.cell.number, site.span.end_line), [])
+        return next((call for call in calls if self.offsets(call) == site.offsets), None)
+
     def call_at(self, site: Site) -> ast.Call:
-        line = site.statement.line
-        calls = self._calls.get((line.block, site.span.end_line), [])
-        return only([call for call in calls if self.offsets(call) == site.offsets])
+        return expect(self.find_call(site), ast.Call)
 
     def offsets(self, node: Any) -> tuple[int, int]:
         """Where the node lies in its cell's code."""
         lines = self._lines[self.block[node]]
 
-        def offset(line: int, utf8_column: int) -> int:
-            before = lines[line - 1].encode()[:utf8_column].decode(errors="ignore")
-            return sum(map(len, lines[: line - 1])) + line - 1 + len(before)
+        def offset(number: int, utf8_column: int) -> int:
+            start, line = lines[number - 1]
+            return start + len(line.encode()[:utf8_column].decode(errors="ignore"))
 
         return offset(node.lineno, node.col_offset), offset(node.end_lineno, node.end_col_offset)
 
@@ -132,14 +169,22 @@ class Code:
 
     def body(self, statement: ast.stmt) -> list[ast.stmt]:
         """The statements that run in a row with this one."""
+        return self._place(statement)[0]
+
+    def previous(self, statement: ast.stmt) -> ast.stmt | None:
+        body, index = self._place(statement)
+        return body[index - 1] if index else None
+
+    def _place(self, statement: ast.stmt) -> tuple[list[ast.stmt], int]:
         if statement not in self._bodies:
             for field in "body", "orelse", "finalbody":
                 body = getattr(self.parent[statement], field, [])
-                self._bodies.update(dict.fromkeys(body, body))
+                self._bodies.update({member: (body, index) for index, member in enumerate(body)})
         return self._bodies[statement]
 
-    def uses_any(self, *names: str) -> bool:
-        return any(name in block.cell.code for block in self._lines for name in names)
+    @remembered
+    def uses_any(self, *words: str) -> bool:
+        return any(word in self.written for word in words)
 
     @property
     def is_marimo(self) -> bool:
@@ -151,10 +196,17 @@ class Code:
 
     def quoted(self, text: str) -> str:
         """A string literal with the quotes that the file prefers."""
-        code = "".join(block.cell.code for block in self._lines).replace('"""', "")
-        quote = "'" if code.count("'") > code.count('"') else '"'
-        require(text.isprintable() and quote not in text and "\\" not in text)
-        return f"{quote}{text}{quote}"
+        require(text.isprintable() and self._quote not in text and "\\" not in text)
+        return f"{self._quote}{text}{self._quote}"
+
+    @cached_property
+    def _quote(self) -> str:
+        text = self.written.replace('"""', "")
+        return "'" if text.count("'") > text.count('"') else '"'
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))
 
 
 def _name_in(node: ast.AST) -> str | None:

@@ -7,8 +7,8 @@ import re
 from collections.abc import Mapping
 
 from imblint.core.findings import Edit
-from imblint.fixes.plans.calls import keywords
-from imblint.fixes.plans.code import Code, require
+from imblint.fixes.code.calls import keywords
+from imblint.fixes.code.tree import Code, require
 
 _ATOMS = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.Constant)
 
@@ -78,9 +78,9 @@ def remove_keyword(code: Code, call: ast.Call, keyword: ast.keyword) -> Edit:
         return splice(code, call, start - len(indent), end + len(rest) + 1, "")
     if comma := re.match(r" *, *", rest):
         return splice(code, call, start, end + comma.end(), "")
-    before = source[:start].rstrip()
-    require(before.endswith(",") and "#" not in _before(source, len(before)))
-    return splice(code, call, len(before) - 1, end, "")
+    previous = source.rfind(",", 0, start)
+    require(not source[previous + 1 : start].strip() and "#" not in _before(source, previous))
+    return splice(code, call, previous, end, "")
 
 
 def lines_of(code: Code, statement: ast.stmt) -> tuple[int, int]:
@@ -88,7 +88,8 @@ def lines_of(code: Code, statement: ast.stmt) -> tuple[int, int]:
     source, (start, end) = code.source(statement), code.offsets(statement)
     indent, stop = _before(source, start), _line_end(source, end)
     require(not indent.strip() and source[end:stop].strip(" \t;")[:1] in ("", "#"))
-    require(source[start - len(indent) : stop] in code.block[statement].cell.text)
+    written = code.block[statement].cell.text
+    require(written == source or source[start - len(indent) : stop] in written)
     return start - len(indent), stop
 
 
@@ -116,9 +117,9 @@ def move(
     moved = ""
     for statement in statements:
         source, (start, stop) = code.source(statement), lines_of(code, statement)
-        body = code.body(statement)
-        earlier = [s for s in body[: body.index(statement)] if code.source(s) is source]
-        floor = code.offsets(earlier[-1])[1] if earlier else 0
+        earlier = code.previous(statement)
+        same_cell = earlier and code.block[earlier] is code.block[statement]
+        floor = code.offsets(earlier)[1] if same_cell else 0
         # `# %%` and `#!` lines are not remarks on the statement.
         while start and re.match(r"\s*#(?! ?%|!| In\[)", above := _before(source, start - 1)):
             if start - 1 - len(above) < floor:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from imblint.fixes.plans.code import expect, require
+from imblint.fixes.code.tree import expect, require
 
 _WITHOUT_EFFECT = {
     "array", "asarray", "astype", "drop", "flatten", "float", "long", "ravel", "reshape",

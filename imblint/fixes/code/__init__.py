@@ -1,0 +1,1 @@
+"""Read and edit one file's code, whatever the rule."""

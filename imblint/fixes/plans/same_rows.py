@@ -1,0 +1,202 @@
+"""What counts on a split selecting the rows that it selects today.
+
+A seeded split gives the same rows each time, so code can repeat it: to split a second array, or to
+find in `evaluate.py` the rows that `train.py` held out. Change one of the two, and rows part from
+their labels, or training rows are scored.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections import defaultdict
+
+from imblint.facts.questions import Facts
+from imblint.facts.rows import Part, Rows, Split
+from imblint.fixes.code.calls import name_of
+from imblint.fixes.code.tree import Code, remembered, require
+from imblint.fixes.code.values import COLLECTING, dependents, header, literals
+from imblint.fixes.plans.case import Case
+from imblint.fixes.plans.importers import imports, text_of
+from imblint.sources.workspace import Workspace
+
+_FAMILIES = (
+    ("train_test_split", "ShuffleSplit"),
+    ("KFold", "RepeatedKFold"),
+)
+"""With one seed, the splitters of a family select the same rows."""
+_FAMILY_OF = {name: family for family in _FAMILIES for name in family}
+_IN_ORDER = "in order"
+_SAVES_ROWS = re.compile(r"dump|^save(?!fig)|^to_(csv|parquet|pickle|feather|excel|json|sql|hdf)")
+_SAVES_A_MODEL = re.compile(r"dump|save(?!fig)|[cC]heckpoint|log_model")
+_LOADS_A_MODEL = re.compile(
+    r"(?<![a-z])load(s|_\w*(model|weight|state|obj|checkpoint|pickle|pipe|artifact)\w*)?$"
+    r"|read_pickle|Booster"
+)
+_MAY_SAVE = re.compile(
+    r"dump|save(?!fig)|heckpoint|log_model|to_(csv|parq|pick|feat|exc|json|sql|hdf)"
+)
+_METRIC = re.compile(r"_(score|curve|report|matrix|loss)$|^(score|evaluate|auc)$")
+
+
+def require_free_to_choose_rows(case: Case, call: ast.Call, splits: list[Split]) -> None:
+    """`call` is the split or the splitter that the fix changes, and `splits` are those it makes."""
+    code, seeds = case.code, _seeds(case.code, call)
+    if not seeds:
+        return
+    family = _FAMILY_OF[splits[0].splitter or splits[0].name]
+    require(code.unseen.isdisjoint(family))
+    require(_crossed(code, case.facts).isdisjoint(split.site.node for split in splits))
+    # `split(X, y1)` and `split(X, y2)` would each get rows of their own.
+    require(len({split.labels and split.labels.column.name for split in splits}) == 1)
+    require(call not in _paired(code, case.facts, family))
+    if _IN_ORDER in seeds and any(split.name == split.splitter for split in splits):
+        # Predictions that are joined fold by fold are in the order of the rows, and would not be.
+        require(
+            not _calls_in(_dependents(code, call), COLLECTING | {"concatenate", "hstack", "concat"})
+        )
+    for other in _neighbours(code, case.workspace, family):
+        repeats = [
+            repeat
+            for repeat, name in _splitters(other).items()
+            if name in family and _may_match(seeds, _seeds(other, repeat))
+        ]
+        if repeats or not other.unseen.isdisjoint(family):
+            require(not _hands_over(code, call, other))
+            require(not any(_hands_over(other, repeat, code) for repeat in repeats))
+
+
+def _seeds(code: Code, call: ast.Call) -> set[object]:
+    """What decides the rows. Empty if they differ each time; `...` if it cannot be told."""
+    options = {keyword.arg: keyword.value for keyword in call.keywords}
+    if None in options:
+        return {...}
+    seeds = literals(code, options.get("random_state"))
+    if None in seeds:
+        seeds = seeds - {None} | ({...} if _is_seeded_globally(code) else set())
+    if _splitters(code).get(call) == "KFold":
+        shuffles = literals(code, options.get("shuffle"), False)
+        if call.args[1:]:
+            return {..., _IN_ORDER}
+        return (seeds if shuffles - {False} else set()) | (
+            {_IN_ORDER} if shuffles - {True} else set()
+        )
+    return seeds
+
+
+@remembered
+def _is_seeded_globally(code: Code) -> bool:
+    return any(re.search("seed|determin|reproduc", name_of(call).lower()) for call in code.calls)
+
+
+def _may_match(seeds: set[object], others: set[object]) -> bool:
+    return bool(seeds and others and (seeds & others or ... in seeds | others))
+
+
+@remembered
+def _splitters(code: Code) -> dict[ast.Call, str]:
+    """The file's splits and splitters, also under an alias."""
+    names = {name: name for name in _FAMILY_OF}
+    for node in code.parent:
+        if isinstance(node, ast.alias) and node.asname and node.name in _FAMILY_OF:
+            names[node.asname] = node.name
+    return {call: names[name_of(call)] for call in code.calls if name_of(call) in names}
+
+
+@remembered
+def _metrics(code: Code) -> set[ast.AST]:
+    return {call for call in code.calls if _METRIC.search(name_of(call))}
+
+
+@remembered
+def _dependents(code: Code, call: ast.Call) -> set[ast.AST]:
+    """A score no longer depends on which row is which."""
+    return dependents(code, call, _metrics(code))
+
+
+def _calls_in(users: set[ast.AST], names: set[str] | re.Pattern[str]) -> bool:
+    matches = names.search if isinstance(names, re.Pattern) else names.__contains__
+    nodes = (node for user in users for node in header(user))
+    return any(isinstance(node, ast.Call) and matches(name_of(node)) for node in nodes)
+
+
+@remembered
+def _paired(code: Code, facts: Facts, family: tuple[str, ...]) -> set[ast.Call]:
+    """The splits whose results meet those of another with the same seed, in one statement."""
+    seeds = {c: _seeds(code, c) for c, name in _splitters(code).items() if name in family}
+    if len(seeds) < 2:
+        return set()
+    nested = {
+        frozenset({code.find_call(split.site), code.find_call(part.split.site)})
+        for split in facts.splits
+        for rows in split.inputs
+        for part in rows.parts
+    }
+    meeting = defaultdict(list)
+    for call in filter(seeds.get, seeds):
+        for user in _dependents(code, call):
+            meeting[user].append(call)
+    return {
+        call
+        for calls in set(map(tuple, meeting.values()))
+        for call in calls
+        if any(
+            other is not call
+            and {call, other} not in nested
+            and _may_match(seeds[call], seeds[other])
+            for other in calls
+        )
+    }
+
+
+@remembered
+def _crossed(code: Code, facts: Facts) -> set[object]:
+    """The places of the splits that a training or a score joins to rows from elsewhere."""
+
+    def places(rows: Rows) -> set[object]:
+        return {part.split.site.node for part in rows.events(Part)}
+
+    found: set[object] = set()
+    for fit in facts.fits:
+        if fit.labels:
+            found |= places(fit.rows) ^ places(fit.labels.rows)
+    for score in facts.scores:
+        if score.rows and score.truth:
+            found |= places(score.rows) ^ places(score.truth.rows)
+        if score.rows and score.prediction and (scored := places(score.rows)):
+            # A model with no training in sight was saved by an earlier run.
+            for trained in [places(fit.rows) for fit in score.prediction.trainings()] or [set()]:
+                if scored.isdisjoint(trained):
+                    found |= scored | trained
+    return found
+
+
+@remembered
+def _neighbours(code: Code, workspace: Workspace, family: tuple[str, ...]) -> list[Code]:
+    """The files that make such splits too, and may share a model or rows with this one."""
+    sources = {source.path: source for name in family for source in workspace.sources_with(name)}
+    sources.pop(code.path, None)
+    saves = _MAY_SAVE.search(code.written)
+    return [
+        Code(source)
+        for source in sources.values()
+        if saves
+        or _MAY_SAVE.search(text := text_of(source))
+        or imports(text, code)
+        or imports(code.written, source)
+    ]
+
+
+@remembered
+def _hands_over(code: Code, call: ast.Call, taker: Code) -> bool:
+    """Whether the other file may get something that depends on the rows which `call` selects."""
+    if imports(taker.written, code) or _calls_in(_dependents(code, call), _SAVES_ROWS):
+        return True
+    # A file that splits and does not train is a helper, perhaps of the one that loads the model.
+    needs_a_model = _calls(taker, _LOADS_A_MODEL) or not taker.uses_any(".fit(", ".backward(")
+    return needs_a_model and _calls(code, _SAVES_A_MODEL)
+
+
+@remembered
+def _calls(code: Code, names: re.Pattern[str]) -> bool:
+    return any(names.search(name_of(call)) for call in code.calls)
