@@ -114,6 +114,29 @@ def test_fixes_that_make_work_for_each_other_end_in_a_script_that_runs(tmp_path)
     assert runpy.run_path(str(tmp_path / "train.py"))["y_test"].mean() < 0.2
 
 
+def test_a_star_import_does_not_take_the_pipelines_place(tmp_path):
+    body = "X, y = SMOTE().fit_resample(X, y)\nscores = cross_val_score(model, X, y)\n"
+    text = script(DATA, "from sklearn.pipeline import *\n", body)
+
+    assert "ImbPipeline([" in fixed(tmp_path, text, "IMB007")
+    assert runpy.run_path(str(tmp_path / "train.py"))["scores"].min() > 0.5
+
+
+def test_experiments_that_each_keep_to_their_own_split_are_all_fixed(tmp_path):
+    experiment = SPLIT.replace("stratify=y, ", "") + FIT + SCORE
+
+    assert fixed(tmp_path, script(DATA, experiment * 3), "IMB004").count("stratify=y") == 3
+
+
+def test_two_variables_of_labels_do_not_share_one_of_scores(tmp_path):
+    asked = "y_pred = model.predict(X_test)\ny_predicted = model.predict(X_train)\n"
+    scored = "f1_score(y_{0}, y_{1}), roc_auc_score(y_{0}, y_{1})\n"
+    body = asked + scored.format("test", "pred") + scored.format("train", "predicted")
+
+    assert "y_score_2" in fixed(tmp_path, script(DATA, SPLIT, FIT, body), "IMB016")
+    assert runpy.run_path(str(tmp_path / "train.py"))
+
+
 def test_a_search_that_may_switch_off_probabilities_gives_its_margin(tmp_path):
     search = "model = GridSearchCV(SGDClassifier(loss='log_loss'), {'loss': ['hinge']})\n"
     auc = "auc = roc_auc_score(y_test, model.predict(X_test))\n"

@@ -1,7 +1,7 @@
 """Findings that must come without a fix, because it would raise or change what other code sees."""
 
 import pytest
-from fixed_code import DATA, FIT, SCORE, SPLIT, findings, script
+from fixed_code import DATA, FIT, SCORE, SPLIT, findings, notebook, script
 from marked_code import check_folder
 
 PLAIN_SPLIT = "X_train, X_test, y_train, y_test = train_test_split(X, y)\n"
@@ -15,9 +15,52 @@ import torch.nn.functional as F
 def focal(logits, labels, alpha=None):
     ce = F.cross_entropy(logits, labels)
 """
+SEEDED_SPLIT = PLAIN_SPLIT.replace("y)", "y, random_state=0)")
+KFOLD = "import numpy as np\nfrom sklearn.model_selection import KFold\n"
+RISK = "risk = model.predict_proba(X_test)[:, 1]\n"
+FORMULA = "    loss = (1 - torch.exp(-ce)) ** 2 * ce\n"
+CROSS_VALIDATED = "print(cross_val_score(model, X, y{}))\n"
 
 REFUSED = {
     "IMB001": {
+        "scored_part_comes_first": (
+            RESAMPLE,
+            "X_test, X_train, y_test, y_train = train_test_split(X, y, test_size=0.4)\n",
+            FIT,
+            SCORE,
+        ),
+        "many_neighbours": (RESAMPLE.replace("()", "(k_neighbors=50)"), TRAINED, SCORE),
+        "many_neighbours_in_uncounted_rows": (
+            "X, y = load()\nk = 50\n",
+            RESAMPLE.replace("()", "(k_neighbors=k)"),
+            TRAINED,
+        ),
+        "small_training_part": (RESAMPLE, TRAINED.replace("stratify=y", "test_size=0.9")),
+        "ratio_that_a_part_may_already_have": (RESAMPLE.replace("()", "(0.18)"), TRAINED),
+        "unshuffled": (RESAMPLE, TRAINED.replace("stratify=y", "shuffle=False")),
+        "size_in_rows": (RESAMPLE, TRAINED.replace("stratify=y", "train_size=500")),
+        "size_may_be_in_rows": (RESAMPLE, TRAINED.replace("stratify=y", "train_size=setting()")),
+        "row_count_is_written_down": (RESAMPLE, TRAINED, "X_test.reshape(170, 20, 1)\n"),
+        "labels_are_a_column": ("y = y.reshape(-1, 1)\n", RESAMPLE, TRAINED),
+        "copies_hide_a_class_of_one": (
+            "from imblearn.over_sampling import RandomOverSampler\nX, y = load()\n",
+            RESAMPLE.replace("SMOTE", "RandomOverSampler"),
+            TRAINED,
+        ),
+        "resampling_and_split_are_repeated_for_the_same_model": (
+            "A, b = SMOTE(random_state=0).fit_resample(X, y)\n",
+            "X_train, _, y_train, _ = train_test_split(A, b, random_state=0)\n",
+            FIT,
+            "A, b = SMOTE(random_state=0).fit_resample(X, y)\n",
+            "X_old, X_test, y_old, y_test = train_test_split(A, b, random_state=0)\n",
+            SCORE,
+        ),
+        "rows_are_read_by_name": (RESAMPLE, TRAINED, "print(eval('X.shape'))\n"),
+        "original_is_changed_by_a_function": (
+            "def blank(rows):\n    rows[:, 0] = 0\n",
+            "A, b = SMOTE().fit_resample(X, y)\nblank(X)\n",
+            TRAINED.replace("X, y, stratify=y", "A, b"),
+        ),
         "scaled_in_between": (RESAMPLE, "X = X / X.max()\n", TRAINED, SCORE),
         "rows_read_afterwards": (RESAMPLE, TRAINED, SCORE, "model.fit(X, y)\n"),
         "rows_asserted_on": (RESAMPLE, "assert y.mean() == 0.5\n", TRAINED, SCORE),
@@ -43,6 +86,75 @@ REFUSED = {
         ),
     },
     "IMB004": {
+        "second_array_is_split_by_the_same_seed": (
+            SEEDED_SPLIT,
+            "Z_train, Z_test = train_test_split(X * 2, random_state=0)\n",
+            FIT,
+            "LogisticRegression().fit(Z_train, y_train)\n",
+        ),
+        "ids_are_split_by_the_same_seed": (
+            SEEDED_SPLIT,
+            "_, ids = train_test_split(names(), random_state=0)\n",
+            FIT,
+            "flagged = model.predict(X_test)\nprint(dict(zip(ids, flagged)))\n",
+        ),
+        "ids_are_split_after_the_same_global_seed": (
+            "import numpy as np\nfrom sklearn.model_selection import train_test_split as cut\n",
+            f"np.random.seed(0)\n{PLAIN_SPLIT}np.random.seed(0)\n_, ids = cut(names())\n",
+            FIT,
+            "write(ids, model.predict(X_test))\n",
+        ),
+        "predictions_of_two_splits_are_blended": (
+            SEEDED_SPLIT,
+            FIT,
+            RISK,
+            SEEDED_SPLIT.replace("(X, y", "(X * 2, y"),
+            FIT,
+            "blend = risk + model.predict_proba(X_test)[:, 1]\n",
+        ),
+        "folds_are_paired": (
+            KFOLD,
+            """
+            for (a, b), (c, d) in zip(KFold().split(X, y), KFold().split(names())):
+                model.fit(X[a], y[a])
+            """,
+        ),
+        "predictions_are_joined_in_the_order_of_the_folds": (
+            KFOLD,
+            """
+            guesses = []
+            for a, b in KFold().split(X, y):
+                guesses.extend(model.fit(X[a], y[a]).predict(X[b]))
+            print(f1_score(y, guesses))
+            """,
+        ),
+        "model_may_be_from_an_earlier_run": (
+            "import os\nimport joblib\n",
+            SEEDED_SPLIT,
+            "if os.path.exists('m.pkl'):\n    model = joblib.load('m.pkl')\n",
+            f"else:\n    {FIT}    joblib.dump(model, 'm.pkl')\n",
+            SCORE,
+        ),
+        "training_is_skipped_if_an_earlier_run_saved_the_model": (
+            "import os\nimport joblib\n",
+            SEEDED_SPLIT,
+            f"if not os.path.exists('m.pkl'):\n    {FIT}    joblib.dump(model, 'm.pkl')\n",
+            "model = joblib.load('m.pkl')\n",
+            SCORE,
+        ),
+        "frame_lacks_the_column": (
+            "import pandas as pd\ndf = pd.DataFrame(X)\ndf['late'] = y\n",
+            "known = df.drop(columns='late')\ntrain, test = train_test_split(known)\n",
+            "model.fit(train, df['late'][train.index])\n",
+        ),
+        "two_uncounted_classes_may_have_one_member": ("X, y = load()\n", PLAIN_SPLIT, FIT, SCORE),
+        "subsample_may_have_one_member": (
+            "import pandas as pd\ndf = pd.DataFrame(X)\ndf['late'] = y\ndf = df.sample(12)\n",
+            "X, y = df.drop(columns='late'), df['late']\n",
+            PLAIN_SPLIT,
+            FIT,
+            SCORE,
+        ),
         "shuffle_is_a_variable": (
             "def run(shuffle):\n    A, B, a, b = train_test_split(X, y, shuffle=shuffle)\n",
             "    model.fit(A, a)\nrun(True)\nrun(False)\n",
@@ -140,6 +252,11 @@ REFUSED = {
         ),
     },
     "IMB005": {
+        "result_is_updated_in_place": (
+            TRAINED,
+            "A, b = SMOTE().fit_resample(X_test, y_test)\nprint(f1_score(b, model.predict(A)))\n",
+            "A -= 1\nprint(A)\n",
+        ),
         "helper_also_serves_training": (
             SPLIT,
             "def even(X, y):\n    X, y = SMOTE().fit_resample(X, y)\n    return X, y\n",
@@ -153,6 +270,13 @@ REFUSED = {
         ),
     },
     "IMB007": {
+        "scorer_reads_the_model": (
+            RESAMPLE,
+            "def size(fitted, X, y):\n    return abs(fitted.coef_).sum()\n",
+            CROSS_VALIDATED.format(", scoring={'size': size, 'f1': 'f1'}"),
+        ),
+        "folds_in_order": (KFOLD, RESAMPLE, CROSS_VALIDATED.format(", cv=KFold(3)")),
+        "many_neighbours": (RESAMPLE.replace("()", "(k_neighbors=50)"), CROSS_VALIDATED.format("")),
         "attribute_of_the_best": (RESAMPLE, SEARCH, "print(search.best_estimator_.coef_)\n"),
         "best_parameters_reused": (RESAMPLE, SEARCH, "LogisticRegression(**search.best_params_)\n"),
         "best_parameter_by_key": (RESAMPLE, SEARCH, "print(search.best_params_['C'])\n"),
@@ -195,12 +319,28 @@ REFUSED = {
         ),
     },
     "IMB013": {
+        "one_path_does_not_reduce": (
+            FOCAL + FORMULA + "    if alpha:\n        return loss.mean()\n    return loss\n",
+        ),
+        "sum_would_replace_the_mean": (FOCAL + FORMULA + "    return loss.sum()\n",),
+        "mean_is_by_class_weights": (
+            FOCAL.replace("labels)", "labels, weight=alpha)") + FORMULA + "    return loss\n",
+        ),
+        "ignored_examples_would_count": (
+            FOCAL.replace("labels)", "labels, ignore_index=9)")
+            + FORMULA
+            + "    return loss.mean()\n",
+        ),
         "loss_is_read_as_a_number": (
             FOCAL + "    print(ce.item())\n    return (1 - torch.exp(-ce)) ** 2 * ce\n",
         ),
         "alpha_may_be_a_vector": (FOCAL + "    return alpha * (1 - torch.exp(-ce)) ** 2 * ce\n",),
     },
     "IMB015": {
+        "name_makes_up_for_the_order": (
+            TRAINED,
+            "precision = recall_score(model.predict(X_test), y_test)\n",
+        ),
         "helper_is_also_called_rightly": (
             TRAINED,
             "def show(a, b):\n    print(recall_score(a, b))\n",
@@ -213,6 +353,49 @@ REFUSED = {
         ),
     },
     "IMB016": {
+        "threshold_is_searched": (
+            TRAINED,
+            RISK,
+            "for limit in (0.1, 0.5):\n    print(roc_auc_score(y_test, risk > limit))\n",
+        ),
+        "thresholds_are_compared": (
+            TRAINED,
+            RISK,
+            "print(roc_auc_score(y_test, risk > 0.1) - roc_auc_score(y_test, risk > 0.5))\n",
+        ),
+        "threshold_comes_first": (
+            TRAINED,
+            RISK,
+            "pred_limit = 0.5\nprint(roc_auc_score(1 - y_test, (pred_limit > risk).astype(int)))\n",
+        ),
+        "point_of_the_curve_is_read": (
+            TRAINED,
+            "fpr, tpr, _ = roc_curve(y_test, model.predict(X_test))\nprint(tpr[1])\n",
+        ),
+        "label_one_may_be_the_first_class": (
+            "from sklearn.metrics import average_precision_score\ny = 2 - y\n",
+            TRAINED,
+            AUC.replace("roc_auc", "average_precision"),
+        ),
+        "saved_column_has_other_labels_than_its_source": (
+            "import numpy as np\nimport pandas as pd\n",
+            "from sklearn.metrics import average_precision_score\n",
+            "df = pd.DataFrame(X)\ndf['late'] = np.where(y == 1, 1, 2)\ndf.to_csv('loans.csv')\n",
+            "df = pd.read_csv('loans.csv')\nX, y = df.drop(columns='late'), df['late']\n",
+            TRAINED,
+            AUC.replace("roc_auc", "average_precision"),
+        ),
+        "labels_are_one_and_two": (
+            "import numpy as np\nfrom sklearn.metrics import average_precision_score\n",
+            "y = np.where(y == 1, 1, 2)\n",
+            TRAINED,
+            AUC.replace("roc_auc", "average_precision"),
+        ),
+        "wrapper_only_predicts": (
+            TRAINED,
+            "class Service:\n    def predict(self, rows):\n        return model.predict(rows)\n",
+            AUC.replace("model", "Service()"),
+        ),
         "three_classes": (
             "X, y = make_classification(n_classes=3, weights=[0.8, 0.1, 0.1], n_informative=4)\n",
             TRAINED,
@@ -278,5 +461,14 @@ def test_an_imported_helper_may_have_other_callers(tmp_path):
     (tmp_path / "train.py").write_text(text)
 
     (finding,) = [found for found in check_folder(tmp_path) if found.code == "IMB004"]
+
+    assert finding.fix is None
+
+
+@pytest.mark.parametrize("magic", ["%%timeit\nmodel.fit(A, b)", "%who_ls A", "!echo {A.shape}"])
+def test_a_variable_that_a_magic_reads_stays(magic, tmp_path):
+    resampling = "A, b = SMOTE().fit_resample(X, y)\n" + TRAINED.replace("X, y, stratify=y", "A, b")
+
+    (finding,) = findings(tmp_path, notebook(DATA, resampling, magic), "IMB001", "train.ipynb")
 
     assert finding.fix is None

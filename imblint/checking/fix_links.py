@@ -14,7 +14,7 @@ class Links:
     """A file is fixed under one of its names, which is no symbolic link if there is a choice."""
 
     def __init__(self, result: Result) -> None:
-        self._roots = getattr(result, "roots", {})
+        self._roots = result.roots
         by_file = defaultdict(list)
         for path in result.checked:
             with suppress(OSError):  # standard input has no file

@@ -51,6 +51,25 @@ def test_independent_fixes_share_one_round():
     assert fix(files, rules) == ({"x.py": "x()\ny()\n", "y.py": "y()\n"}, [], 1)
 
 
+def test_one_rules_fixes_share_a_round_wherever_they_edit():
+    text = "".join(f"a() + {n}\nold{n}\n" for n in range(9))
+
+    def check(contents):
+        current = next(iter(contents.values()), text.encode()).decode()
+        found = [
+            finding_at(span_of(f"+ {n}", current, "x.py"), fix=Fix("renew", (Edit(old, "new"),)))
+            for n in range(9)
+            if f"old{n}" in current and (old := span_of(f"old{n}", current, "x.py"))
+        ]
+        checks.append(current)
+        return Result(tuple(found), (Path("x.py").absolute(),), None, sources_of({"x.py": current}))
+
+    checks = []
+    Fixer(check, check({}), lambda path: text.encode()).run()
+
+    assert [current.count("new") for current in checks] == [0, 9]
+
+
 def test_overlapping_fixes_take_turns():
     rules = {"outer(": ("outer(inner(", "first(inner("), "inner(": ("inner(", "second(")}
     assert fix({"x.py": "outer(inner())\n"}, rules) == ({"x.py": "first(second())\n"}, [], 2)

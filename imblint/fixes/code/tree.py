@@ -126,10 +126,9 @@ class Code:
 
     def find_call(self, site: Site) -> ast.Call | None:
         """None if the site is in another file, or is no call."""
-        block = site.statement.line.block
-        if block.path != self.path:
+        if site.place.path != str(self.path):
             return None
-        calls = self._calls_ending.get((block.cell.number, site.span.end_line), [])
+        calls = self._calls_ending.get((site.place.cell, site.span.end_line), [])
         return next((call for call in calls if self.offsets(call) == site.offsets), None)
 
     def call_at(self, site: Site) -> ast.Call:

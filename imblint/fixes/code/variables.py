@@ -159,7 +159,7 @@ def is_changed_at(code: Code, read: ast.Name) -> bool:
         return True
     if parameter := parameter_for(code, read):
         return any(is_changed_at(code, inner) for inner in readers(code, parameter))
-    node = read
+    node: ast.expr = read
     while isinstance(outer := code.parent[node], ast.Attribute | ast.Subscript):
         if outer.value is not node:
             return False

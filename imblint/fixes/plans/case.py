@@ -44,8 +44,8 @@ class Case:
         `facts` is one of the lists in `self.facts`.
         """
         if id(facts) not in self.code.answers:
-            by_node = self.code.answers[id(facts)] = defaultdict(list)
+            by_place = self.code.answers[id(facts)] = defaultdict(list)
             for fact in facts:
-                by_node[fact.site.node].append(fact)
-        found: list[F] = self.code.answers[id(facts)][site.node]
+                by_place[fact.site.place].append(fact)
+        found: list[F] = self.code.answers[id(facts)][site.place]
         return found

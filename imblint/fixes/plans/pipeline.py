@@ -46,7 +46,7 @@ _SAME_ON_A_PIPELINE = {
 
 def plan(case: Case) -> Fix:
     code, resampling = case.code, Resampling(case)
-    splits = {(split.site.node, split.name): split for split in resampling.splits}
+    splits = {(split.site.place, split.name): split for split in resampling.splits}
     calls = {code.call_at(split.site): split for split in splits.values()}
     require(len(calls) == len(splits))
     pipeline, changes = imported(
@@ -72,9 +72,9 @@ def plan(case: Case) -> Fix:
         changes.append(edits.remove(code, resampling.statement))
     else:
         # Unless another training reads the resampled rows, they would be a dead remedy (IMB014).
-        mended = {split.site.node for split in splits.values()}
+        mended = {split.site.place for split in splits.values()}
         fits = [fit for event in resampling.events for fit in case.facts.fits_after[event]]
-        require(any(fit.site.node not in mended for fit in fits))
+        require(any(fit.site.place not in mended for fit in fits))
         # The resampling stays for its other readers, so the rows as they were must outlive it.
         require(all(holds_at(code, given, replaced[0]) for given in resampling.inputs))
     require_unimported(case, *reworked)

@@ -25,7 +25,7 @@ def plan(case: Case) -> Fix:
     same = [other for other in here if other.parameter == weighting.parameter]
     require(case.faulty.issuperset(same))
     # Beside another remedy, the right weights would correct twice.
-    require(_beside_a_remedy(code, case.facts).isdisjoint(other.site.node for other in same))
+    require(_beside_a_remedy(code, case.facts).isdisjoint(other.site.place for other in same))
     weights = _unwrapped(code, _given(code, case.call, weighting.parameter))
     around = code.statement(weights)
     require_unimported(case, *(n for n in names_in(around) if isinstance(n.ctx, ast.Store)))
@@ -49,7 +49,7 @@ def _beside_a_remedy(code: Code, facts: Facts) -> set[object]:
     """The places of the weights and samplers that share a training with another."""
     found: set[object] = set()
     for fit in facts.fits:
-        remedies = {w.site.node for w in fit.weightings} | {r.site.node for r in fit.rebalances}
+        remedies = {w.site.place for w in fit.weightings} | {r.site.place for r in fit.rebalances}
         if len(remedies) > 1:
             found |= remedies
     return found

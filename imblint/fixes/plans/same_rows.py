@@ -46,7 +46,7 @@ def require_free_to_choose_rows(case: Case, call: ast.Call, splits: list[Split])
         return
     family = _FAMILY_OF[splits[0].splitter or splits[0].name]
     require(code.unseen.isdisjoint(family))
-    require(_crossed(code, case.facts).isdisjoint(split.site.node for split in splits))
+    require(_crossed(code, case.facts).isdisjoint(split.site.place for split in splits))
     # `split(X, y1)` and `split(X, y2)` would each get rows of their own.
     require(len({split.labels and split.labels.column.name for split in splits}) == 1)
     require(call not in _paired(code, case.facts, family))
@@ -154,7 +154,7 @@ def _crossed(code: Code, facts: Facts) -> set[object]:
     """The places of the splits that a training or a score joins to rows from elsewhere."""
 
     def places(rows: Rows) -> set[object]:
-        return {part.split.site.node for part in rows.events(Part)}
+        return {part.split.site.place for part in rows.events(Part)}
 
     found: set[object] = set()
     for fit in facts.fits:
@@ -164,8 +164,12 @@ def _crossed(code: Code, facts: Facts) -> set[object]:
         if score.rows and score.truth:
             found |= places(score.rows) ^ places(score.truth.rows)
         if score.rows and score.prediction and (scored := places(score.rows)):
-            # A model with no training in sight was saved by an earlier run.
-            for trained in [places(fit.rows) for fit in score.prediction.trainings()] or [set()]:
+            # Unless this run surely trains the model, an earlier one may have saved it.
+            fits = score.prediction.trainings()
+            is_sure = any(set(fit.site.when) <= set(score.site.when) for fit in fits)
+            if not fits or (not is_sure and _calls(code, _LOADS_A_MODEL)):
+                found |= scored
+            for trained in (places(fit.rows) for fit in fits):
                 if scored.isdisjoint(trained):
                     found |= scored | trained
     return found

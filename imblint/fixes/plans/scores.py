@@ -127,7 +127,9 @@ def _second_class_is_positive(case: Case, score: Score) -> bool:
         return True
     target = expect(case.facts.target_of(score), Labels)
     balance = case.facts.balance_of(target)
-    if balance.counts and balance.labels_hold and not target.column.coding:
+    # The flow takes `np.where(y == 1, 1, 2)` for weights, and then for the labels as they were.
+    may_be_renamed = target.column.name is None and case.code.uses_any("where(", ".map(")
+    if balance.counts and balance.labels_hold and not (target.column.coding or may_be_renamed):
         return set(balance.counts.labels) in ({"0", "1"}, {"-1", "1"})
     return (target.rows.origin, target.column) in _zero_or_one(case.code, case.facts)
 
@@ -195,7 +197,7 @@ def _skip_the_threshold(case: Case, guess: ast.expr, source: ast.expr, scores: l
     # Without the threshold, a search for the best one would see the same AUC each time.
     require(isinstance(only([*literals(code, only(comparison.comparators))]), float | int))
     thresholds = _thresholds(code, case.facts)
-    require(all(len(thresholds[_prediction(score).site.node]) == 1 for score in scores))
+    require(all(len(thresholds[_prediction(score).site.place]) == 1 for score in scores))
     if isinstance(guess, ast.Name):
         require(is_repeatable(soft) and holds_at(code, soft, guess))
     require("#" not in code.text(guess))
@@ -207,11 +209,11 @@ def _skip_the_threshold(case: Case, guess: ast.expr, source: ast.expr, scores: l
 @remembered
 def _thresholds(code: Code, facts: Facts) -> dict[object, set[object]]:
     """For each place that predicts, the places that harden its scores for an AUC."""
-    found = defaultdict(set)
+    found: dict[object, set[object]] = defaultdict(set)
     for score in facts.scores:
         if score.needs_scores and score.prediction and score.prediction.hardened:
-            found[score.prediction.site.node].add(score.prediction.hardened.node)
-    return dict(found)
+            found[score.prediction.site.place].add(score.prediction.hardened.place)
+    return found
 
 
 def _name_the_scorer(case: Case, scores: list[Score]) -> Fix:

@@ -26,10 +26,10 @@ def plan(case: Case) -> Fix:
     resampling = Resampling(case)
     require(split.name == "train_test_split")
     # Resampling would still come before a second split of the training part.
-    require(all(other.site.node is split.site.node for other in resampling.splits))
+    require(all(other.site.place == split.site.place for other in resampling.splits))
 
     call = code.call_at(split.site)
-    splitting, parts = code.statement(call), getattr(target_of(code, call), "elts", ())
+    splitting, parts = code.statement(call), getattr(target_of(code, call), "elts", [])
     stratify = optional_argument(call, None, "stratify")
     require(len(call.args) == 2 and len(parts) == 4)
     require(code.body(splitting) is code.body(resampling.statement))

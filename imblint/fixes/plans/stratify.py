@@ -206,7 +206,7 @@ def _require_given(split: Split, target: Labels) -> None:
 
 def _use_twin(case: Case, twin: str) -> Fix:
     code, call = case.code, case.call
-    splits = _splits_by_splitter(code, case.facts)[case.mistake.site.node]
+    splits = _splits_by_splitter(code, case.facts)[case.mistake.site.place]
     for split in splits:
         target = _target(case, split)
         _require_given(split, target)
@@ -221,7 +221,7 @@ def _use_twin(case: Case, twin: str) -> Fix:
     variable = target_of(code, call)
     uses = [call] if variable is None else readers(code, expect(variable, ast.Name))
     # Each use must be one that the flow saw, or the splitter may meet other labels there.
-    require(len(uses) <= len({split.site.node for split in splits}))
+    require(len(uses) <= len({split.site.place for split in splits}))
     for use in uses:
         outer = code.parent[use]
         require(getattr(outer, "arg", None) == "cv" or name_of(outer) == "split")
@@ -234,11 +234,11 @@ def _use_twin(case: Case, twin: str) -> Fix:
 
 @remembered
 def _splits_by_splitter(code: Code, facts: Facts) -> dict[object, list[Split]]:
-    found = defaultdict(list)
+    found: dict[object, list[Split]] = defaultdict(list)
     for split in facts.splits:
         if split.unstratified:
-            found[split.unstratified.node].append(split)
-    return dict(found)
+            found[split.unstratified.place].append(split)
+    return found
 
 
 def _rename(case: Case, twin: str) -> list[Edit]:

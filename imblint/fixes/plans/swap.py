@@ -21,7 +21,7 @@ _TWINS = {"precision_score": ("prec", "recall"), "recall_score": ("rec", "precis
 def plan(case: Case) -> Fix:
     code, score = case.code, expect(case.subject, Score)
     # A finding at a helper's caller is not mended in the helper.
-    require(score.site.node is case.mistake.site.node)
+    require(score.site.place == case.mistake.site.place)
     require(all(other.swapped for other in case.recorded_at(score.site, case.facts.scores)))
     call = case.call
     first, second = truth_and_guess(call)
