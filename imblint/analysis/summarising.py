@@ -8,10 +8,10 @@ from imblint.domain.escapes import reachable
 from imblint.domain.exchange import Saved
 from imblint.domain.run import Run
 from imblint.domain.values import Data, Estimator, Network
-from imblint.facts.events import ACCURACY, ROC_AUC, SEES_RARE, Model, Score
+from imblint.facts.events import ACCURACY, LOSS, ROC_AUC, SEES_RARE, Model, Score
 from imblint.facts.mistake import Mistake
 from imblint.facts.rows import Rebalance
-from imblint.facts.summary import Save, Summary
+from imblint.facts.summary import AFTER_LOADING, Save, Summary
 
 
 class Summariser:
@@ -46,10 +46,13 @@ class Summariser:
 
     def _scores_given(self) -> Iterator[str]:
         facts = self._run.facts
+        scored = {(score.model, score.kind) for score in facts.scores}
         for model, name in self._shared.items():
-            kinds = {score.kind for score in facts.scores if _stands_for(model, score.model)}
+            kinds = {kind for other, kind in scored if _stands_for(model, other)}
             if model.may_be_scored_unseen or not facts.complete:
                 kinds = {ACCURACY, ROC_AUC, SEES_RARE}
+            if model.reloaded and kinds - {LOSS}:
+                kinds.add(AFTER_LOADING)
             yield from (f"{name} {kind}" for kind in kinds)
 
 

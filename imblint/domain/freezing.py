@@ -16,6 +16,7 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar
 
+from imblint.facts.events import Fit, Model, Prediction
 from imblint.flow import modules
 from imblint.flow.conditions import Assumption
 from imblint.flow.machine import Flow
@@ -111,6 +112,8 @@ class Freezer:
             fields["places"] = value.address
         elif isinstance(value, Instance) and value.meaning:
             kind, fields = Unknown, {"meaning": value.meaning}
+        elif isinstance(value, Model | Prediction):
+            fields["fits"] = _distinct(value.fits)
         elif isinstance(value, Class):
             fields = {"path": value.module.path, "name": value.definition.name}
         elif isinstance(value, Unknown | Function | Module):
@@ -194,6 +197,15 @@ class Freezer:
                     home = _name_of(owner) if owner is value else f"{module_name}:{name}"
                     found.setdefault(id(value), home)
         return found
+
+
+def _distinct(fits: list[Fit]) -> list[Fit]:
+    """Folds, searches and ensembles fit one model many times in the same way. The last will do."""
+    by_remedies = {
+        (fit.trial, fit.rows.origin, *(r.site.place for r in (*fit.rebalances, *fit.weightings))): n
+        for n, fit in enumerate(fits)
+    }
+    return [fits[n] for n in sorted(by_remedies.values())]
 
 
 @lru_cache(maxsize=16)

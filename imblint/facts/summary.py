@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 Tail = tuple[str, ...]
 """The known end of a path: `("models", "*_best.pkl")` for `f"{out}/models/{name}_best.pkl"`."""
+AFTER_LOADING = "after loading"
+"""For `Mistake.unless_scored`: any score, in a file that loads the model."""
 
 
 class Save(NamedTuple):
