@@ -10,7 +10,7 @@ import json
 import sys
 from collections.abc import Callable, Iterable
 from enum import Enum
-from functools import cached_property, lru_cache, reduce
+from functools import lru_cache, reduce
 from importlib import import_module
 from pathlib import Path
 from types import FunctionType
@@ -125,7 +125,7 @@ class Freezer:
         kind = type(value)
         if value is None or kind in (bool, int, float, str):
             return value
-        if name := self._constants.get(id(value)):
+        if name := _constants(len(sys.modules)).get(id(value)):
             return ["named", name]
         if isinstance(value, Enum):
             return ["named", f"{_name_of(kind)}.{value.name}"]
@@ -186,17 +186,19 @@ class Freezer:
             found = modules.module_attribute(flow, modules.module_at(flow, path), name)
         return found if isinstance(found, Class) else None
 
-    @cached_property
-    def _constants(self) -> dict[int, str]:
-        """The engine's own objects that are compared by identity, such as `NONE`."""
-        found = {id(...): "builtins:Ellipsis"}
-        for module_name, module in sorted(sys.modules.items()):
-            for name, value in vars(module).items() if module_name.startswith(_PACKAGES) else ():
-                owner = value if isinstance(value, type | FunctionType) else type(value)
-                if owner is object or owner.__module__.startswith(_PACKAGES):
-                    home = _name_of(owner) if owner is value else f"{module_name}:{name}"
-                    found.setdefault(id(value), home)
-        return found
+
+@lru_cache(maxsize=1)
+def _constants(modules_loaded: int) -> dict[int, str]:
+    """The engine's own objects that are compared by identity, such as `NONE`."""
+    found = {id(...): "builtins:Ellipsis"}
+    for module in sorted(name for name in list(sys.modules) if name.startswith(_PACKAGES)):
+        for name, value in vars(sys.modules[module]).items():
+            owner = value if isinstance(value, type | FunctionType) else type(value)
+            if owner is object or owner.__module__.startswith(_PACKAGES):
+                found.setdefault(
+                    id(value), _name_of(owner) if owner is value else f"{module}:{name}"
+                )
+    return found
 
 
 def _distinct(fits: list[Fit]) -> list[Fit]:
