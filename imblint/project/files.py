@@ -161,7 +161,7 @@ class Files:
             return None
         if isinstance(content, tuple) or is_notebook(path):
             try:
-                data = as_bytes("\n".join(text for _, text, _ in cell_texts(content)))
+                data = as_bytes("\n".join(cell.text for cell in cell_texts(content)))
             except ValueError:
                 data = re.sub(rb'\\n|"', b"\n", as_bytes(content))
         else:

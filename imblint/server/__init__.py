@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import os
-import sys
-
 from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 
 from imblint.core.version import __version__
+from imblint.server import pages
 from imblint.server.actions import quick_fixes
 from imblint.server.session import Session
 
@@ -16,7 +14,8 @@ from imblint.server.session import Session
 _NOTEBOOKS = lsp.NotebookDocumentSyncOptions(
     [lsp.NotebookDocumentFilterWithNotebook(notebook="*")], save=True
 )
-_CONFIG_FILES = ("**/pyproject.toml", "**/*baseline*.json")
+_WATCHED = "**/*.{py,ipynb,toml,yaml,yml,json,ini,cfg,csv,tsv,parquet}"
+"""Code, config files, baselines and data."""
 
 server = LanguageServer("imblint", __version__, notebook_document_sync=_NOTEBOOKS)
 session = Session(server)
@@ -24,32 +23,38 @@ documents = session.documents
 
 
 def serve() -> None:
-    # A forked worker closes `sys.stdin`, and would wait for ever on a lock that pygls's reading
-    # thread held. So that thread reads through a file object of its own.
-    requests = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
-    server.start_io(requests)
+    server.start_io()
 
 
 @server.feature(lsp.INITIALIZED)
-def _watch_config(_params: lsp.InitializedParams) -> None:
+def _register(_params: lsp.InitializedParams) -> None:
     workspace = server.client_capabilities.workspace
     watching = workspace and workspace.did_change_watched_files
     if watching and watching.dynamic_registration:
-        options = {"watchers": [{"globPattern": pattern} for pattern in _CONFIG_FILES]}
-        wanted = lsp.Registration("config", lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+        options = {"watchers": [{"globPattern": _WATCHED}]}
+        wanted = lsp.Registration("files", lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
         server.client_register_capability(lsp.RegistrationParams([wanted]))
+    if pages.can_be_shown(server.client_capabilities):
+        schemes = {"schemes": [pages.SCHEME]}
+        wanted = lsp.Registration("pages", lsp.WORKSPACE_TEXT_DOCUMENT_CONTENT, schemes)
+        server.client_register_capability(lsp.RegistrationParams([wanted]))
+
+
+@server.feature(lsp.WORKSPACE_TEXT_DOCUMENT_CONTENT)
+def _page(params: lsp.TextDocumentContentParams) -> lsp.TextDocumentContentResult:
+    return lsp.TextDocumentContentResult(pages.rule_page(params.uri))
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
 def _open(params: lsp.DidOpenTextDocumentParams) -> None:
     documents.open_buffer(params.text_document)
-    session.check_soon([documents.open_script(params.text_document.uri)], pause=0)
+    session.edited([documents.open_script(params.text_document.uri)])
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)
 def _change(params: lsp.DidChangeTextDocumentParams) -> None:
     documents.change_buffer(params.text_document, params.content_changes)
-    session.check_soon(documents.holding(params.text_document.uri))
+    session.edited(documents.holding(params.text_document.uri))
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_CLOSE)
@@ -61,7 +66,9 @@ def _close(params: lsp.DidCloseTextDocumentParams) -> None:
 def _open_notebook(params: lsp.DidOpenNotebookDocumentParams) -> None:
     for cell in params.cell_text_documents:
         documents.open_buffer(cell)
-    session.check_soon([documents.open_notebook(params.notebook_document.uri)], pause=0)
+    path = documents.open_notebook(params.notebook_document.uri)
+    documents.read_outputs(path)
+    session.edited([path])
 
 
 @server.feature(lsp.NOTEBOOK_DOCUMENT_DID_CHANGE)
@@ -74,7 +81,7 @@ def _change_notebook(params: lsp.DidChangeNotebookDocumentParams) -> None:
             documents.open_buffer(cell)
     for content in cells.text_content or ():
         documents.change_buffer(content.document, content.changes)
-    session.check_soon([documents.open_notebook(params.notebook_document.uri)])
+    session.edited([documents.open_notebook(params.notebook_document.uri)])
 
 
 @server.feature(lsp.NOTEBOOK_DOCUMENT_DID_CLOSE)
@@ -82,16 +89,17 @@ def _close_notebook(params: lsp.DidCloseNotebookDocumentParams) -> None:
     session.close(params.notebook_document.uri, params.cell_text_documents)
 
 
-@server.feature(lsp.TEXT_DOCUMENT_DID_SAVE)
 @server.feature(lsp.NOTEBOOK_DOCUMENT_DID_SAVE)
+def _save_notebook(params: lsp.DidSaveNotebookDocumentParams) -> None:
+    for path in documents.holding(params.notebook_document.uri):
+        documents.read_outputs(path)
+    session.files_changed()
+
+
+@server.feature(lsp.TEXT_DOCUMENT_DID_SAVE)
 @server.feature(lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES)
-def _check_everything(
-    _params: lsp.DidSaveTextDocumentParams
-    | lsp.DidSaveNotebookDocumentParams
-    | lsp.DidChangeWatchedFilesParams,
-) -> None:
-    """The config, the baseline, a data file or a notebook's outputs may have changed."""
-    session.check_soon(documents.by_path)
+def _files_changed(_: lsp.DidSaveTextDocumentParams | lsp.DidChangeWatchedFilesParams) -> None:
+    session.files_changed()
 
 
 # No `source.fixAll`: every fix changes results, so none may be applied on save.
@@ -99,14 +107,13 @@ def _check_everything(
     lsp.TEXT_DOCUMENT_CODE_ACTION,
     lsp.CodeActionOptions(code_action_kinds=[lsp.CodeActionKind.QuickFix]),
 )
-def _code_actions(params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+async def _code_actions(params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
     only = params.context.only
     if only and not {lsp.CodeActionKind.QuickFix, lsp.CodeActionKind.Empty} & set(only):
         return []
-    session.check_now()
     return [
         action
-        for finding, diagnostic in session.shown(params.text_document.uri)
+        for finding, diagnostic in await session.fixable(params.text_document.uri)
         if diagnostic.range.start.line <= params.range.end.line
         and params.range.start.line <= diagnostic.range.end.line
         for action in quick_fixes(finding, diagnostic, documents)

@@ -8,6 +8,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from imblint.checking.check import Overlay
 from imblint.checking.fix_selection import file_of
 from imblint.core.findings import Span
 from imblint.fixes.positions import LINE_END, Positions
+from imblint.sources.reading import cell_texts, read_content
+from imblint.sources.source import CellText
 
 
 @dataclass(slots=True)
@@ -29,6 +32,8 @@ class Buffer:
     text: str
     language: str
     version: int
+    outputs: tuple[str, ...] = ()
+    """A cell's saved outputs, which an editor does not send."""
 
     def lines(self) -> list[str]:
         return LINE_END.split(self.text)
@@ -39,6 +44,10 @@ class Document:
     uri: str
     cells: tuple[str, ...] | None
     """The URI of each cell of a notebook."""
+
+    @property
+    def buffers(self) -> tuple[str, ...]:
+        return (self.uri,) if self.cells is None else self.cells
 
 
 class Documents:
@@ -85,6 +94,14 @@ class Documents:
         self.by_path[path] = Document(uri, tuple(cell.document for cell in cells))
         return path
 
+    def read_outputs(self, path: Path) -> None:
+        """When a notebook was just opened or saved, and so has the cells of its file."""
+        with suppress(OSError, ValueError):
+            saved = {cell.number: cell.outputs for cell in cell_texts(read_content(str(path)))}
+            for number, uri in enumerate(self.by_path[path].cells or (), 1):
+                if uri in self.buffers:
+                    self.buffers[uri].outputs = saved.get(number, ())
+
     def holding(self, uri: str) -> list[Path]:
         """The open file that a script's, a notebook's or a cell's URI belongs to, if any."""
         return [p for p, d in self.by_path.items() if uri == d.uri or uri in (d.cells or ())]
@@ -93,7 +110,7 @@ class Documents:
         return {
             path: self.buffers[document.uri].text
             if document.cells is None
-            else tuple(map(self._python_text, document.cells))
+            else self._python_cells(document.cells)
             for path, document in self.by_path.items()
         }
 
@@ -127,9 +144,12 @@ class Documents:
             offset += 1
         return offset
 
-    def _python_text(self, cell_uri: str) -> str | None:
-        buffer = self.buffers.get(cell_uri)
-        return buffer.text if buffer and buffer.language == "python" else None
+    def _python_cells(self, uris: Iterable[str]) -> tuple[CellText, ...]:
+        return tuple(
+            CellText(number, buffer.text, buffer.outputs)
+            for number, buffer in enumerate(map(self.buffers.get, uris), 1)
+            if buffer and buffer.language == "python"
+        )
 
     def _path(self, uri: str, suffix: str) -> Path:
         """A document that was never saved gets a name in the workspace's folder."""

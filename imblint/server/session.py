@@ -1,141 +1,183 @@
-"""When to check, and which diagnostics each open buffer shows."""
+"""When to check, and which diagnostics each open buffer shows.
+
+An edit gets a first answer at once. After a pause, every open file is checked in full, since any
+of them may depend on the edit. A newer edit cancels the check that is under way.
+"""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Collection, Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 
-from imblint.checking.check import Memo, Options, check
 from imblint.checking.fix_selection import file_of
 from imblint.core.errors import ImblintError
-from imblint.core.findings import Finding, Step
+from imblint.core.findings import Finding
 from imblint.reports.quoting import Quoter
+from imblint.server import pages
+from imblint.server.checker import Answer, Checker, Overlays
+from imblint.server.diagnostics import diagnostic
 from imblint.server.documents import Documents
 
-TYPING_PAUSE = 0.15
-"""Seconds without a change before a check starts."""
+TYPING_PAUSE = 0.4
+"""Seconds without an edit before the full checks start."""
 
-_OPTIONS = Options(cache=False, jobs=1, force_exclude=True)
-_SEVERITIES = {
-    "error": lsp.DiagnosticSeverity.Error,
-    "warning": lsp.DiagnosticSeverity.Warning,
-    "note": lsp.DiagnosticSeverity.Information,
-}
+_SYNTAX_ERROR = "IMB901"
+
+Shown = list[tuple[Finding, lsp.Diagnostic]]
+
+
+class _Outdated(Exception):
+    """Ends a check whose text has changed."""
 
 
 class Session:
     def __init__(self, server: LanguageServer) -> None:
         self._server = server
         self.documents = Documents(server)
-        self._diagnostics: dict[Finding, lsp.Diagnostic] = {}
-        self._published: set[str] = set()
-        self._memo: Memo = {}
-        self._waiting: set[Path] = set()
-        self._timer: asyncio.TimerHandle | None = None
-        self._told: set[str] = set()
+        self._checker = Checker(self._stop_if_outdated)
+        self._edited: list[Path] = []
+        """The files that wait for a first answer."""
+        self._unsettled: list[Path] = []
+        self._is_outdated = False
+        self._pause_ends = 0.0
+        self._news = asyncio.Event()
+        self._has_answered = asyncio.Event()
+        self._worker: asyncio.Task[None] | None = None
+        self._shown: dict[Path, tuple[Overlays, Shown]] = {}
+        self._published: dict[str, tuple[int, list[lsp.Diagnostic]]] = {}
+        self._problems: dict[Path, set[str]] = {}
 
-    def check_soon(self, paths: Iterable[Path], pause: float = TYPING_PAUSE) -> None:
-        self._waiting.update(paths)
-        if self._timer:
-            self._timer.cancel()
-        self._timer = asyncio.get_running_loop().call_later(pause, self.check_now)
+    def edited(self, paths: Iterable[Path]) -> None:
+        """Also when they were just opened."""
+        latest = list(paths)
+        self._edited = list(dict.fromkeys([*latest, *self._edited]))
+        self._unsettled = latest + self._unsettled
+        self._is_outdated, self._pause_ends = True, 0.0
+        self._has_answered.clear()
+        self._withdraw_closed()
+        self.files_changed()
 
-    def check_now(self) -> None:
-        """Runs between messages, so the text cannot change under it."""
-        paths, self._waiting = self._waiting & self.documents.by_path.keys(), set()
-        if not paths:
-            return
-        # A check of a file gives every finding whose trace touches it, wherever that is shown.
-        changed = set(paths)
-        for finding in list(self._diagnostics):
-            if _files(finding) & paths:
-                changed.add(file_of(finding.span))
-                del self._diagnostics[finding]
-        for finding, diagnostic in self._check(paths):
-            changed.add(file_of(finding.span))
-            self._diagnostics[finding] = diagnostic
-        self._publish(changed)
+    def files_changed(self) -> None:
+        """Cancels nothing, or a training that writes a log would hold off every check."""
+        self._unsettled = list(dict.fromkeys([*self._unsettled, *self.documents.by_path]))
+        self._worker = self._worker or asyncio.create_task(self._work())
+        if self._pause_ends < time.monotonic():
+            self._pause_ends = time.monotonic() + TYPING_PAUSE
+        self._news.set()
 
     def close(self, uri: str, buffers: Iterable[lsp.TextDocumentIdentifier]) -> None:
         """Unsaved text is gone now, so what it caused in other open files is checked again."""
         self.documents.close_buffers(buffers)
         for path in self.documents.holding(uri):
             del self.documents.by_path[path]
-            self._diagnostics = {
-                f: d for f, d in self._diagnostics.items() if file_of(f.span) != path
-            }
-        self._publish(())
-        self.check_soon(self.documents.by_path)
+            self._shown.pop(path, None)
+        self.edited(())
 
-    def shown(self, uri: str) -> list[tuple[Finding, lsp.Diagnostic]]:
+    async def fixable(self, uri: str) -> Shown:
+        """A buffer's findings, but for those that cite text which has changed since."""
+        await self._has_answered.wait()
+        now = self.documents.overlays()
         return [
-            (finding, diagnostic)
-            for finding, diagnostic in self._diagnostics.items()
-            if (buffer := self.documents.buffer_at(finding.span)) and buffer.uri == uri
+            (finding, shown)
+            for path in self.documents.holding(uri)
+            for checked, pairs in [self._shown.get(path, ({}, []))]
+            for finding, shown in pairs
+            if all(checked.get(cited) == now.get(cited) for cited in _files(finding))
+            and (buffer := self.documents.buffer_at(finding.span))
+            and buffer.uri == uri
         ]
 
-    def _check(self, paths: Collection[Path]) -> Iterator[tuple[Finding, lsp.Diagnostic]]:
+    async def _work(self) -> None:
+        try:
+            while True:
+                if self._edited:
+                    path = self._edited.pop(0)
+                    is_new = path not in self._checker.kept
+                    await self._check(path, self._checker.full if is_new else self._checker.first)
+                    continue
+                self._has_answered.set()
+                pause = self._pause_ends - time.monotonic() if self._unsettled else None
+                if pause is not None and pause <= 0:
+                    await self._check(self._unsettled.pop(0), self._checker.full)
+                    continue
+                self._news.clear()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._news.wait(), pause)
+        finally:
+            self._is_outdated = True  # The server is ending, and waits for the thread.
+
+    async def _check(self, path: Path, check: Callable[[Path, Overlays], Answer]) -> None:
+        for closed in self._checker.kept.keys() - self.documents.by_path.keys():
+            del self._checker.kept[closed]
         overlays = self.documents.overlays()
-        problems: set[str] = set()
-        # One at a time, so that a bad config in one project does not silence another.
-        for path in sorted(paths):
-            try:
-                result = check([path], _OPTIONS, overlays=overlays, memo=self._memo)
-            except ImblintError as error:
-                problems.add(str(error))
-                continue
-            problems.update(result.failures)
-            quoter = Quoter(result.source)
-            for finding in result.findings:
-                if self.documents.buffer_at(finding.span):
-                    yield finding, self._diagnostic(finding, quoter)
-        for problem in sorted(problems - self._told):
+        if path not in overlays:
+            return
+        self._is_outdated = False
+        try:
+            answer = await asyncio.to_thread(check, path, overlays)
+        except _Outdated:
+            return
+        except Exception as error:
+            self._checker.kept.pop(path, None)
+            is_known = isinstance(error, ImblintError)
+            self._tell(path, {str(error) if is_known else f"internal error: {error!r}"})
+            self._show(path, {}, [])
+            return
+        if self._is_outdated:
+            return
+        self._tell(path, set(answer.result.failures))
+        found = [finding for finding in answer.result.findings if file_of(finding.span) == path]
+        if check == self._checker.first and self._is_half_typed(path, found):
+            return
+        quoter = Quoter(answer.result.source)
+        links = pages.can_be_shown(self._server.client_capabilities)
+        shown = [(f, diagnostic(f, self.documents, quoter, with_link=links)) for f in found]
+        self._show(path, answer.overlays, shown)
+
+    def _stop_if_outdated(self) -> None:
+        if self._is_outdated:
+            raise _Outdated
+
+    def _is_half_typed(self, path: Path, found: Iterable[Finding]) -> bool:
+        """A new syntax error waits for the pause, so that findings do not blink at each key."""
+        _, earlier = self._shown.get(path, ({}, []))
+        known = sum(finding.code == _SYNTAX_ERROR for finding, _ in earlier)
+        return sum(finding.code == _SYNTAX_ERROR for finding in found) > known
+
+    def _tell(self, path: Path, problems: set[str]) -> None:
+        for problem in sorted(problems.difference(*self._problems.values())):
             message = lsp.ShowMessageParams(lsp.MessageType.Error, f"imblint: {problem}")
             self._server.window_show_message(message)
-        self._told = problems
+        self._problems[path] = problems
 
-    def _diagnostic(self, finding: Finding, quoter: Quoter) -> lsp.Diagnostic:
-        return lsp.Diagnostic(
-            range=self.documents.range(finding.span, quoter.cell_lines(finding.span)),
-            message=finding.message + (f"\nhelp: {finding.help}" if finding.help else ""),
-            severity=_SEVERITIES[finding.severity],
-            code=finding.code,
-            source="imblint",
-            related_information=[self._related(step, quoter) for step in finding.trace],
-        )
+    def _show(self, path: Path, checked: Overlays, shown: Shown) -> None:
+        """Publish for each buffer of the file whose text or diagnostics are new."""
+        if (document := self.documents.by_path.get(path)) is None:
+            return
+        self._shown[path] = checked, shown
+        placed = [(self.documents.buffer_at(finding.span), one) for finding, one in shown]
+        for buffer in filter(None, map(self.documents.buffers.get, document.buffers)):
+            diagnostics = [one for holder, one in placed if holder is buffer]
+            if self._published.get(buffer.uri) != (buffer.version, diagnostics):
+                self._published[buffer.uri] = buffer.version, diagnostics
+                self._publish(buffer.uri, diagnostics, buffer.version)
 
-    def _related(self, step: Step, quoter: Quoter) -> lsp.DiagnosticRelatedInformation:
-        span, message = step.span, step.message
-        where = self.documents.range(span, quoter.cell_lines(span))
-        buffer = self.documents.buffer_at(span)
-        if buffer is None and span.cell is not None:
-            # Only an open notebook's cells have an address.
-            where = lsp.Range(lsp.Position(0, 0), lsp.Position(0, 0))
-            message = f"cell {span.cell}, line {span.line}: {message}"
-        uri = buffer.uri if buffer else file_of(span).as_uri()
-        return lsp.DiagnosticRelatedInformation(lsp.Location(uri, where), message)
+    def _withdraw_closed(self) -> None:
+        for uri in self._published.keys() - self.documents.buffers.keys():
+            del self._published[uri]
+            self._publish(uri, [], None)
 
-    def _publish(self, paths: Iterable[Path]) -> None:
-        """Every cell of each file, since flow crosses cells; and nothing for what was closed."""
-        buffers = self.documents.buffers
-        closed = self._published - buffers.keys()
-        documents = filter(None, map(self.documents.by_path.get, paths))
-        shown: dict[str, list[lsp.Diagnostic]] = {uri: [] for uri in closed}
-        shown |= {uri: [] for d in documents for uri in d.cells or [d.uri] if uri in buffers}
-        for finding, diagnostic in self._diagnostics.items():
-            if (buffer := self.documents.buffer_at(finding.span)) and buffer.uri in shown:
-                shown[buffer.uri].append(diagnostic)
-        for uri, diagnostics in shown.items():
-            version = buffers[uri].version if uri in buffers else None
-            self._server.text_document_publish_diagnostics(
-                lsp.PublishDiagnosticsParams(uri, diagnostics, version)
-            )
-        self._published = (self._published | shown.keys()) - closed
+    def _publish(self, uri: str, diagnostics: list[lsp.Diagnostic], version: int | None) -> None:
+        params = lsp.PublishDiagnosticsParams(uri, diagnostics, version)
+        self._server.text_document_publish_diagnostics(params)
 
 
 def _files(finding: Finding) -> set[Path]:
-    return {file_of(span) for span in (finding.span, *(step.span for step in finding.trace))}
+    edits = finding.fix.edits if finding.fix else ()
+    return {file_of(span) for span in (finding.span, *(edit.span for edit in edits))}

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from imblint.sources.source import CellText
+
 _IMAGE = rb'"image/(?:png|jpeg|gif)": *"[^"]*+"(?<!\\")'
 _LANGUAGE_KEYS = (
     ("application/vnd.databricks.v1+notebook", "language"),
@@ -24,8 +26,8 @@ def read_without_images(file: BinaryIO) -> bytes:
     return b"".join(pieces)
 
 
-def python_cells(data: bytes) -> Iterator[tuple[int, str, tuple[str, ...]]]:
-    """The number, text and saved outputs of each. Raises `ValueError` if it is not a notebook."""
+def python_cells(data: bytes) -> Iterator[CellText]:
+    """Raises `ValueError` if it is not a notebook."""
     notebook = json.loads(data)
     match notebook:
         case {"cells": list(cells)}:
@@ -47,7 +49,7 @@ def python_cells(data: bytes) -> Iterator[tuple[int, str, tuple[str, ...]]]:
                 for output in _items(cell, "outputs")
             )
             text = _text(_get(cell, "source") or _get(cell, "input"))
-            yield number, text, tuple(filter(None, outputs))
+            yield CellText(number, text, tuple(filter(None, outputs)))
 
 
 def _is_python(*languages: object) -> bool:

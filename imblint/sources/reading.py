@@ -14,10 +14,10 @@ from imblint.sources.exports import mask_script
 from imblint.sources.limits import MAX_CODE_LENGTH, MAX_DEPTH, first_too_deep
 from imblint.sources.magics import mask_cell
 from imblint.sources.notebooks import python_cells, read_without_images
-from imblint.sources.source import Cell, Source
+from imblint.sources.source import Cell, CellText, Source
 
-Content = str | bytes | tuple[str | None, ...]
-"""A file's text, its bytes, or a notebook's cells (None for one that is not Python)."""
+Content = str | bytes | tuple[CellText, ...]
+"""A file's text, its bytes, or a notebook's Python cells in the order in which they run."""
 
 
 def is_notebook(path: str) -> bool:
@@ -37,12 +37,12 @@ def as_bytes(content: Content) -> bytes:
     return content if isinstance(content, bytes) else content.encode(errors="replace")
 
 
-def cell_texts(content: Content) -> list[tuple[int, str, tuple[str, ...]]]:
-    """The number, text and outputs of a notebook's Python cells. Raises `ValueError`."""
+def cell_texts(content: Content) -> tuple[CellText, ...]:
+    """A notebook's Python cells. Raises `ValueError`."""
     if isinstance(content, tuple):
-        return [(number, text, ()) for number, text in enumerate(content, 1) if text is not None]
+        return content
     try:
-        return list(python_cells(as_bytes(content)))
+        return tuple(python_cells(as_bytes(content)))
     except RecursionError:
         raise ValueError("its JSON is nested too deeply") from None
 
@@ -51,7 +51,7 @@ def load(path: str, content: Content) -> Source | Finding:
     """The file's cells, or the IMB900 that says why it has none."""
     if isinstance(content, tuple) or is_notebook(path):
         try:
-            cells = [_notebook_cell(*cell) for cell in cell_texts(content)]
+            cells = [_notebook_cell(cell) for cell in cell_texts(content)]
         except ValueError as error:
             advice = "repair its JSON; a merge conflict or an interrupted save is the usual cause"
             return unreadable(path, f"it is not a valid notebook: {error}", advice)
@@ -85,10 +85,10 @@ def within_limits(source: Source) -> tuple[Source | None, list[Finding]]:
     return (replace(source, cells=tuple(cells)) if cells or not problems else None), problems
 
 
-def _notebook_cell(number: int, text: str, outputs: tuple[str, ...]) -> Cell:
-    text = _clean(text)
+def _notebook_cell(cell: CellText) -> Cell:
+    text = _clean(cell.text)
     code, margins = mask_cell(text)
-    return Cell(number, text, code, outputs, margins)
+    return Cell(cell.number, text, code, cell.outputs, margins, cell.seen_labels)
 
 
 def _decode(data: bytes) -> str:

@@ -4,6 +4,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
+
+SeenLabels = tuple[tuple[int, tuple[int, ...]], ...]
+"""For each call in a cell that was given labels while it ran: its line, and each class's rows."""
+
+
+class CellText(NamedTuple):
+    """A Python cell as a file, an editor or a kernel holds it."""
+
+    number: int
+    text: str
+    outputs: tuple[str, ...] = ()
+    seen_labels: SeenLabels = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +34,7 @@ class Cell:
 
     The analysis need not know: its spans are moved back afterwards.
     """
+    seen_labels: SeenLabels = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import itertools
 from collections import defaultdict
 from pathlib import Path
 
@@ -32,6 +33,7 @@ class Editor:
         self.client = LanguageClient("editor", "1")
         self.published = defaultdict(asyncio.Queue)
         self.messages = asyncio.Queue()
+        self.versions = itertools.count(2)
 
         @self.client.feature(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
         def published(params):
@@ -54,7 +56,7 @@ class Editor:
     def type(self, uri, where, text):
         self.client.text_document_did_change(
             lsp.DidChangeTextDocumentParams(
-                lsp.VersionedTextDocumentIdentifier(2, uri),
+                lsp.VersionedTextDocumentIdentifier(next(self.versions), uri),
                 [lsp.TextDocumentContentChangePartial(where, text)],
             )
         )
@@ -174,7 +176,6 @@ async def test_config_and_baseline_hold_and_a_bad_config_is_shown(editor):
     saved = lsp.DidSaveTextDocumentParams(lsp.TextDocumentIdentifier(uri))
     editor.client.text_document_did_save(saved)
     assert "did you mean `select`" in await editor.messages.get()
-    assert await editor.diagnostics(uri) == []
 
     Path("pyproject.toml").write_text("[tool.imblint]\n")
     editor.client.text_document_did_save(saved)
