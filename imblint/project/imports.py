@@ -68,7 +68,7 @@ def may_import(data: bytes, libraries: frozenset[str]) -> bool:
 def _import_patterns(libraries: frozenset[str]) -> list[re.Pattern[bytes]]:
     # Two patterns that each start with plain text are searched much faster than one.
     names = "|".join(sorted(libraries))
-    starts = r"from[ \t]+", r"import[ \t]+(?:[\w. ]++,[ \t]*)*"
+    starts = r"from[ \t]++", r"import[ \t]++(?:[\w. ]++,[ \t]*+)*"
     return [re.compile(rf"{start}(?:{names})\b".encode()) for start in starts]
 
 

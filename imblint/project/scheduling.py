@@ -39,23 +39,20 @@ class Task(NamedTuple):
 
 
 def index(projects: Sequence[Project], *, jobs: int | None) -> None:
-    """Have workers read the files that the cache does not know, if there are enough of them."""
-    if jobs == 1:
-        return
+    """Read the files that the cache does not know: in workers, if there are enough of them."""
     unread = sorted(
         (size, number, path)
         for number, project in enumerate(projects)
         for path in project.paths_to_search
         if (size := project.files.unread_size(path))
     )
-    if len(unread) < 2 or (total := sum(size for size, _, _ in unread)) < 2 * _BYTES_TO_INDEX:
+    worth = sum(size for size, _, _ in unread) / _BYTES_TO_INDEX
+    if worth < 2 or (processes := _processes(jobs, len(unread), worth)) < 2:
+        _index(projects, [(number, path) for _, number, path in unread])
         return
 
     from imblint.project import workers
 
-    processes = _processes(jobs, len(unread), total / _BYTES_TO_INDEX)
-    if processes < 2:
-        return
     files = [(number, path) for _, number, path in reversed(unread)]
     shares = [files[first :: 8 * processes] for first in range(8 * processes)]
     has_ml = any(projects[number].has(path, "ml") for number, path in shares[-1][::2][:8])

@@ -27,7 +27,7 @@ _TRAINING_PART = re.compile(r"(?<![a-z])train(?:ing|set)?(?![a-z])", re.IGNORECA
 def is_plain(code: bytes, own_words: Collection[str]) -> bool:
     """Whether nothing in it works on rows or models. Most files need no other test."""
     return not (
-        may_import(code, libraries.imports_of("ml") | libraries.imports_of("data"))
+        may_import(code, _libraries_of_rows())
         or b"import" not in code  # Its names come from elsewhere, as they do after `%run`.
         or any(word.encode() in code for word in ("%run", "predict", *own_words))
     )
@@ -58,6 +58,11 @@ def traits_of(code: bytes, imports: list[str], own_words: Collection[str]) -> li
         "loads": mentions("load", "read"),
     }
     return [trait for trait, holds in found.items() if holds]
+
+
+@cache
+def _libraries_of_rows() -> frozenset[str]:
+    return libraries.imports_of("ml") | libraries.imports_of("data")
 
 
 @cache
