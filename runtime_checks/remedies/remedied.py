@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
@@ -23,13 +25,25 @@ def last_step(estimator: Any) -> Any:
     return last_step(estimator.steps[-1][1]) if isinstance(estimator, Pipeline) else estimator
 
 
+def unfitted(estimator: Any) -> Any:
+    """`clone`, which on its own refuses `CatBoostClassifier(cat_features=[...])`."""
+    if isinstance(estimator, Pipeline):
+        pipeline = copy(estimator)
+        pipeline.steps = [(name, unfitted(step)) for name, step in estimator.steps]
+        return pipeline
+    if type(estimator).__module__.startswith("catboost"):
+        return type(estimator)(**estimator.get_params())
+    return clone(estimator, safe=False)
+
+
 def with_last_step(estimator: Any, change: Callable[[Any], Any]) -> Any:
     """An unfitted copy of `estimator`, with `change` applied to its last step."""
-    copy = clone(estimator)
-    if not isinstance(copy, Pipeline):
-        return change(copy)
-    name, step = copy.steps[-1]
-    return copy.set_params(**{name: with_last_step(step, change)})
+    model = unfitted(estimator)
+    if not isinstance(model, Pipeline):
+        return change(model)
+    name, step = model.steps[-1]
+    model.steps[-1] = name, with_last_step(step, change)
+    return model
 
 
 def own_remedy(estimator: Any, labels: Labels) -> str | None:
@@ -45,8 +59,11 @@ class Remedied(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.estimator = estimator
         self.remedy = remedy
 
+    def __sklearn_clone__(self) -> Self:
+        return type(self)(unfitted(self.estimator), unfitted(self.remedy))
+
     def fit(self, X: Any, y: Any) -> Self:
-        model = clone(self.estimator)
+        model = unfitted(self.estimator)
         options = {}
         if self.remedy == "weights":
             if not has_fit_parameter(model, "sample_weight"):
@@ -72,6 +89,12 @@ class Remedied(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 f"would not undo; {_ONE_REMEDY}"
             )
         return np.asarray(self._mass / self._mass.sum())
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if hasattr(self.estimator, "__sklearn_tags__"):
+            tags.input_tags = get_tags(self.estimator).input_tags
+        return tags
 
     @property
     def n_features_in_(self) -> Any:

@@ -10,7 +10,7 @@ from sklearn.model_selection import TunedThresholdClassifierCV, train_test_split
 from sklearn.utils.class_weight import compute_class_weight
 
 from ..labels import Labels, read_training_labels, require_equal_lengths, row_count, to_numpy
-from .probabilities import cost_threshold
+from .decisions import Costs, Counts, positive_code, read_costs, require_two_classes
 
 _ONE_CLASS_METRICS = {"f1": f1_score, "precision": precision_score, "recall": recall_score}
 
@@ -67,33 +67,24 @@ def tune_threshold(
     to `TunedThresholdClassifierCV`, which is returned with its `best_threshold_`.
     """
     labels = read_training_labels(y)
-    if len(labels.classes) != 2:
-        raise ValueError(f"a threshold needs two classes, but y has {len(labels.classes)}")
+    require_two_classes(labels, "a threshold", "y")
     if isinstance(cv, int):
         _require_rows(labels, cv, f"cv={cv}")
-    if pos_label is None:
-        pos_label = labels.classes[labels.rare]
-    elif pos_label not in labels.classes:
-        raise ValueError(f"pos_label {pos_label!r} is not one of {list(labels.classes)}")
-    scorer = _scorer(scoring, cost_fp, cost_fn, pos_label)
+    pos_label = labels.classes[positive_code(labels, pos_label)]
+    scorer = _scorer(scoring, read_costs(cost_fp, cost_fn, scoring), pos_label)
     return TunedThresholdClassifierCV(estimator, scoring=scorer, cv=cv, **options).fit(X, y)
 
 
-def _scorer(scoring: Any, cost_fp: float | None, cost_fn: float | None, pos_label: Any) -> Any:
-    if cost_fp is None and cost_fn is None:
-        metric = _ONE_CLASS_METRICS.get(scoring or "f1")
-        return make_scorer(metric, pos_label=pos_label, zero_division=0) if metric else scoring
-    if cost_fp is None or cost_fn is None or scoring is not None:
-        raise ValueError("give either scoring, or both cost_fp and cost_fn")
-    cost_threshold(cost_fp, cost_fn)  # Refuses costs that make no sense.
-    return make_scorer(_minus_mean_cost, cost_fp=cost_fp, cost_fn=cost_fn, pos_label=pos_label)
+def _scorer(scoring: Any, costs: Costs | None, pos_label: Any) -> Any:
+    if costs:
+        return make_scorer(_minus_mean_cost, costs=costs, pos_label=pos_label)
+    metric = _ONE_CLASS_METRICS.get(scoring or "f1")
+    return make_scorer(metric, pos_label=pos_label, zero_division=0) if metric else scoring
 
 
-def _minus_mean_cost(
-    y_true: Any, y_pred: Any, *, cost_fp: float, cost_fn: float, pos_label: Any
-) -> float:
-    actual, flagged = np.ravel(y_true) == pos_label, np.ravel(y_pred) == pos_label
-    return -float(cost_fp * np.mean(flagged & ~actual) + cost_fn * np.mean(actual & ~flagged))
+def _minus_mean_cost(y_true: Any, y_pred: Any, *, costs: Costs, pos_label: Any) -> float:
+    counts = Counts.of(np.ravel(y_true) == pos_label, np.ravel(y_pred) == pos_label)
+    return -float(costs.mean(counts))
 
 
 def _require_rows(labels: Labels, needed: int, purpose: str) -> None:

@@ -1,58 +1,14 @@
-"""A report's tables, as text and as HTML."""
+"""What a report's tables hold."""
 
 from __future__ import annotations
 
 import math
-from html import escape
-from typing import TYPE_CHECKING
 
-from imblint.reports.terminal import columns, printable
-
-if TYPE_CHECKING:
-    from .measures import Estimate, ImbalanceReport
-
-Rows = list[list[str]]
-"""The first row and the first column are headings."""
-
-_FOOTNOTE = "Brackets hold 95% intervals."
+from .measures import Estimate, Measures
+from .tables import Table
 
 
-def as_text(report: ImbalanceReport) -> str:
-    blocks = []
-    for rows in _tables(report):
-        rows = [[printable(cell) for cell in row] for row in rows]
-        widths = [max(map(columns, column)) for column in zip(*rows, strict=True)]
-        blocks.append("\n".join(_text_row(row, widths) for row in rows))
-    blocks.append("\n".join(map(printable, (*report.notes, _FOOTNOTE))))
-    return "\n\n".join(blocks)
-
-
-def as_html(report: ImbalanceReport) -> str:
-    parts = []
-    for heading, *rows in _tables(report):
-        head = "".join(f'<th scope="col">{escape(cell)}</th>' for cell in heading)
-        body = "".join(
-            f'<tr><th scope="row">{escape(name)}</th>'
-            + "".join(f"<td>{escape(cell)}</td>" for cell in cells)
-            + "</tr>"
-            for name, *cells in rows
-        )
-        parts.append(
-            '<table style="margin: 0 0 1em; text-align: right">'
-            f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-        )
-    notes = "<br>".join(map(escape, (*report.notes, _FOOTNOTE)))
-    # The classes keep notebooks from reading a label such as "$5 to $9" as mathematics.
-    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}<p>{notes}</p></div>'
-
-
-def _text_row(row: list[str], widths: list[int]) -> str:
-    pads = [" " * (width - columns(cell)) for cell, width in zip(row, widths, strict=True)]
-    rest = (pad + cell for pad, cell in zip(pads[1:], row[1:], strict=True))
-    return "   ".join([row[0] + pads[0], *rest])
-
-
-def _tables(report: ImbalanceReport) -> list[Rows]:
+def tables(report: Measures) -> list[Table]:
     names = [str(label) for label in report.per_class]
     confusion = [["confusion matrix", *(f"predicted {name}" for name in names)]]
     for name, counts in zip(names, report.confusion.tolist(), strict=True):
@@ -69,15 +25,58 @@ def _tables(report: ImbalanceReport) -> list[Rows]:
         rates = (measures.precision, measures.recall, measures.f1)
         by_class.append([name, f"{measures.support:,}", *(_estimate(rate, 2) for rate in rates)])
         if precision := measures.average_precision:
-            chance = (
-                f"{measures.chance:.3f}" if measures.chance >= 0.001 else f"{measures.chance:.2g}"
-            )
-            overall.append([f"average precision, class {name}", _estimate(precision, 3), chance])
-    return [confusion, overall, by_class]
+            title = f"average precision, class {name}"
+            overall.append([title, _estimate(precision, 3), _share(measures.chance)])
+    return [confusion, overall + _positive_class_rows(report), by_class, *_calibration(report)]
+
+
+def notes(report: Measures) -> list[str]:
+    lines = list(report.notes)
+    if report.costs:
+        lines.append(report.costs.sentence(report.positive_class))
+    return [*lines, "Brackets hold 95% intervals."]
+
+
+def decimals(size: float, least: int = 0) -> int:
+    """Enough decimal places to show two digits of a number of this size."""
+    return max(least, 1 - math.floor(math.log10(size))) if 1e-9 < size < math.inf else least
+
+
+def _positive_class_rows(report: Measures) -> Table:
+    share, rows = report.per_class[report.positive_class].chance, []
+    of_class = f"class {report.positive_class}"
+    if report.precision_at_k:
+        title = f"precision in the top {report.k:,}, {of_class}"
+        rows.append([title, _estimate(report.precision_at_k, 3), _share(share)])
+    if report.recall_at_fpr:
+        title = f"recall at {100 * report.fpr:g}% false positives, {of_class}"
+        rows.append([title, _estimate(report.recall_at_fpr, 3), _share(report.fpr)])
+    blind_cost = report.costs.without_skill(share) if report.costs else 0.0
+    for title, loss, blind in (
+        (f"Brier score, {of_class}", report.brier, share * (1 - share)),
+        ("cost a row", report.cost, blind_cost),
+    ):
+        if loss:
+            digits = decimals(blind / 2, 3)
+            rows.append([title, _estimate(loss, digits), f"{blind:.{digits}f}"])
+    return rows
+
+
+def _calibration(report: Measures) -> list[Table]:
+    heading = [f"probability of class {report.positive_class}", "rows", "predicted", "observed"]
+    rows = [
+        [f"{start:g} to {end:g}", f"{count:,}", _share(predicted), _estimate(observed, 3)]
+        for start, end, count, predicted, observed in report.calibration
+    ]
+    return [[heading, *rows]] if rows else []
+
+
+def _share(share: float) -> str:
+    return f"{share:.2g}" if 0 < share < 0.001 else f"{share:.3f}"
 
 
 def _estimate(estimate: Estimate, digits: int) -> str:
     if math.isnan(estimate.value):
         return "undefined"
-    value, low, high = (f"{number:.{digits}f}" for number in estimate)
+    value, low, high = (f"{number:z.{digits}f}" for number in estimate)
     return f"{value} [{low}, {high}]"

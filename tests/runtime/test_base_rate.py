@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from catboost import CatBoostClassifier
 from imblearn.ensemble import BalancedRandomForestClassifier
@@ -142,6 +143,13 @@ def test_several_named_classes_and_folds_in_time(estimator):
     y = np.array(["ok", "late", "lost"])[y]
     model = rc.BaseRateClassifier(estimator, cv=TimeSeriesSplit(3)).fit(X[:6000], y[:6000])
     rc.assert_calibrated(y[6000:], model.predict_proba(X[6000:]))
+
+
+@pytest.mark.parametrize("correction", ["sigmoid", "isotonic"])
+def test_catboost_with_categories_which_scikit_learn_cannot_clone(data, correction):
+    X = pd.DataFrame(data.X).add_prefix("x").assign(kind=["a", "b"] * 1000)
+    model = rc.BaseRateClassifier(catboost(cat_features=["kind"]), correction=correction, cv=2)
+    assert model.fit(X, data.y).predict_proba(X)[:, 1].mean() == pytest.approx(0.05, abs=0.02)
 
 
 def test_a_class_of_one_row_cannot_be_calibrated(data):

@@ -95,3 +95,47 @@ def test_plot_draws_both_curves():
     assert "not hold probabilities" in margins.texts[0].get_text()
     with pytest.raises(ValueError, match="y_score"):
         rc.imbalance_report(y, predicted).plot()
+
+
+def test_cost_cutoffs_and_calibration():
+    y, predicted, scores = noisy(np.random.default_rng(0), 400)
+    p = scores[:, 1]
+    report = rc.imbalance_report(y, predicted, p, cost_fp=2, cost_fn=30, k=10, fpr=0.05)
+    _, false_alarms, misses, _ = report.confusion.ravel()
+    assert report.cost.value == pytest.approx((2 * false_alarms + 30 * misses) / 420)
+    assert report.precision_at_k.value == y[np.argsort(-p)[:10]].mean()
+    rates, recalls, _ = metrics.roc_curve(y, p, drop_intermediate=False)
+    assert report.recall_at_fpr.value == recalls[rates <= 0.05].max()
+    assert report.brier.value == pytest.approx(metrics.brier_score_loss(y, p))
+    assert sum(band.rows * band.observed.value for band in report.calibration) == pytest.approx(20)
+    assert sum(band.rows * band.predicted for band in report.calibration) == pytest.approx(p.sum())
+    for words in ("cost a row", "top 10", "at 5% false", "0.25 to 0.5", "are not calibrated"):
+        assert words in str(report)
+        assert words in report._repr_html_()
+
+
+def test_tied_scores_get_no_credit_from_the_order_of_the_rows():
+    y = [1] * 10 + [0] * 90
+    report = rc.imbalance_report(y, [0] * 100, [0.1] * 100)
+    assert (report.precision_at_k.value, report.recall_at_fpr.value) == (0.1, 0)
+    assert "not calibrated" not in str(report)
+
+
+def test_margins_have_no_calibration():
+    report = rc.imbalance_report([0, 0, 1], [0, 0, 1], [-2, -1, 3])
+    assert (report.brier, report.calibration, report.precision_at_k.value) == (None, [], 1)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"k": 2}, "need y_score"),
+        ({"y_score": [0, 0, 1], "k": 4}, "from 1 to 3"),
+        ({"y_score": [0, 0, 1], "k": 0.1}, "whole number"),
+        ({"y_score": [0, 0, 1], "fpr": 5}, "from 0 to 1"),
+        ({"cost_fn": 5}, "both cost_fp and cost_fn"),
+    ],
+)
+def test_bad_options_are_named(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        rc.imbalance_report([0, 0, 1], [0, 0, 1], **options)

@@ -1,0 +1,1 @@
+"""`compare_remedies`: its candidates, folds, fits, statistics and result."""
