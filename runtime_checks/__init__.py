@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from .assertions.splits import assert_no_leakage as assert_no_leakage
     from .assertions.splits import assert_stratified as assert_stratified
     from .assertions.splits import assert_true_base_rate as assert_true_base_rate
+    from .comparison.compare import compare_remedies as compare_remedies
+    from .comparison.result import RemedyComparison as RemedyComparison
     from .hooks.notebook import load_ipython_extension as load_ipython_extension
     from .hooks.notebook import unload_ipython_extension as unload_ipython_extension
     from .hooks.watcher import Watcher as Watcher
@@ -31,14 +33,15 @@ if TYPE_CHECKING:
     from .remedies.focal import focal_loss as focal_loss
     from .remedies.probabilities import correct_probabilities as correct_probabilities
     from .remedies.probabilities import cost_threshold as cost_threshold
+    from .remedies.thresholds import best_threshold as best_threshold
     from .remedies.torch_weights import balanced_sampler as balanced_sampler
     from .remedies.torch_weights import pos_weight as pos_weight
     from .remedies.torch_weights import weighted_loss as weighted_loss
     from .remedies.training import balanced_class_weights as balanced_class_weights
     from .remedies.training import split_then_resample as split_then_resample
     from .remedies.training import tune_threshold as tune_threshold
-    from .report.measures import ImbalanceReport as ImbalanceReport
-    from .report.measures import imbalance_report as imbalance_report
+    from .report.imbalance import ImbalanceReport as ImbalanceReport
+    from .report.imbalance import imbalance_report as imbalance_report
 
 _PACKAGES_BY_EXTRA = {
     None: (),
@@ -53,15 +56,18 @@ _MODULES: dict[str, tuple[str | None, str]] = {
     ),
     "assertions.predictions": ("runtime", "assert_beats_majority assert_calibrated"),
     "assertions.splits": ("runtime", "assert_no_leakage assert_stratified assert_true_base_rate"),
+    "comparison.compare": ("runtime", "compare_remedies"),
+    "comparison.result": ("runtime", "RemedyComparison"),
     "hooks.notebook": ("runtime", "load_ipython_extension unload_ipython_extension"),
     "hooks.watcher": ("runtime", "Watcher watch"),
     "problems": (None, "ImbalanceError ImbalanceWarning InconclusiveWarning TrueScoreWarning"),
     "remedies.base_rate": ("runtime", "BaseRateClassifier"),
     "remedies.focal": ("torch", "FocalLoss focal_loss"),
     "remedies.probabilities": ("runtime", "correct_probabilities cost_threshold"),
+    "remedies.thresholds": ("runtime", "best_threshold"),
     "remedies.torch_weights": ("torch", "balanced_sampler pos_weight weighted_loss"),
     "remedies.training": ("runtime", "balanced_class_weights split_then_resample tune_threshold"),
-    "report.measures": ("runtime", "ImbalanceReport imbalance_report"),
+    "report.imbalance": ("runtime", "ImbalanceReport imbalance_report"),
 }
 """The extra that each module needs, and its public names."""
 

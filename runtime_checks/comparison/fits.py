@@ -13,7 +13,6 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import _safe_indexing
 from sklearn.utils.parallel import Parallel, delayed
-from tqdm import tqdm
 
 from ..labels import Array
 from ..remedies.goals import Goal, Predictions
@@ -49,6 +48,8 @@ def run(
     tasks: list[Task], data: Data, n_jobs: int | None, progress: bool | None
 ) -> tuple[dict[str, dict[int, Parts]], dict[str, Skipped]]:
     """Each row's predictions by fold, and why the rows that failed did."""
+    from tqdm import tqdm
+
     if progress is None:
         progress = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
     predicted: dict[str, dict[int, Parts]] = defaultdict(lambda: defaultdict(list))

@@ -23,14 +23,23 @@ ONE_TAIL = 0.025
 """What lies beyond each end of a 95% interval."""
 
 
+class Decisions(NamedTuple):
+    """The held-out rows of all folds, and a measure that depends only on their counts."""
+
+    is_positive: Array
+    is_flagged: Array
+    of_counts: Callable[[Counts], Array]
+
+
 class Series(NamedTuple):
     """One measure of one row."""
 
     folds: Array
-    step: float
-    """How far one row of the data can move the mean."""
+    step: float = 0.0
+    """How far one row of the data can move the mean. No standard error is less."""
     sign: int = 1
     """-1 if less is better."""
+    decisions: Decisions | None = None
 
     @property
     def mean(self) -> float:
@@ -57,13 +66,20 @@ class Design(NamedTuple):
         return cls(len(splits), overlap, len(distinct), positives, len(tested) / len(distinct))
 
     def difference(self, row: Series, other: Series, tail: float = ONE_TAIL) -> Estimate:
-        """Nadeau and Bengio's corrected t interval: folds share training rows, so vary alike."""
+        """Nadeau and Bengio's corrected t interval, which allows for shared training rows.
+
+        Five folds give a poor estimate of their own variance. But part of it is known, from the
+        rows on which two decisions differ. That part is a floor, and only the rest is in doubt.
+        """
         changes = row.folds - other.folds
-        error = changes.std(ddof=1) * math.sqrt(1 / self.folds + self.overlap)
-        if changes.any():
-            # A few rare rows can give every fold the same change by luck.
-            error = max(error, max(row.step, other.step) / 2)
-        value, reach = float(changes.mean()), float(stdtrit(self.folds - 1, 1 - tail) * error)
+        value, share = float(changes.mean()), 1 / self.folds + self.overlap
+        if not changes.any() or math.isnan(value):
+            return Estimate(value, value, value)
+        known = max(share * self.folds * _row_variance(row, other), row.step**2, other.step**2)
+        variance = max(share * changes.var(ddof=1), known)
+        in_doubt = 1 - known / variance if variance else 0.0
+        freedom = (self.folds - 1) / max(in_doubt, 0.01) ** 2  # Satterthwaite's formula.
+        reach = float(stdtrit(freedom, 1 - tail) * math.sqrt(variance))
         return Estimate(value, value - reach, value + reach)
 
     def beats(self, row: Series, other: Series, tail: float = ONE_TAIL) -> bool:
@@ -72,38 +88,61 @@ class Design(NamedTuple):
 
 
 def goal_series(folds: list[Predictions], goal: Goal, design: Design) -> Series:
-    step = 1 / design.positives if goal.of_counts else 0.0
-    step = max(goal.costs) / design.rows if goal.costs else step
-    return Series(np.array([goal(fold) for fold in folds]), step, goal.sign)
+    values = np.array([goal(fold) for fold in folds])
+    if not goal.of_counts:
+        return Series(values)
+    step = max(goal.costs) / design.rows if goal.costs else 1 / design.positives
+    return Series(values, step, goal.sign, _decisions(folds, goal.of_counts))
 
 
 def measure(folds: list[Predictions], goal: Goal, design: Design) -> dict[str, Series]:
     """The goal first, and then the usual measures."""
-
-    def each(function: Callable[[Predictions], float]) -> Array:
-        return np.array([function(fold) for fold in folds])
-
-    counts = [Counts.of(fold.is_positive, fold.is_flagged) for fold in folds]
-    step = 1 / design.positives
-    ranking = each(lambda fold: Cuts.of(fold.is_positive, fold.scores).average_precision())
+    ranking = [Cuts.of(fold.is_positive, fold.scores).average_precision() for fold in folds]
     usual = {
-        AVERAGE_PRECISION: Series(ranking, step),
-        "recall": Series(np.array([fold.recall for fold in counts]), step),
-        "precision": _precision(counts, design),
+        AVERAGE_PRECISION: Series(np.array(ranking), 1 / design.positives),
+        "recall": goal_series(folds, Goal("recall", lambda counts: counts.recall), design),
+        "precision": _precision(folds, design),
     }
     if folds[0].are_probabilities:
-        errors = each(lambda fold: np.mean((fold.scores - fold.is_positive) ** 2))
-        usual[BRIER] = Series(errors, 0.0, -1)
-    if goal.name in usual:
-        return {goal.name: usual[goal.name], **usual}
-    return {goal.name: goal_series(folds, goal, design), **usual}
+        errors = [np.mean((fold.scores - fold.is_positive) ** 2) for fold in folds]
+        usual[BRIER] = Series(np.array(errors), sign=-1)
+    return {goal.name: usual.get(goal.name) or goal_series(folds, goal, design), **usual}
 
 
-def _precision(counts: list[Counts], design: Design) -> Series:
+def _precision(folds: list[Predictions], design: Design) -> Series:
     """A fold may flag nothing, so the folds are pooled, and each gives its pull on the ratio."""
+    counts = [Counts.of(fold.is_positive, fold.is_flagged) for fold in folds]
     hits, flagged = np.array([(fold.hits, fold.flagged) for fold in counts]).T
     if not flagged.any():
-        return Series(np.full(len(counts), math.nan), 0.0)
+        return Series(np.full(len(counts), math.nan))
     pooled = hits.sum() / flagged.sum()
     pulls = (hits - pooled * flagged) / flagged.mean()
-    return Series(pooled + pulls, design.repeats / flagged.sum())
+    decisions = _decisions(folds, lambda counts: counts.precision)
+    return Series(pooled + pulls, design.repeats / flagged.sum(), 1, decisions)
+
+
+def _decisions(folds: list[Predictions], of_counts: Callable[[Counts], Array]) -> Decisions:
+    is_positive = np.concatenate([fold.is_positive for fold in folds])
+    return Decisions(is_positive, np.concatenate([fold.is_flagged for fold in folds]), of_counts)
+
+
+def _row_variance(row: Series, other: Series) -> float:
+    """The jackknife variance of a change, over the held-out rows of each class."""
+    if not (row.decisions and other.decisions):
+        return 0.0
+    is_positive, first, of_counts = row.decisions
+    second = other.decisions.is_flagged
+    # Rows come in four kinds a class: flagged by neither, the second, the first or both.
+    kinds = np.bincount(4 * is_positive + 2 * first + second, minlength=8).reshape(2, 4)
+    variance = 0.0
+    for label, sizes in enumerate(kinds):
+        changes = np.zeros(4)
+        for kind in np.flatnonzero(sizes):
+            rest = kinds.copy()
+            rest[label, kind] -= 1
+            negatives, positives = rest.sum(axis=1)
+            for sign, flagged in ((1, rest[:, 2:]), (-1, rest[:, 1::2])):
+                false_alarms, hits = flagged.sum(axis=1)
+                changes[kind] += sign * of_counts(Counts(hits, false_alarms, positives, negatives))
+        variance += sizes @ (changes - np.average(changes, weights=sizes)) ** 2
+    return float(variance)

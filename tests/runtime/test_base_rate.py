@@ -192,4 +192,4 @@ def test_watch_objects_only_to_rows_that_were_resampled_first(data, remedy):
         brier_score_loss(data.y_test, model.predict_proba(data.X_test)[:, 1])
     with pytest.warns(rc.ImbalanceWarning), rc.watch() as seen:
         model.fit(*SMOTE(sampling_strategy=0.5).fit_resample(data.X_train, data.y_train))
-    assert len(seen.findings) == 1
+    assert [finding.code for finding in seen.findings] == ["IMB006"]

@@ -65,6 +65,7 @@ def test_each_row_is_what_cross_validate_gives_for_its_estimator():
         for column in names:
             measure = result.rows[name].measures[column]
             assert measure.value == pytest.approx(abs(scores[f"test_{column}"].mean()))
+        # The Brier score is no measure of counts, so its interval is the textbook one.
         changes = scores["test_Brier score"] - plain["test_Brier score"]
         corrected = changes.std(ddof=1) * np.sqrt(1 / 5 + 1 / 4)
         assert measure.change[1:] == pytest.approx(
