@@ -54,3 +54,11 @@ def test_the_manuals_first_example_warns_as_shown():
 def test_the_manual_names_every_public_name():
     manual = "".join((DOCS / page).read_text("utf-8") for page in ("runtime.md", "remedies.md"))
     assert [name for name in rc.__all__ if name not in manual and "ipython" not in name] == []
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_example_of_a_comparison_passes_its_own_checks():
+    names = {}
+    with rc.watch(strict=True):
+        exec(*blocks("remedies.md", "python"), names)
+    assert names["comparison"].winner
