@@ -221,8 +221,8 @@ def _add(
     room, position = max(MOST_ITEMS - len(items), 0), len(items) if position is None else position
     if sequence.exact and (not exact or deeper or len(values) > room):
         flow.set_field(sequence, "exact", False)
-    added = at_most(flow, values, room)
-    flow.set_field(sequence, "items", items[:position] + added + items[position:])
+    if added := at_most(flow, values, room):
+        flow.set_field(sequence, "items", items[:position] + added + items[position:])
     sequence.meaning = None
 
 

@@ -102,7 +102,7 @@ def _registers(flow: Flow, node: n.FunctionDef | n.ClassDef) -> bool:
     if not node.decorators:
         return False
     imported = all(_is_imported(flow, decorator) for decorator in node.decorators)
-    return not imported or flow.domain.can_report(_mentions(node))
+    return not (imported and flow.skips) or flow.domain.can_report(_mentions(node))
 
 
 def _is_imported(flow: Flow, decorator: n.Expr) -> bool:

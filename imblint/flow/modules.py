@@ -45,7 +45,7 @@ def module_at(flow: Flow, path: Path) -> Module:
 
 def is_library(flow: Flow, path: Path) -> bool:
     """Whether the file is part of a large package, too costly to follow for each importer."""
-    return flow.skips and getattr(flow.workspace, "library_of", lambda path: None)(path) is not None
+    return flow.skips and flow.workspace.library_of(path) is not None
 
 
 def _start(flow: Flow, module: Module, name: str) -> Parsed:
