@@ -13,9 +13,9 @@ from importlib.util import find_spec, source_hash
 from pathlib import Path
 from typing import Any
 
-import imblint
 from imblint.core.catalog import RULES_PACKAGE
 from imblint.core.settings import Settings
+from imblint.core.version import __version__
 
 FOLDER_NAME = ".imblint_cache"
 FOLDER_VARIABLE = "IMBLINT_CACHE_DIR"
@@ -49,7 +49,7 @@ class Cache:
             return
         folder = os.environ.get(FOLDER_VARIABLE) or os.path.join(root, FOLDER_NAME)
         self._file = Path(folder, f"{zlib.crc32(os.fsencode(root)):08x}.json")
-        self._key = ascii((root, settings, imblint.__version__, _program_stamps())).encode()
+        self._key = ascii((root, settings, __version__, _program_stamps())).encode()
         with suppress(OSError, ValueError, RecursionError):
             checksum, _, body = self._file.read_bytes().partition(b"\n")
             if checksum == self._checksum(body):
@@ -96,7 +96,7 @@ def digest(data: bytes) -> str:
 @cache
 def _program_stamps() -> list[object]:
     """The code that gives the results: imblint's own, even if edited in place, and its parsers'."""
-    folders = [*imblint.__path__, *import_module(RULES_PACKAGE).__path__]
+    folders = [str(Path(__file__).parents[1]), *import_module(RULES_PACKAGE).__path__]
     paths = [spec.origin for spec in map(find_spec, ("libcst", "pyarrow")) if spec and spec.origin]
     for top in folders:
         for folder, subfolders, names in os.walk(top):

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from project_samples import ACCURACY_ONLY, APP, HELPER, LEAK, TRAIN, USES_HELPER, found
 
-import imblint
 from imblint.checking.check import Options, check
 from imblint.project import files
 from imblint.project.gathering import Gatherer
@@ -57,7 +56,7 @@ def test_edit_elsewhere_is_seen(write, before, edit):
 def test_new_version_starts_afresh(write, analysed, monkeypatch):
     write({"a.py": LEAK})
     found()
-    monkeypatch.setattr(imblint, "__version__", "99")
+    monkeypatch.setattr("imblint.project.cache.__version__", "99")
     found()
     assert analysed == ["a.py", "a.py"]
 
