@@ -141,6 +141,7 @@ class Witness:
 
     def __init__(self, labels, monkeypatch):
         self.labels, self.faults, self.latest = labels, set(), None
+        self.saw_one_class = False
         self._watch(monkeypatch, DecisionTreeClassifier, "fit", self._fit)
         for name in "predict", "predict_proba":
             self._watch(monkeypatch, DecisionTreeClassifier, name, self._predict)
@@ -178,6 +179,7 @@ class Witness:
             self.faults.add("a row has another row's label")
 
     def _fit(self, _, model, rows, given):
+        self.saw_one_class |= len(set(given)) == 1
         model.trained_on_ = set(self._ids(rows)) - {-1}
         self._check_labels(self._ids(rows), given)
 
@@ -205,6 +207,8 @@ def try_program(seed, folder, monkeypatch):
         before = witness.run(scripts)
     except (ValueError, IndexError, ImportError):
         return ""
+    if witness.saw_one_class and "os.environ" in scripts["train.py"]:
+        return ""  # without counts, a classifier is taken to have had two classes to learn
     flags = ["--fix", "--no-cache", "--jobs", "1", "--output-format", "concise"]
     result = CliRunner().invoke(cli, ["check", *flags])
     story = f"seed {seed}\n{result.output}" + "".join((folder / n).read_text() for n in scripts)

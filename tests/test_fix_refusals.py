@@ -391,6 +391,11 @@ REFUSED = {
             TRAINED,
             AUC.replace("roc_auc", "average_precision"),
         ),
+        "training_part_may_lack_the_rare_class": (
+            SPLIT.replace("stratify=y", "train_size=0.02"),
+            FIT,
+            AUC,
+        ),
         "wrapper_only_predicts": (
             TRAINED,
             "class Service:\n    def predict(self, rows):\n        return model.predict(rows)\n",

@@ -33,9 +33,11 @@ from imblint.fixes.code.variables import (
 from imblint.fixes.plans.case import Case
 from imblint.fixes.plans.estimators import ONE_LABEL_A_ROW, scoring_method
 from imblint.fixes.plans.importers import require_unimported
+from imblint.fixes.plans.sizes import rare_rows_in
 
 _SCORERS = {"roc_auc_score": "roc_auc", "average_precision_score": "average_precision"}
 _FOR_MANY_CLASSES = {"pos_label", "multi_class", "labels"}
+_DUE_TO_THE_TRAINING = 8
 _MIND_THE_ORDER = {"roc_auc_score", "roc_curve", "precision_recall_curve", "det_curve"}
 """They take the greater label for positive, or raise unless it is 1."""
 _TAKE_A_CURVE = {
@@ -99,6 +101,10 @@ def _method(case: Case, metric: ast.Call, scores: list[Score]) -> str:
     require(keywords(metric).keys().isdisjoint(_FOR_MANY_CLASSES))
     require(all(_is_binary(case.facts, score) for score in scores))
     require(all(_second_class_is_positive(case, score) for score in scores))
+    # A tree that was given no rare row has no second column of probabilities.
+    for fit in (fit for score in scores for fit in _prediction(score).trainings()):
+        rare = None if fit.rebalances else rare_rows_in(case, fit.rows, fit.labels)
+        require(rare is None or rare >= _DUE_TO_THE_TRAINING)
     require(not any(_prediction(score).hardened for score in scores))
     return scoring_method(case.code, [_prediction(score).model for score in scores])
 
