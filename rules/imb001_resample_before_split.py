@@ -87,6 +87,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
             [
                 (rebalance.site, f"{rebalance.verb} here"),
                 (split.site, "split here"),
+                (facts.use_elsewhere(split) if not score else None, "its parts are used here"),
                 (score.site if score else None, "this score is inflated"),
             ],
             subject=(rebalance, split),

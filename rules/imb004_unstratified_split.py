@@ -104,6 +104,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 *evidence(balance),
                 (site, "not stratified"),
                 (split.site if split.site is not site else None, "the folds are made here"),
+                (facts.use_elsewhere(split), "its parts are used here"),
             ],
             subject=split,
             severity="note" if plenty or balance.state == "unknown" else None,

@@ -54,10 +54,11 @@ set, or when the rare class has several hundred held-out rows and the bias is to
 
 from collections.abc import Iterator
 
-from imblint.facts.events import ACCURACY, LOSS, ROC_AUC, SEES_RARE, Score, Sweep
+from imblint.facts.events import LOSS, Score, Sweep
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Rows
+from imblint.facts.summary import AFTER_LOADING
 from imblint.flow.conditions import compatible
 
 SEVERITY = "warning"
@@ -88,7 +89,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 (score.site, "scored on the same labels here"),
             ],
             subject=score,
-            unless_scored=(ACCURACY, ROC_AUC, SEES_RARE),
+            unless_scored=(AFTER_LOADING,),
         )
 
 

@@ -90,6 +90,15 @@ class Facts:
             joint.issuperset(condition) for condition in self.impossible
         )
 
+    def use_elsewhere(self, split: Split) -> Site | None:
+        """Where another program trains or scores on parts of this split that were saved."""
+        uses: list[Fit | Score] = [
+            *self.fits_after[split.training],
+            *self.fits_after[split.held_out],
+            *self._scores_after[split.held_out],
+        ]
+        return next((use.site for use in uses if use.site.entry != split.site.entry), None)
+
     def trained_on(self, rows: Rows, fits: list[Fit] | None = None) -> bool:
         return any(
             rows.overlaps(fit.rows) or (fit.labels and rows.overlaps(fit.labels.rows))
