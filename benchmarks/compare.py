@@ -4,7 +4,6 @@ python benchmarks/compare.py CORPUS [OTHER_FOLDER ...]
 """
 
 import argparse
-import json
 import os
 import shutil
 import statistics
@@ -98,29 +97,10 @@ def compare(title, folder, commands, rounds, prepare=lambda: None):
         )
 
 
-def editor(python, folders, work):
-    """Each training script of about 500 lines: on its own, and in its project."""
-    print("\nA re-check in the editor, against libcst's parse of the file")
-    found = [(f, s) for f in folders for s in training_scripts(f) if 400 <= lines_of(s) <= 600]
-    if not found:
-        print("  no training script has 400 to 600 lines")
-        return
-    for place in "on its own", "in its project":
-        times = []
-        for folder, script in found:
-            project = folder / script.relative_to(folder).parts[0]
-            if place == "on its own" or project == script:
-                project = Path(tempfile.mkdtemp(dir=work))
-                script = shutil.copy(script, project)
-            command = [python, HERE / "recheck.py", script]
-            times.append(json.loads(subprocess.check_output(command, cwd=project)))
-        check, parse = (statistics.median(column) * 1000 for column in zip(*times, strict=True))
-        ratios = sorted(check / parse for check, parse in times)
-        print(
-            f"  {place:20} {check:.0f} ms against {parse:.0f} ms; "
-            f"{statistics.median(ratios):.1f} times ({ratios[0]:.1f} to {ratios[-1]:.1f}), "
-            f"{sum(ratio <= 3 for ratio in ratios)} of {len(ratios)} files within 3 times"
-        )
+def editor(python, folders):
+    for folder in folders:
+        print(f"\nAn edit in the editor, in the projects of {folder.name}", flush=True)
+        subprocess.run([python, HERE / "recheck.py", folder], check=True)
 
 
 def measure(corpus, others, work, scratch, rounds):
@@ -158,7 +138,7 @@ def measure(corpus, others, work, scratch, rounds):
     size = sum(map(lines_of, (work / "libraries").rglob("*.py")))
     commands = {tool.name: [tool, "check", "--no-cache", "."] for tool in (imblint, ruff)}
     compare(f"pandas and SciPy, {size:,} lines", work / "libraries", commands, rounds)
-    editor(python, folders, scratch)
+    editor(python, folders)
 
     for title, folder, path in ("corpus", folders[0], "."), ("script", alone, script.name):
         compare(f"Other ways to check the {title}, cold", folder, extras(path), min(rounds, 3))

@@ -91,22 +91,28 @@ class Check:
         self._owners = {path: project for project in self._projects for path in project.requested}
         self._show = cache(lambda path: _as_typed(path, self._names))
         self._demands: list[Demand] = []
+        self._found: tuple[Finding, ...] = ()
 
     def run(self, progress: Progress | None = None, *, targets: bool = False) -> Result:
         jobs = self._options.jobs
         index(self._projects, jobs=jobs)
         self._demands = [Demand(project, self._memo, afresh=targets) for project in self._projects]
         settle(self._demands, jobs=jobs, targets=targets, progress=progress)
-        return self._result()
+        result = self._result()
+        self._found = result.findings
+        return result
 
-    def after_edit(self, path: Path, content: Overlay) -> Result:
-        """A first answer: the file runs again, but not every file that depends on it."""
-        runner = Runner(self._projects, jobs=1)
+    def after_edit(self, path: Path, content: Overlay, progress: Progress | None = None) -> Result:
+        """A first answer for one file: it runs again, but not every file that depends on it."""
+        name, runner = str(path), Runner(self._projects, jobs=1)
+        shown_by = {f.entry for f in self._found if f.entry and f.path == self._show(name)}
         for number, demand in enumerate(self._demands):
-            demand.project.files.replace(str(path), content)
-            tasks = [Task(number, *due, False) for due in demand.edited(str(path)).items()]
-            for task, outcome in runner.run(tasks) if tasks else ():
+            demand.project.files.replace(name, content)
+            tasks = [Task(number, *due, False) for due in demand.edited(name, shown_by).items()]
+            for done, (task, outcome) in enumerate(runner.run(tasks) if tasks else (), 1):
                 demand.record(task.entry, outcome)
+                if progress:
+                    progress(done, len(tasks))
         return self._result()
 
     def _result(self) -> Result:

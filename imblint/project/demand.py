@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import cache, cached_property
 
 from imblint.facts.summary import Links, Summary, Tail
@@ -71,13 +72,18 @@ class Demand:
         self._kept.remember(entry, outcome)
         vars(self).pop("linking", None)
 
-    def edited(self, path: str) -> dict[str, Links]:
-        """After an edit of one file, the entries that decide at once what is shown in it."""
-        return {
-            entry: self.linking.links(entry)
-            for entry, outcome in self.outcomes.items()
-            if entry == path or any(path in f.paths for f in outcome.analysis.findings)
-        }
+    def edited(self, path: str, shown_by: Collection[str]) -> dict[str, Links]:
+        """After an edit of one file: its own entry, and those whose findings were shown in it.
+
+        What the other entries found in the old text is dropped until the next full check.
+        """
+        due = {e: self.linking.links(e) for e in self.outcomes if e == path or e in shown_by}
+        for entry, outcome in self.outcomes.items():
+            kept = tuple(f for f in outcome.analysis.findings if path not in f.paths)
+            if len(kept) < len(outcome.analysis.findings):
+                analysis = replace(outcome.analysis, findings=kept)
+                self.outcomes[entry] = replace(outcome, analysis=analysis)
+        return due
 
     def _add(self, entries: set[str]) -> None:
         for entry in entries:

@@ -24,13 +24,13 @@ class Checker:
     """Each file has a check of its own, so that one project's bad config silences no other."""
 
     def __init__(self, stop_if_outdated: Callable[[], None]) -> None:
-        self._stop_if_outdated = stop_if_outdated
+        self._progress = lambda *_: stop_if_outdated()
         self._memo: Memo = {}
         self.kept: dict[Path, tuple[Check, Overlays]] = {}
 
     def full(self, path: Path, overlays: Overlays) -> Answer:
         check = Check([path], _OPTIONS, overlays, self._memo)
-        result = check.run(lambda *_: self._stop_if_outdated())
+        result = check.run(self._progress)
         self.kept[path] = check, overlays
         return Answer(result, overlays)
 
@@ -38,4 +38,4 @@ class Checker:
         """From the file's new text, and the rest of the project as the last full check saw it."""
         check, earlier = self.kept[path]
         overlays = {**earlier, path: overlays[path]}
-        return Answer(check.after_edit(path, overlays[path]), overlays)
+        return Answer(check.after_edit(path, overlays[path], self._progress), overlays)

@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import itertools
+import json
 from collections import defaultdict
 from pathlib import Path
 
@@ -22,6 +23,14 @@ from lsprotocol import types as lsp
 from pygls.lsp.client import LanguageClient
 
 PATIENCE = 60
+READS_A_TABLE = """\
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
+df = pd.read_csv("d.csv")
+X, X_test, y, y_test = train_test_split(df[["a"]], df["y"], stratify=df["y"])
+print(LogisticRegression().fit(X, y).score(X_test, y_test))
+"""
 
 
 def at(line, start, end=None):
@@ -33,6 +42,7 @@ class Editor:
         self.client = LanguageClient("editor", "1")
         self.published = defaultdict(asyncio.Queue)
         self.messages = asyncio.Queue()
+        self.registered = asyncio.Queue()
         self.versions = itertools.count(2)
 
         @self.client.feature(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
@@ -42,6 +52,11 @@ class Editor:
         @self.client.feature(lsp.WINDOW_SHOW_MESSAGE)
         def shown(params):
             self.messages.put_nowait(params.message)
+
+        @self.client.feature(lsp.CLIENT_REGISTER_CAPABILITY)
+        def register(params):
+            for registration in params.registrations:
+                self.registered.put_nowait(registration)
 
     async def diagnostics(self, uri):
         """The next ones that the server publishes for `uri`."""
@@ -73,6 +88,14 @@ class Editor:
         return await self.diagnostics(uri)
 
 
+CAPABILITIES = lsp.ClientCapabilities(
+    lsp.WorkspaceClientCapabilities(
+        did_change_watched_files=lsp.DidChangeWatchedFilesClientCapabilities(True),
+        text_document_content=lsp.TextDocumentContentClientCapabilities(True),
+    )
+)
+
+
 def in_an_editor(test):
     async def run():
         editor = Editor()
@@ -80,7 +103,7 @@ def in_an_editor(test):
         try:
             async with asyncio.timeout(PATIENCE):
                 await editor.client.initialize_async(
-                    lsp.InitializeParams(lsp.ClientCapabilities(), root_uri=Path.cwd().as_uri())
+                    lsp.InitializeParams(CAPABILITIES, root_uri=Path.cwd().as_uri())
                 )
                 editor.client.initialized(lsp.InitializedParams())
                 await test(editor)
@@ -114,6 +137,82 @@ async def test_diagnostics_follow_the_unsaved_text(editor):
         lsp.DidCloseTextDocumentParams(lsp.TextDocumentIdentifier(uri))
     )
     assert await editor.diagnostics(uri) == []
+
+
+@in_an_editor
+async def test_the_link_to_a_rule_is_served_without_a_network(editor):
+    [leak] = await editor.diagnostics(editor.open("train.py", LEAKY))
+    link = lsp.TextDocumentContentParams(leak.code_description.href)
+    page = await editor.client.workspace_text_document_content_async(link)
+    assert page.text.startswith("# IMB001: resample-before-split") and "## Good" in page.text
+
+
+@in_an_editor
+async def test_a_burst_of_edits_ends_in_the_answer_for_the_last(editor):
+    uri = editor.open("train.py", LEAKY)
+    await editor.diagnostics(uri)
+    for _ in range(30):
+        editor.type(uri, at(0, 0), "\n")
+    [fix, *_] = await editor.actions(uri, at(36, 20))
+    assert fix.diagnostics[0].range == at(36, 15, 41)
+    lines = []
+    while not editor.published[uri].empty():
+        [leak] = await editor.diagnostics(uri)
+        lines.append(leak.range.start.line)
+    assert lines == sorted(set(lines)) and lines[-1] == 36
+
+
+@in_an_editor
+async def test_a_half_typed_line_is_reported_only_after_a_pause(editor):
+    uri = editor.open("train.py", LEAKY)
+    [leak] = await editor.diagnostics(uri)
+    end = LEAKY.count("\n")
+    editor.type(uri, at(end, 0), "print(")
+    assert await editor.actions(uri, leak.range) == []
+    assert [finding.code for finding in await editor.diagnostics(uri)] == ["IMB901"]
+    editor.type(uri, at(end, 6), ")")
+    assert await editor.diagnostics(uri) == [leak]
+
+
+@in_an_editor
+async def test_a_file_that_becomes_a_training_script_is_settled_after_the_first_answer(editor):
+    uri = editor.open("train.py", "")
+    assert await editor.diagnostics(uri) == []
+    editor.type(uri, at(0, 0), LEAKY)
+    while not (found := await editor.diagnostics(uri)):
+        pass
+    assert [finding.code for finding in found] == ["IMB001"]
+
+
+@in_an_editor
+async def test_a_changed_data_file_is_counted_again(editor):
+    watchers = (await editor.registered.get()).register_options["watchers"]
+    assert all(
+        kind in watchers[0]["globPattern"] for kind in ("yaml", "json", "toml", "ini", "csv")
+    )
+    Path("d.csv").write_text("a,y\n" + "1,0\n" * 95 + "1,1\n" * 5)
+    uri = editor.open("train.py", READS_A_TABLE)
+    assert "5%" in (await editor.diagnostics(uri))[0].message
+    Path("d.csv").write_text("a,y\n" + "1,0\n" * 50 + "1,1\n" * 50)
+    changed = lsp.FileEvent(Path("d.csv").absolute().as_uri(), lsp.FileChangeType.Changed)
+    editor.client.workspace_did_change_watched_files(lsp.DidChangeWatchedFilesParams([changed]))
+    assert await editor.diagnostics(uri) == []
+
+
+@in_an_editor
+async def test_a_notebook_keeps_its_saved_outputs(editor):
+    text = READS_A_TABLE + "df['y'].value_counts()"
+    output = {"data": {"text/plain": "y\n0    960\n1     40\nName: count, dtype: int64"}}
+    cell = {"cell_type": "code", "source": text, "outputs": [output]}
+    Path("a.ipynb").write_text(json.dumps({"cells": [cell]}))
+    cells = [lsp.NotebookCell(lsp.NotebookCellKind.Code, "cell:0")]
+    editor.client.notebook_document_did_open(
+        lsp.DidOpenNotebookDocumentParams(
+            lsp.NotebookDocument(Path("a.ipynb").absolute().as_uri(), "jupyter-notebook", 1, cells),
+            [lsp.TextDocumentItem("cell:0", "python", 1, text)],
+        )
+    )
+    assert "4%" in (await editor.diagnostics("cell:0"))[0].message
 
 
 @in_an_editor

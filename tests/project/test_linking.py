@@ -112,14 +112,14 @@ def test_check_of_one_file_leaves_strangers_alone(write, analysed):
     assert set(analysed) == {"app.py", "train.py"}
 
 
-def test_first_answer_after_an_edit_runs_the_file_and_who_cites_it(write, analysed):
+def test_first_answer_after_an_edit_runs_only_what_decides_the_files_findings(write, analysed):
     write({"train.py": TRAIN, "app.py": APP, "evaluate.py": REPORT})
-    path = Path("train.py").absolute()
-    session = Check([path], Options(cache=False, jobs=1), {}, {})
-    session.run()
-    analysed.clear()
-    edited = "\n" + TRAIN
-    assert (
-        session.after_edit(path, edited).findings == check([path], overlays={path: edited}).findings
-    )
-    assert sorted(analysed[:2]) == ["app.py", "train.py"]
+    for name, text, codes in ("app.py", APP, ["IMB006"]), ("train.py", TRAIN, []):
+        path = Path(name).absolute()
+        session = Check([path], Options(cache=False, jobs=1), {}, {})
+        session.run()
+        analysed.clear()
+        first = session.after_edit(path, "\n" + text).findings
+        assert analysed == [name] and [finding.code for finding in first] == codes
+        settled = check([path], overlays={path: "\n" + text}).findings
+        assert first == tuple(finding for finding in settled if finding.path == name)
