@@ -69,7 +69,7 @@ class WatchedRun:
         status = execute(self.program, flags.arguments, watcher)
         with suppress(OSError, ValueError):
             sys.stdout.flush()
-        unwatched = unwatched_libraries(self.program)
+        unwatched = [*unwatched_libraries(self.program), *sorted(watcher.unwatched)]
 
         left_in = os.getcwd() if os.path.isdir(os.curdir) else self.folder
         os.chdir(self.folder)

@@ -39,6 +39,7 @@ MIN_LIFT = 1.5
 
 _WEIGHT_MAKERS = {
     "sample_weight": 'scikit-learn\'s `compute_sample_weight` with "balanced"',
+    "the rows' weight": 'scikit-learn\'s `compute_sample_weight` with "balanced"',
     "the sampler": "`runtime_checks.balanced_sampler`",
     "the loss's pos_weight": "`runtime_checks.pos_weight`",
     "the loss's weight": "`runtime_checks.weighted_loss`",

@@ -15,15 +15,30 @@ from imblint.core.findings import Span
 
 from .source import column_at
 
-PACKAGES = ("sklearn", "imblearn", "torch", "xgboost", "lightgbm", "catboost", "runtime_checks")
+PACKAGES = (
+    "catboost",
+    "imblearn",
+    "keras",
+    "lightgbm",
+    "lightning",
+    "pytorch_lightning",
+    "runtime_checks",
+    "sklearn",
+    "torch",
+    "torchmetrics",
+    "xgboost",
+)
 """Those with something to watch."""
 
 _STANDARD_LIBRARY = os.path.dirname(inspect.__file__) + os.sep
 _GO_BETWEENS = (
     "sklearn/utils/_param_validation.py",
     "sklearn/metrics/_plot/",
+    "torch/nn/modules/",
+    "torchmetrics/",
     "runtime_checks/assertions/",
     "runtime_checks/hooks/",
+    "runtime_checks/remedies/focal.py",
     "runtime_checks/remedies/torch_weights.py",
     "runtime_checks/remedies/training.py",
     "runtime_checks/report/",
@@ -41,14 +56,15 @@ def is_library_file(path: str) -> bool:
 
 
 @cache
-def _is_go_between(path: str) -> bool:
+def _is_go_between(path: str, function: str) -> bool:
     """Code that only passes on what its caller asked for."""
     portable = path.replace(os.sep, "/")
-    return any(part in portable for part in _GO_BETWEENS)
+    is_decorator = function == "inner_f" and "/xgboost/" in portable
+    return is_decorator or (is_library_file(path) and any(p in portable for p in _GO_BETWEENS))
 
 
 def is_users_call(frame: FrameType | None) -> bool:
-    while frame and _is_go_between(frame.f_code.co_filename):
+    while frame and _is_go_between(frame.f_code.co_filename, frame.f_code.co_name):
         frame = frame.f_back
     return frame is not None and not is_library_file(frame.f_code.co_filename)
 
@@ -80,16 +96,21 @@ class Call:
     def is_nested(self) -> bool:
         return self.depth > 0
 
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """Those that can be passed by position."""
+        return _parameters(self.function)
+
     def argument(self, position: int) -> Any:
         """An argument by its place in the signature, however it was passed; None if absent."""
         if position < len(self.args):
             return self.args[position]
-        names = _parameters(self.function)
+        names = self.parameters
         return self.kwargs.get(names[position]) if position < len(names) else None
 
     def option(self, name: str) -> Any:
         """An argument by name, however it was passed; None if absent."""
-        names = _parameters(self.function)
+        names = self.parameters
         return self.argument(names.index(name)) if name in names else self.kwargs.get(name)
 
     def site(self) -> Span:

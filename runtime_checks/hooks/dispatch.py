@@ -6,11 +6,12 @@ import functools
 import logging
 import sys
 import threading
+from collections.abc import Callable
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from ..problems import ImbalanceError, ImbalanceWarning
+from ..problems import ImbalanceError, ImbalanceWarning, TrueScoreWarning
 from .calls import PACKAGES, Call, is_users_call
 from .patches import AfterImport, Function, Undo, patch_function, patch_method
 from .targets import Observer, imported_targets
@@ -61,7 +62,8 @@ def _patch_imported() -> None:
     with _lock:
         for owner, name, observer in imported_targets() if watchers else ():
             if (owner, name) not in _undo:
-                patch: Any = patch_function if isinstance(owner, ModuleType) else patch_method
+                in_place = isinstance(owner, ModuleType) or observer.is_bound_early
+                patch: Any = patch_function if in_place else patch_method
                 try:
                     _undo[owner, name] = patch(owner, name, functools.partial(_hook, observer))
                 except (AttributeError, TypeError):
@@ -95,6 +97,7 @@ def _hook(observer: Observer, function: Function) -> Function:
     if not observer.is_step:
         return hook
     is_compiling = sys.modules["torch"].compiler.is_compiling
+    counter = observer.after or observer.before
 
     @functools.wraps(function)
     def sampling_hook(*args: Any, **kwargs: Any) -> Any:
@@ -102,9 +105,9 @@ def _hook(observer: Observer, function: Function) -> Function:
         # While torch compiles, tensors hold no values and a hook would split the graph.
         if is_compiling() or not watchers:
             return function(*args, **kwargs)
-        watcher = watchers[-1]
-        watcher.steps += 1
-        is_skipped = watcher.steps > _FIRST_STEPS and watcher.steps % _STEP_STRIDE
+        steps = watchers[-1].steps
+        step = steps[counter] = steps[counter] + 1
+        is_skipped = observer.is_sampled and step > _FIRST_STEPS and step % _STEP_STRIDE
         return (function if is_skipped else hook)(*args, **kwargs)
 
     return sampling_hook
@@ -118,13 +121,19 @@ def _load(module: str, name: str) -> Function:
 
 def _observe(module: str, name: str, call: Call) -> None:
     __tracebackhide__ = True
+    guarded(lambda: _load(module, name)(watchers[-1], call))
+
+
+def guarded(judgement: Callable[[], object]) -> None:
+    """Run it unwatched, and let nothing out of it but a finding."""
+    __tracebackhide__ = True
     _thread.is_observing = True
     try:
-        _load(module, name)(watchers[-1], call)
-    except (ImbalanceError, ImbalanceWarning) as finding:
+        judgement()
+    except (ImbalanceError, ImbalanceWarning, TrueScoreWarning) as finding:
         raise finding.with_traceback(None) from None
     except Exception:
         # What cannot be read is not judged: watching must never stop the user's program.
-        logger.debug("could not judge a call of %s", call.name, exc_info=True)
+        logger.debug("could not judge a call", exc_info=True)
     finally:
         _thread.is_observing = False

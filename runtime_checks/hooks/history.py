@@ -97,8 +97,6 @@ class Loader:
     """The labels are out of sight, so rows of one sampler weight stand for a class."""
     sampler_site: Span | None = None
     """Set if its sampler lifts the rare class."""
-    model: Model = field(default_factory=Model)
-    """Stands for whatever it trains."""
     dataset: Dataset = field(default_factory=Dataset)
     batch_size: int | None = None
 
@@ -122,6 +120,9 @@ class History:
         """The last call of `.score`."""
         self.sightings: set[Sighting] = set()
 
+        self.network = Model()
+        """Stands for whatever torch's last optimizer trains."""
+        self.has_trained_network = False
         self.sampler_sites: ByIdentity[Span] = ByIdentity()
         self.datasets: ByIdentity[Dataset] = ByIdentity()
         self.loaders: ByIdentity[Loader] = ByIdentity()
@@ -199,6 +200,12 @@ class History:
         counts = tuple(sorted(model.trained_on))
         for resampling in self.resamplings:
             resampling.is_trained_on |= resampling.fingerprint.counts == counts
+
+    def note_unseen_training(self) -> None:
+        """Its rows cannot be traced, so they may be any resampled ones that are not held out."""
+        self.last_trained = None
+        for resampling in self.resamplings:
+            resampling.is_trained_on |= resampling.source is None
 
     def prediction_deciding(self, labels: Array | None) -> Prediction | None:
         """The last prediction that these labels are, or were cut from by a threshold."""

@@ -10,7 +10,7 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from imblint.core.findings import Span
+from imblint.core.findings import Finding, Span
 
 from . import dispatch
 from .watcher import Watcher, rule_codes
@@ -32,6 +32,8 @@ class NotebookWatcher(Watcher):
         """Someone else shows `findings` after each cell."""
         self.labels: list[tuple[Span, tuple[int, ...]]] = []
         """For this cell's splits, samplers and fits: the call, and the rows of each class."""
+        self.settled: list[Finding] = []
+        """The findings of earlier cells that this one has settled."""
         self._cell: str | None = None
         self._sightings_by_cell: dict[str | None, set[Sighting]] = {}
         self._reporting: Unsettled | None = None
@@ -42,6 +44,7 @@ class NotebookWatcher(Watcher):
         self.begin()
         self.findings.clear()
         self.labels.clear()
+        self.settled.clear()
         self._cell = getattr(cell, "cell_id", None)
         if self._cell and self._history:
             # A cell that is run again may have lost its metric.
@@ -82,11 +85,14 @@ class NotebookWatcher(Watcher):
             raise UsageError(str(error)) from None
 
     def announce(self, warning: Warning, site: Span) -> None:
+        unsettled = self._reporting
         if self.is_quiet:
+            if unsettled:
+                self._shown.append((unsettled, partial(self.settled.append, self.findings[-1])))
             return
         # Past the filters: many notebooks begin by ignoring all warnings, and this was asked for.
         line = linecache.getline(site.path, site.line)
-        name, unsettled = self.file_name(site.path), self._reporting
+        name = self.file_name(site.path)
         if unsettled and hasattr(self.shell, "kernel"):
             text = warnings.formatwarning(warning, type(warning), name, site.line, line)
             self._shown.append((unsettled, _display(text)))

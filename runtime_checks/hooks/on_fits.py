@@ -12,6 +12,7 @@ from ..problems import Problem, percent
 from .calls import Call
 from .fingerprints import class_labels
 from .models import Model, Prediction
+from .on_boosters import BOOSTERS, judge_evaluation, labels_in, weights_in
 from .on_metrics import is_classifier, judge_scoring
 from .splitting import (
     IN_PIPELINE_HELP,
@@ -31,7 +32,8 @@ _FEWEST_ROWS = 10
 def fit(watcher: Watcher, call: Call) -> None:
     watcher.count("fit")
     history, model, X = watcher.history, call.args[0], call.argument(1)
-    labels = class_labels(call.argument(2)) if is_classifier(model) else None
+    y = labels_in(X) if call.argument(2) is None else call.argument(2)
+    labels = class_labels(y) if is_classifier(model) else None
     if labels is None:
         return
     site, record = call.site(), history.models.set(model, Model.of(model))
@@ -55,14 +57,16 @@ def fit(watcher: Watcher, call: Call) -> None:
     weight = call.option("sample_weight")
     if weight is None:
         weight = next((v for k, v in call.kwargs.items() if k.endswith("__sample_weight")), None)
+    if weight is None:
+        weight = weights_in(X)
     _judge_estimator(watcher, site, model, record, X, labels, weight)
+    if (package := type(model).__module__.partition(".")[0]) in BOOSTERS:
+        judge_evaluation(watcher, call, package, record, model.get_params())
 
 
 def partial_fit(watcher: Watcher, call: Call) -> None:
-    """A batch cannot be traced, so it may come from any resampled rows that are not held out."""
     watcher.count("fit")
-    for resampling in watcher.history.resamplings:
-        resampling.is_trained_on |= resampling.source is None
+    watcher.history.note_unseen_training()
 
 
 def cross_validate(watcher: Watcher, call: Call) -> None:
@@ -99,7 +103,7 @@ def compare_remedies(watcher: Watcher, call: Call) -> None:
 
 
 def predict(watcher: Watcher, call: Call) -> None:
-    if isinstance(call.result, list | tuple) or row_count(call.result) < _FEWEST_ROWS:
+    if isinstance(call.result, list | tuple | dict) or row_count(call.result) < _FEWEST_ROWS:
         return  # Several outputs, or too few rows.
     output, history = to_numpy(call.result), watcher.history
     are_scores = call.name != "predict" or (

@@ -25,6 +25,7 @@ from ..problems import Problem, percent
 from .calls import Call
 from .fingerprints import class_labels
 from .history import Dataset, Loader
+from .models import Model
 from .scoring import report_resampled_evaluation
 from .splitting import judge_blind_split, judge_resampled, judge_unstratified
 from .training import judge_corrections, judge_weights
@@ -49,6 +50,12 @@ def new_loader(watcher: Watcher, call: Call) -> None:
     _examine(watcher, call.args[0], call)
 
 
+def new_optimizer(watcher: Watcher, call: Call) -> None:
+    watcher.count("fit")
+    watcher.history.network = Model()
+    watcher.steps.clear()
+
+
 def new_epoch(watcher: Watcher, call: Call) -> None:
     history, loader = watcher.history, call.args[0]
     record = history.loaders.get(loader) or _examine(watcher, loader, call)
@@ -56,10 +63,11 @@ def new_epoch(watcher: Watcher, call: Call) -> None:
         history.training_loader = record
         record.dataset.is_trained_on = True
         watcher.judged_weights.clear()
-        watcher.steps = 0
+        watcher.steps.clear()
+        history.has_trained_network = True
         if record.events:
-            record.model.is_remedied, record.model.remedy = True, record.events[0]
-            history.last_remedied = record.model
+            history.network.is_remedied, history.network.remedy = True, record.events[0]
+            history.last_remedied = history.network
     elif record.events:
         site = call.site()
         watcher.defer(id(record), lambda: _judge_evaluation(watcher, record, site))
@@ -83,7 +91,8 @@ def loss(watcher: Watcher, call: Call) -> None:
     ):
         return
     judged.append((weights, targets.numel()))
-    record = watcher.history.training_loader
+    history = watcher.history
+    record = history.training_loader
     if record is None or len(targets) > (record.batch_size or len(targets)):
         record = _describe(watcher, class_labels(targets))
     is_one_label_a_row = targets.numel() == len(targets) or (name == "weight" and targets.ndim == 2)
@@ -99,7 +108,7 @@ def loss(watcher: Watcher, call: Call) -> None:
     judge_corrections(
         watcher,
         call.site(),
-        record.model,
+        history.network,
         record.classes,
         record.counts,
         corrections,
@@ -206,7 +215,7 @@ def _by_rank(name: str, weights: Any, levels: int) -> Correction:
 
 def _judge_evaluation(watcher: Watcher, record: Loader, site: Span) -> None:
     """A loader is held out if it only ran without gradients, while another one trained."""
-    trained = watcher.history.training_loader is not None
+    trained = watcher.history.has_trained_network
     if record.dataset.is_trained_on:
         return
     if record.resampling and record.resampling.source == "held out":

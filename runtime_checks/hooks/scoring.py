@@ -18,9 +18,9 @@ from .true_scores import TrueScores
 from .watcher import Watcher
 
 REPORT_HELP = "also report recall and precision, as `runtime_checks.imbalance_report` does"
+AVERAGED = ("f1_score", "fbeta_score", "jaccard_score", "precision_score", "recall_score")
 
 _ACCURACY = ("accuracy_score", "hamming_loss", "zero_one_loss")
-_AVERAGED = ("f1", "fbeta", "jaccard", "precision", "recall")
 _LUCK = 1e-4
 """How often a few rows of even classes may pass for skewed ones."""
 
@@ -46,7 +46,9 @@ class Score:
 def is_accuracy(metric: str, options: Mapping[str, Any]) -> bool:
     """Micro and support-weighted averages hide the rare class as well as accuracy does."""
     is_pooled = options.get("average") in ("micro", "weighted") and options.get("labels") is None
-    return metric in _ACCURACY or (is_pooled and metric.partition("_")[0] in _AVERAGED)
+    return metric in _ACCURACY or (
+        is_pooled and metric in (*AVERAGED, "precision_recall_fscore_support")
+    )
 
 
 def hold_accuracy(

@@ -20,11 +20,28 @@ class Observer(NamedTuple):
     """It also sees the calls that libraries make."""
     is_step: bool = False
     """It is part of a torch training step, so it must cost next to nothing."""
+    is_sampled: bool = False
+    """Some of the steps are enough."""
+    is_bound_early: bool = False
+    """Objects keep this method from when they were made, which may be before the watch."""
 
 
 _METRIC = Observer("on_metrics", "metric", internal=True)
 _RESAMPLE = Observer("on_splits", "resample")
-_LOSS = Observer("on_torch", "loss", internal=True, is_step=True)
+_LOSS = Observer("on_torch", "loss", internal=True, is_step=True, is_sampled=True)
+_PREDICT = Observer("on_fits", "predict")
+_TRAIN = Observer("on_boosters", "trained", "train")
+_CV = Observer("on_boosters", before="train")
+_UPDATE = Observer("on_torchmetrics", "update", internal=True, is_step=True, is_bound_early=True)
+_LIGHTNING = {
+    "LightningModule.log": Observer("on_torchmetrics", "log", internal=True, is_step=True),
+    "Trainer.test Trainer.validate": Observer("on_torchmetrics", "evaluate"),
+}
+_TORCHMETRICS = (
+    "accuracy auroc average_precision cohen_kappa confusion_matrix f1_score fbeta_score "
+    "hamming_distance jaccard_index matthews_corrcoef precision precision_recall_curve recall roc "
+    "specificity stat_scores"
+)
 
 _CALLABLES = {
     "imblearn.base": {
@@ -58,6 +75,31 @@ _CALLABLES = {
         "DataLoader.__init__": Observer("on_torch", "new_loader"),
         "DataLoader.__iter__": Observer("on_torch", "new_epoch", internal=True),
     },
+    "torch.optim.optimizer": {
+        "Optimizer.__init__": Observer("on_torch", "new_optimizer", internal=True),
+    },
+    "torchmetrics.functional.classification": {
+        " ".join(
+            f"{task}_{name}" for task in ("binary", "multiclass") for name in _TORCHMETRICS.split()
+        ): Observer("on_torchmetrics", "function", internal=True, is_step=True),
+    },
+    "torchmetrics.classification": {
+        "BinaryConfusionMatrix.update BinaryPrecisionRecallCurve.update BinaryStatScores.update "
+        "MulticlassConfusionMatrix.update MulticlassPrecisionRecallCurve.update "
+        "MulticlassStatScores.update": _UPDATE,
+    },
+    "torchmetrics.metric": {
+        "Metric.__init__": Observer("on_torchmetrics", "new_metric", internal=True),
+    },
+    "lightning.pytorch": _LIGHTNING,
+    "pytorch_lightning": _LIGHTNING,
+    "keras.metrics": {
+        "AUC.__init__ F1Score.__init__ FBetaScore.__init__ Precision.__init__ Recall.__init__ "
+        "TruePositives.__init__": Observer("on_keras", "new_metric"),
+    },
+    "xgboost": {"train": _TRAIN, "cv": _CV, "Booster.predict Booster.inplace_predict": _PREDICT},
+    "lightgbm": {"train": _TRAIN, "cv": _CV, "Booster.predict": _PREDICT},
+    "catboost": {"train CatBoost.fit": _TRAIN, "cv": _CV, "CatBoost.predict": _PREDICT},
     "runtime_checks.remedies.focal": {"focal_loss": _LOSS},
     "runtime_checks.comparison.compare": {
         "compare_remedies": Observer("on_fits", before="compare_remedies"),
@@ -65,7 +107,6 @@ _CALLABLES = {
     "runtime_checks.assertions.predictions": {"assert_beats_majority": _METRIC},
 }
 
-_PREDICT = Observer("on_fits", "predict")
 _MODEL_METHODS = {
     "fit": Observer("on_fits", before="fit"),
     "partial_fit": Observer("on_fits", "partial_fit"),
@@ -82,6 +123,11 @@ _FAMILIES = {
     "sklearn.model_selection._search.BaseSearchCV": _MODEL_METHODS,
     "sklearn.feature_selection.RFECV": _MODEL_METHODS,
     "catboost.CatBoostClassifier": _MODEL_METHODS,
+    "keras.Model": {
+        "fit": Observer("on_keras", "fitted", "fit"),
+        "evaluate": Observer("on_keras", "evaluate"),
+        "predict": _PREDICT,
+    },
     "sklearn.model_selection.BaseCrossValidator": _SPLITTER_METHODS,
     "sklearn.model_selection.BaseShuffleSplit": _SPLITTER_METHODS,
     "sklearn.model_selection._split._RepeatedSplits": _SPLITTER_METHODS,
@@ -101,7 +147,6 @@ UNWATCHED = {
     "h2o": "H2O",
     "ignite": "Ignite",
     "jax": "JAX",
-    "keras": "Keras",
     "mxnet": "MXNet",
     "paddle": "Paddle",
     "pycaret": "PyCaret",
@@ -110,7 +155,7 @@ UNWATCHED = {
     "river": "River",
     "skorch": "skorch",
     "statsmodels": "statsmodels",
-    "tensorflow": "TensorFlow",
+    "tensorflow": "TensorFlow outside Keras",
     "tf_keras": "Keras 2",
     "torcheval": "TorchEval",
     "tpot": "TPOT",

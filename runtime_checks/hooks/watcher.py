@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import warnings
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal, Self, get_args
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 from imblint.core.catalog import rules
 from imblint.core.findings import Finding, Severity, Span, Step
@@ -55,6 +56,8 @@ class Watcher:
         self.findings: list[Finding] = []
         self.counts: dict[str, int] = dict.fromkeys(get_args(Counted), 0)
         """How many splits, fits, scores and so on it saw."""
+        self.unwatched: set[str] = set()
+        """What it met and could not read."""
         self._settings = settings or Settings()
         self._history: History | None = None
         self.begin()
@@ -94,15 +97,21 @@ class Watcher:
         """Start a block or cell afresh."""
         self._reported: set[tuple[str, Span]] = set()
         self._deferred: dict[Hashable, Callable[[], None]] = {}
-        self.steps = 0
-        """The calls of a loss in this epoch."""
+        self.steps: Counter[str | None] = Counter()
+        """How often each observer of a training step has had a call in this epoch."""
         self.judged_weights: list[tuple[object, int]] = []
         """The class weights and batch sizes of the losses that this epoch has seen."""
+        self.tallies: dict[Hashable, Any] = {}
+        """The labels that each of torchmetrics' metrics has had."""
         self.unsettled: dict[Hashable, Unsettled] = {}
 
     def count(self, what: Counted) -> None:
         for watcher in dispatch.watchers:
             watcher.counts[what] += 1
+
+    def note_unwatched(self, what: str) -> None:
+        for watcher in dispatch.watchers:
+            watcher.unwatched.add(what)
 
     def note_classes(self, site: Span, labels: Labels) -> None:
         """The call at `site` was given these labels. A notebook passes that on to the linter."""
@@ -116,7 +125,7 @@ class Watcher:
         __tracebackhide__ = True
         deferred, self._deferred = self._deferred, {}
         for judgement in deferred.values():
-            judgement()
+            dispatch.guarded(judgement)
         for unsettled in self.unsettled.values():
             if not self.history.settles(unsettled):
                 self.report_unsettled(unsettled)

@@ -1,4 +1,5 @@
 import logging
+import os
 import runpy
 from pathlib import Path
 from types import SimpleNamespace
@@ -7,6 +8,8 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_classification
 from sklearn.model_selection import train_test_split
+
+os.environ.setdefault("KERAS_BACKEND", "torch")
 
 ROOT = Path(__file__).parents[2]
 

@@ -1,6 +1,7 @@
 """What `watch()` promises whatever the rule."""
 
 import gc
+import importlib
 import inspect
 import pickle
 import random
@@ -48,7 +49,7 @@ def everything_watched():
 
 def test_everything_is_restored_after_an_exception(data):
     with rc.watch():
-        train_test_split(data.X, data.y)
+        accuracy_score(data.y, data.y)  # The observers load, and with them more to watch.
     before = everything_watched()
     with pytest.raises(KeyError), rc.watch() as seen:
         during = everything_watched()
@@ -61,14 +62,14 @@ def test_everything_is_restored_after_an_exception(data):
 
 
 def test_every_listed_callable_exists():
-    import imblearn.metrics
-    import imblearn.pipeline  # noqa: F401
-    import sklearn.calibration  # noqa: F401
-
-    found = {name for _, name, _ in targets.imported_targets()}
     for module, groups in targets._CALLABLES.items():
-        if not module.startswith("runtime_checks"):
-            assert {path.split(".")[-1] for paths in groups for path in paths.split()} <= found
+        if module.startswith("runtime_checks.comparison"):
+            continue
+        loaded = importlib.import_module(module)
+        found = {(owner, name) for owner, name, _ in targets.imported_targets()}
+        for path in " ".join(groups).split():
+            owner, _, name = path.rpartition(".")
+            assert (getattr(loaded, owner) if owner else loaded, name) in found
 
 
 def test_severities_are_the_linters():
