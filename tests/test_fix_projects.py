@@ -80,7 +80,16 @@ def test_what_another_file_depends_on_stays(name, paths, project):
 
 
 def test_scripts_that_each_train_their_own_model_are_fixed(project):
-    assert changed(project, one=UNSTRATIFIED + SAVE, two=UNSTRATIFIED + SAVE) == {"one", "two"}
+    text = UNSTRATIFIED.replace(FIT, f"model = {FIT}") + SAVE
+
+    assert changed(project, one=text, two=text) == {"one", "two"}
+
+
+def test_a_helper_may_repeat_the_split_for_the_script_that_loads_the_model(project):
+    helper = script(DATA, SEEDED, "scaler = make_scaler().fit(X_train)\n")
+    other = DATA + "from helper import X_test, y_test\n" + LOAD + SCORE
+
+    assert "train" not in changed(project, train=UNSTRATIFIED + SAVE, helper=helper, other=other)
 
 
 def test_a_split_with_another_seed_is_no_repeat(project):

@@ -112,6 +112,13 @@ REFUSED = {
             FIT,
             "blend = risk + model.predict_proba(X_test)[:, 1]\n",
         ),
+        "helper_splits_two_targets_alike": (
+            "_, z = make_classification(n_samples=400, weights=[0.7])\n",
+            "def cut(X, y):\n    return train_test_split(X, y, random_state=0)\n",
+            "X_train, _, y_train, _ = cut(X, y)\n_, _, z_train, _ = cut(X, z)\n",
+            FIT,
+            "model.fit(X_train, z_train)\n",
+        ),
         "folds_are_paired": (
             KFOLD,
             """

@@ -35,7 +35,7 @@ def require_no_other_caller(case: Case) -> None:
 
 
 def is_imported(case: Case, name: str) -> bool:
-    words = _imported_words(case.code, case.workspace)
+    words = imported_words(case.code, case.workspace)
     return name in words or "*" in words
 
 
@@ -50,7 +50,7 @@ def text_of(source: Source) -> str:
 
 
 @remembered
-def _imported_words(code: Code, workspace: Workspace) -> set[str]:
+def imported_words(code: Code, workspace: Workspace) -> set[str]:
     """Every word of the importers. `*` if one hands on all the names, to files that we miss."""
     name, words = _module_name(code), set()
     for source in workspace.sources_with(name):

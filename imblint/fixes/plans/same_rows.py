@@ -17,7 +17,8 @@ from imblint.fixes.code.calls import name_of
 from imblint.fixes.code.tree import Code, remembered, require
 from imblint.fixes.code.values import COLLECTING, dependents, header, literals
 from imblint.fixes.plans.case import Case
-from imblint.fixes.plans.importers import imports, text_of
+from imblint.fixes.plans.importers import imported_words, imports, text_of
+from imblint.sources.source import Source
 from imblint.sources.workspace import Workspace
 
 _FAMILIES = (
@@ -27,15 +28,15 @@ _FAMILIES = (
 """With one seed, the splitters of a family select the same rows."""
 _FAMILY_OF = {name: family for family in _FAMILIES for name in family}
 _IN_ORDER = "in order"
-_SAVES_ROWS = re.compile(r"dump|^save(?!fig)|^to_(csv|parquet|pickle|feather|excel|json|sql|hdf)")
+_SAVES_ROWS = re.compile(
+    r"\bsave(txt|z\w*)?\b|\bto_(csv|parquet|pickle|feather|excel|json|sql|hdf)"
+)
 _SAVES_A_MODEL = re.compile(r"dump|save(?!fig)|[cC]heckpoint|log_model")
 _LOADS_A_MODEL = re.compile(
     r"(?<![a-z])load(s|_\w*(model|weight|state|obj|checkpoint|pickle|pipe|artifact)\w*)?$"
     r"|read_pickle|Booster"
 )
-_MAY_SAVE = re.compile(
-    r"dump|save(?!fig)|heckpoint|log_model|to_(csv|parq|pick|feat|exc|json|sql|hdf)"
-)
+_JOINS = re.compile("|".join([*sorted(COLLECTING), "concat", "hstack"]))
 _METRIC = re.compile(r"_(score|curve|report|matrix|loss)$|^(score|evaluate|auc)$")
 
 
@@ -47,14 +48,13 @@ def require_free_to_choose_rows(case: Case, call: ast.Call, splits: list[Split])
     family = _FAMILY_OF[splits[0].splitter or splits[0].name]
     require(code.unseen.isdisjoint(family))
     require(_crossed(code, case.facts).isdisjoint(split.site.place for split in splits))
-    # `split(X, y1)` and `split(X, y2)` would each get rows of their own.
-    require(len({split.labels and split.labels.column.name for split in splits}) == 1)
+    # In a helper, `split(X, y1)` and `split(X, y2)` would each get rows of their own.
+    targets = {(s.labels.rows.origin, s.labels.column.name) for s in splits if s.labels}
+    require(len(targets) == len({origin.group for origin, _ in targets}))
     require(call not in _paired(code, case.facts, family))
     if _IN_ORDER in seeds and any(split.name == split.splitter for split in splits):
         # Predictions that are joined fold by fold are in the order of the rows, and would not be.
-        require(
-            not _calls_in(_dependents(code, call), COLLECTING | {"concatenate", "hstack", "concat"})
-        )
+        require(not _calls_in(_dependents(code, call), _JOINS))
     for other in _neighbours(code, case.workspace, family):
         repeats = [
             repeat
@@ -62,8 +62,8 @@ def require_free_to_choose_rows(case: Case, call: ast.Call, splits: list[Split])
             if name in family and _may_match(seeds, _seeds(other, repeat))
         ]
         if repeats or not other.unseen.isdisjoint(family):
-            require(not _hands_over(code, call, other))
-            require(not any(_hands_over(other, repeat, code) for repeat in repeats))
+            require(not _hands_over(case, code, call, other))
+            require(not any(_hands_over(case, other, repeat, code) for repeat in repeats))
 
 
 def _seeds(code: Code, call: ast.Call) -> set[object]:
@@ -74,14 +74,11 @@ def _seeds(code: Code, call: ast.Call) -> set[object]:
     seeds = literals(code, options.get("random_state"))
     if None in seeds:
         seeds = seeds - {None} | ({...} if _is_seeded_globally(code) else set())
-    if _splitters(code).get(call) == "KFold":
-        shuffles = literals(code, options.get("shuffle"), False)
-        if call.args[1:]:
-            return {..., _IN_ORDER}
-        return (seeds if shuffles - {False} else set()) | (
-            {_IN_ORDER} if shuffles - {True} else set()
-        )
-    return seeds
+    if _splitters(code).get(call) != "KFold":
+        return seeds
+    shuffles = {...} if call.args[1:] else literals(code, options.get("shuffle"), False)
+    in_order: set[object] = {_IN_ORDER} if shuffles - {True} else set()
+    return in_order | seeds if shuffles - {False} else in_order
 
 
 @remembered
@@ -114,10 +111,9 @@ def _dependents(code: Code, call: ast.Call) -> set[ast.AST]:
     return dependents(code, call, _metrics(code))
 
 
-def _calls_in(users: set[ast.AST], names: set[str] | re.Pattern[str]) -> bool:
-    matches = names.search if isinstance(names, re.Pattern) else names.__contains__
+def _calls_in(users: set[ast.AST], names: re.Pattern[str]) -> bool:
     nodes = (node for user in users for node in header(user))
-    return any(isinstance(node, ast.Call) and matches(name_of(node)) for node in nodes)
+    return any(isinstance(node, ast.Call) and names.search(name_of(node)) for node in nodes)
 
 
 @remembered
@@ -180,25 +176,34 @@ def _neighbours(code: Code, workspace: Workspace, family: tuple[str, ...]) -> li
     """The files that make such splits too, and may share a model or rows with this one."""
     sources = {source.path: source for name in family for source in workspace.sources_with(name)}
     sources.pop(code.path, None)
-    saves = _MAY_SAVE.search(code.written)
     return [
         Code(source)
         for source in sources.values()
-        if saves
-        or _MAY_SAVE.search(text := text_of(source))
-        or imports(text, code)
-        or imports(code.written, source)
+        if _may_give(code.written, code, text_of(source))
+        or _may_give(text_of(source), source, code.written)
     ]
 
 
-@remembered
-def _hands_over(code: Code, call: ast.Call, taker: Code) -> bool:
-    """Whether the other file may get something that depends on the rows which `call` selects."""
-    if imports(taker.written, code) or _calls_in(_dependents(code, call), _SAVES_ROWS):
+def _may_give(text: str, giver: Code | Source, taker: str) -> bool:
+    """Told from the text alone, which saves parsing most files."""
+    return bool(_SAVES_ROWS.search(text) or _SAVES_A_MODEL.search(text)) or imports(taker, giver)
+
+
+def _hands_over(case: Case, giver: Code, call: ast.Call, taker: Code) -> bool:
+    """Whether the taker may get something that depends on the rows which `call` selects."""
+    if _is_imported_by(giver, taker) or _calls_in(_dependents(giver, call), _SAVES_ROWS):
         return True
-    # A file that splits and does not train is a helper, perhaps of the one that loads the model.
-    needs_a_model = _calls(taker, _LOADS_A_MODEL) or not taker.uses_any(".fit(", ".backward(")
-    return needs_a_model and _calls(code, _SAVES_A_MODEL)
+    # Only a program that trains a model of its own, and loads none, has no use for the saved one.
+    return _calls(giver, _SAVES_A_MODEL) and (
+        _calls(taker, _LOADS_A_MODEL)
+        or not taker.uses_any(".fit(", ".backward(")
+        or bool(imported_words(taker, case.workspace))
+    )
+
+
+@remembered
+def _is_imported_by(code: Code, importer: Code) -> bool:
+    return imports(importer.written, code)
 
 
 @remembered
