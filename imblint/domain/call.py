@@ -11,6 +11,9 @@ from imblint.flow.site import Site
 from imblint.flow.values import Value, constant, is_none
 from imblint.syntax import nodes as n
 
+Arg = Value | None
+"""The argument that a row gives a role; None if it is left out or is `None`."""
+
 
 @record
 class Call:
@@ -21,27 +24,37 @@ class Call:
     args: list[Value]
     keywords: dict[str, Value]
     open: bool
-    parameters: tuple[str, ...] = ()
     dotted: str = ""
+    library: str | None = None
+    parameters: tuple[str, ...] = ()
+    """The leading positional ones, as the row lists them."""
 
-    def get(self, *names: str) -> Value | None:
-        """The argument for the first of these parameters that is given and is not None."""
-        for name in names:
-            value = self.keywords.get(name)
-            if value is None and name in self.parameters:
-                position = self.parameters.index(name)
-                value = self.args[position] if position < len(self.args) else None
-            if not is_none(value):
-                return value
-        return None
+    def argument(self, place: str | int) -> Value | None:
+        """By name or position. Position 0 is the first argument, however it is passed."""
+        if isinstance(place, str):
+            if place in self.keywords or place not in self.parameters:
+                return self.keywords.get(place)
+            given, place = self.args, self.parameters.index(place)
+        else:
+            given = self.args if place else self.values()
+        return given[place] if -len(given) <= place < len(given) else None
 
-    def constant(self, name: str, default: Any = None) -> Any:
+    def constant(self, value: Arg, default: Any = None) -> Any:
         """A constant argument or a flag's default; `...` if it cannot be seen."""
-        value = self.get(name)
         if value is None:
             return ... if self.open else default
         known = constant(value)
-        return ... if known is None else known
+        return ... if known is None and not is_none(value) else known
+
+    def node_of(self, value: Arg) -> n.Expr | None:
+        """An argument as it is written."""
+        if not isinstance(self.node, n.Call):
+            return None
+        written = [(self.keywords.get(name or ""), node) for name, node in self.node.keywords]
+        if len(self.args) == len(self.node.args):
+            written += zip(self.args, self.node.args, strict=True)
+        found = next((node for given, node in written if value and given is value), None)
+        return None if isinstance(found, n.Starred) else found
 
     def named(self) -> dict[str, Value]:
         return dict(zip(self.parameters, self.args, strict=False)) | self.keywords

@@ -1,26 +1,29 @@
-"""Find the row for a call, or else decide what an unlisted call does."""
+"""Find the rows for a call, or else decide what an unlisted call does."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Callable
 
-from imblint.domain import sklearn, torch, trainers, unseen
-from imblint.domain.array_calls import on_array
-from imblint.domain.arrays import UNCHANGED
-from imblint.domain.call import as_call
-from imblint.domain.coercion import as_data, is_data_set, seen_data, through_unknown
-from imblint.domain.registry import FAMILIES, FUNCTIONS, METHODS, Call, key_of
+from imblint.core.record import changed
+from imblint.domain import unseen
+from imblint.domain.arrays import indexing
+from imblint.domain.arrays.coercion import as_data, is_data_set, seen_data, through_unknown
+from imblint.domain.binding import run_rows
+from imblint.domain.call import Call, as_call
+from imblint.domain.effects.network import network_of
+from imblint.domain.methods import ANY_VALUE, as_array_method, methods_of, on_array, types_of
 from imblint.domain.run import Run
 from imblint.domain.values import (
+    BATCHES,
     OPAQUE,
     Amount,
     Criterion,
     Data,
     Inert,
+    LibraryObject,
     Network,
     Transformer,
-    changed,
     meaning,
 )
 from imblint.flow.calls import run_function
@@ -40,21 +43,11 @@ from imblint.flow.values import (
     Unknown,
     Value,
 )
+from imblint.libraries import attribute_row, function_rows, headers, method_row, named, table_of
+from imblint.syntax import nodes as n
 
-ARRAY_LIBRARIES = {
-    "numpy", "pandas", "torch", "scipy", "keras", "builtins", "polars", "cv2", "PIL", "skimage",
-    "sklearn", "copy", "math", "random", "librosa", "torchvision", "statistics",
-}  # fmt: skip
-"""They neither train nor score out of sight, and their `f(x)` means `x.f()`."""
 _MOST_COMBINATIONS = 24
 _DEVICES = ("cuda", "cpu", "mps")
-_BASES_THAT_HOLD_DATA = {
-    "ImageFolder",
-    "DataLoader",
-    "Subset",
-    "WeightedRandomSampler",
-    "ImbalancedDatasetSampler",
-}
 _BASE_LOSS = "<base loss>"
 
 
@@ -63,10 +56,9 @@ def _spread(call: Call, effect: Callable[[Call], Value], allowed: int) -> Value:
     flow = call.run.flow
     places: list[tuple[int | str, Value]] = [*enumerate(call.args), *call.keywords.items()]
     for place, value in places:
-        # `stratify=y if ... else None` falls back only where stratifying would raise.
-        if isinstance(value, Either) and place != "stratify" and _matters(value):
+        if isinstance(value, Either) and not _is_fallback(place) and _matters(value):
             count = len(flow.options(value))
-            if count > allowed:
+            if count > allowed:  # the effect follows one option, and the others count as lost
                 continue
 
             def with_option(option: Value, place: int | str = place, count: int = count) -> Value:
@@ -95,39 +87,27 @@ def _matters(choice: Either) -> bool:
     return False
 
 
+def _is_fallback(place: int | str) -> bool:
+    return isinstance(place, str) and "fallback" in named("models", "keyword", place)
+
+
 def call_function(run: Run, dotted: str, invocation: Invocation) -> Value:
-    key = key_of(dotted)
-    call = as_call(run, key[1], invocation)
+    call = as_call(run, dotted.rpartition(".")[2], invocation)
     call.dotted = dotted
-    api, by_convention = FUNCTIONS.get(key), FAMILIES.get(key[0])
-
-    def effect(call: Call) -> Value:
-        return (
-            (api and api.run(call))
-            or (by_convention and by_convention(call))
-            or _unlisted_function(call, key[0])
-        )
-
-    return _spread(call, effect, _MOST_COMBINATIONS)
+    rows = function_rows(dotted)
+    return _spread(
+        call, lambda call: run_rows(rows, call) or _unlisted_function(call), _MOST_COMBINATIONS
+    )
 
 
-def _unlisted_function(call: Call, library: str) -> Value:
-    run, name = call.run, call.name
-    if library in ARRAY_LIBRARIES:
-        given = call.values()
-        if not given:
-            return Unknown()
-        if name in ("range", "randint") and len(call.args) > 1:
-            given = call.args[1:]
-        rest = call.keywords if call.args else dict(list(call.keywords.items())[1:])
-        return on_array(changed(call, args=call.args[1:], keywords=rest), given[0])
-    if name == "ImbalancedDatasetSampler":
-        return FUNCTIONS["torchsampler", name].run(call) or Unknown()
-    if made := sklearn.estimator(call):
-        return made
-    if library in sys.stdlib_module_names:
-        return through_unknown(run, call.values()) if library == "itertools" else Unknown()
-    return _unseen(call)
+def _unlisted_function(call: Call) -> Value:
+    table = table_of(call.dotted)
+    if table and headers()[table].arrays:
+        return as_array_method(call, table)
+    if call.dotted.partition(".")[0] in sys.stdlib_module_names:
+        return Unknown()
+    call.library = table
+    return run_rows(function_rows(call.dotted, "models"), call) or _unseen(call)
 
 
 def _unseen(call: Call, *receiver: Value) -> Value:
@@ -141,28 +121,25 @@ def _unseen(call: Call, *receiver: Value) -> Value:
 
 def base_of(run: Run, instance: Instance) -> Thing | None:
     """What the user's object is by its library base class."""
-    if instance.meaning is None and not torch.network_of(instance) and is_data_set(instance):
+    if instance.meaning is None and not network_of(instance) and is_data_set(instance):
         return as_data(run, instance)
     return instance.meaning
 
 
 def _initialise(call: Call, instance: Instance) -> Value:
-    """`super().__init__(...)` of a library class."""
+    """`super().__init__(weight=w)`, where the base is a library's class."""
     for base in instance.cls.library_bases():
-        if base.endswith("Loss"):
+        name = base.rpartition(".")[2]
+        if named("models", "base", name).get("of") == "loss":
             instance.attributes.update(call.keywords)
-        if key_of(base) == ("transformers", "Trainer"):
-            instance.meaning = made = trainers.trainer(call)
-            made.owner = instance
-        elif key_of(base)[1] in _BASES_THAT_HOLD_DATA or (
-            base.endswith("Loss") and key_of(base) in FUNCTIONS
-        ):
-            invocation = Invocation(call.node, call.args, call.keywords, call.open)
-            built = call_function(call.run, base, invocation)
-            if isinstance(built, Criterion):
-                instance.attributes[_BASE_LOSS] = built
-            elif isinstance(built, Thing):
-                instance.meaning = built
+        rows = [row for row in function_rows(base) if row.options.get("inherited")]
+        built = run_rows(rows, changed(call, name=name, dotted=base))
+        if isinstance(built, LibraryObject):
+            built.owner = instance
+        if isinstance(built, Criterion):
+            instance.attributes[_BASE_LOSS] = built
+        elif isinstance(built, Thing):
+            instance.meaning = built
     return NONE
 
 
@@ -171,26 +148,21 @@ def call_method(run: Run, receiver: Value, name: str, invocation: Invocation) ->
     if isinstance(receiver, Instance):
         if name == "__init__":
             return _initialise(call, receiver)
-        if name in ("forward", "__call__") and _BASE_LOSS in receiver.attributes:
+        if _BASE_LOSS in receiver.attributes and method_row("models.Criterion", name):
             return call_method(run, receiver.attributes[_BASE_LOSS], name, invocation)
-        if name in UNCHANGED:
-            return receiver
-        if name in ("register_buffer", "register_parameter", "add_module") and call.args[1:]:
-            receiver.attributes[str(getattr(call.args[0], "value", ""))] = call.args[1]
-            return NONE
-        if name in ("log", "log_dict", "save_hyperparameters"):
-            return NONE
+        if result := run_rows(methods_of(("models.Instance", ANY_VALUE), name), call, receiver):
+            return result
     return _spread(call, lambda call: _method(call, receiver), _MOST_COMBINATIONS)
 
 
 def _method(call: Call, receiver: Value) -> Value:
     run, name = call.run, call.name
     known = base_of(run, receiver) if isinstance(receiver, Instance) else meaning(receiver)
-    if isinstance(known, Data) and known.role is OPAQUE and name in unseen.MODEL_METHODS:
+    if isinstance(known, Data) and known.role is OPAQUE and unseen.is_of_a_model(name):
         # Unseen code was given rows and gave back a model.
         known = meaning(run.stand_ins.setdefault(known, Unknown()))
     if isinstance(known, Unknown):
-        if name in UNCHANGED:
+        if method_row(ANY_VALUE, name):
             return receiver
         if name == "__call__":
             return unseen.call_object(call, known) or _unseen(call)
@@ -199,20 +171,36 @@ def _method(call: Call, receiver: Value) -> Value:
         return known  # a dict of data sets, mapped or formatted as a whole
     if isinstance(known, Data | Amount | Seq | Test) and name != "__call__":
         return on_array(call, known)
-    if known and (api := METHODS.get((type(known), name))):
-        result = api.run(call, known)
-        if result:
+    if isinstance(known, Thing):
+        if result := run_rows(methods_of(types_of(run, known), name), call, known):
             return receiver if result is known else result
-    if isinstance(known, Inert):
-        call.dotted = f"{known.library}.{name}"
-        by_convention = (
-            FAMILIES.get(known.library) if known.library not in ("torch", "keras") else None
-        )
-        return (by_convention and by_convention(call)) or known
-    if isinstance(known, Thing) and name in UNCHANGED:
-        return receiver
+        if isinstance(known, Inert):
+            rows = function_rows(name, known.library) if known.library else ()
+            return run_rows(rows, call) or known
+        if method_row(ANY_VALUE, name):
+            return receiver
     if is_text(known) or isinstance(known, Const | Transformer | Ref):
         return Unknown()
-    if isinstance(known, Thing) and not isinstance(known, Network):
-        return _unseen(call)
-    return _unseen(call, *([receiver] if call.values() and isinstance(known, Thing) else []))
+    return _unseen(call, *([receiver] if call.values() and isinstance(known, Network) else []))
+
+
+def read_attribute(run: Run, value: Value, name: str, node: n.Expr) -> Value | None:
+    if isinstance(value, Unknown) and value.meaning is None:
+        view = attribute_row("arrays.Data", name)
+        return value if view and view.options.get("do") == "array.same" else None
+    if isinstance(value, Seq) and value.kind == "extremes":
+        return value.items[name == "indices"]
+    known = base_of(run, value) if isinstance(value, Instance) else meaning(value)
+    if isinstance(known, Inert) or not isinstance(known, Thing):
+        return known if isinstance(known, Inert) else None
+    if (
+        isinstance(value, Instance)
+        and isinstance(known, Data)
+        and not named("models", "inherited", name)
+    ):
+        return None
+    rows = [row for kind in types_of(run, known) if (row := attribute_row(kind, name))]
+    result = run_rows(rows, Call(run, name, node, [], {}, False), known) if rows else None
+    if result or not isinstance(known, Data) or (rows and "do" not in rows[-1].options):
+        return result
+    return Data(known.rows) if known.role is BATCHES else indexing.column_of(run, known, name)

@@ -37,7 +37,7 @@ def escape(facts: Facts, value: Value, models: bool, opened: set[Estimator]) -> 
     `opened` holds the estimators whose parameters are done: ensembles share members.
     """
     for thing in reachable([value]):
-        for remedy in _remedies(thing):
+        for remedy in remedies_of(thing):
             remedy.escaped = True
             if models and isinstance(thing, Data) and isinstance(remedy, Rebalance):
                 remedy.handed_on = True
@@ -52,7 +52,7 @@ def escape(facts: Facts, value: Value, models: bool, opened: set[Estimator]) -> 
             thing.prediction.model.escaped = True
 
 
-def _remedies(thing: Value) -> list[Remedy]:
+def remedies_of(thing: Value) -> list[Remedy]:
     if isinstance(thing, Data):
         weightings = thing.role.weightings if isinstance(thing.role, Loss) else ()
         return [*thing.rows.events(Rebalance), *weightings]

@@ -1,27 +1,20 @@
-"""The interpreter's view of the libraries: it looks calls up in the tables and records facts."""
+"""The interpreter's view of the libraries: its questions, answered from the tables."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Set
 from functools import cache
 
-from imblint.domain import (
-    amounts,
-    arithmetic,
-    companion,
-    dispatch,
-    display,
-    drawing,
-    escapes,
-    indexing,
-    judging,
-    torch,
-)
-from imblint.domain.coercion import as_data
-from imblint.domain.registry import ATTRIBUTES, FUNCTIONS, as_call, key_of
+from imblint.core.record import changed
+from imblint.domain import dispatch, escapes
+from imblint.domain.arrays import amounts, arithmetic, indexing, manual_scores, sampling
+from imblint.domain.arrays.coercion import as_data
+from imblint.domain.call import as_call
+from imblint.domain.declared import declared
+from imblint.domain.drivers import web
+from imblint.domain.effects import show
+from imblint.domain.effects.network import call_module
 from imblint.domain.run import Run
-from imblint.domain.sklearn import CLASS_ENDINGS, ESTIMATOR_LIBRARIES, step
 from imblint.domain.values import (
     Amount,
     Criterion,
@@ -30,72 +23,49 @@ from imblint.domain.values import (
     Inert,
     Mask,
     Network,
+    Parser,
     Sampler,
-    changed,
     meaning,
 )
 from imblint.facts.rows import Rebalance
 from imblint.flow.conditions import Assumption
 from imblint.flow.domain import Invocation, Limit
 from imblint.flow.site import Site
-from imblint.flow.values import (
-    Const,
-    Function,
-    Instance,
-    Never,
-    Ref,
-    Seq,
-    Thing,
-    Unknown,
-    Value,
-    constant,
-)
+from imblint.flow.values import Const, Function, Instance, Ref, Seq, Thing, Value, constant
+from imblint.libraries import Use, function_rows, headers, load, setting, vocabulary
 from imblint.syntax import nodes as n
 
-_CONVENTIONAL = {
-    "np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "sns": "seaborn", "torch": "torch",
-    "nn": "torch.nn", "tf": "tensorflow", "os": "os", "joblib": "joblib", "pickle": "pickle",
-}  # fmt: skip
-
-
-_WITHOUT_DATA = Inert, display.Parser
-_REPORTING = (
-    "ampl|SMOTE|ADASYN|Tomek|Neighbour|NearMiss|alanc|_weight|[sS]plit|Fold|Leave|cross_val|CV$"
-    "|score|_curve|report|matrix|loss|Loss|entropy|Focal|Trainer|Checkpoint|choice|dump$"
-)
+_REPORTING: tuple[Use, ...] = (
+    "rebalance", "draw", "split", "weights", "fit", "predict", "score", "save"
+)  # fmt: skip
+_SHORTEST_GUESS = 5
 
 
 @cache
-def _reporting_names() -> frozenset[str]:
-    listed = {name for _, name in FUNCTIONS if re.search(_REPORTING, name)}
-    methods = """fit fit_generator
-    joblib partial_fit fit_resample fit_sample sample backward score evaluate
-    predict predict_proba decision_function class_weight sample_weight pos_weight scale_pos_weight
-    no_grad inference_mode load_state_dict load_model save_model cv torchmetrics concat to_csv"""
-    return frozenset(listed - {"split"} | set(methods.split()))
+def _known_by_name() -> list[str]:
+    return [table for table, header in headers().items() if header.known_by_name]
 
 
 class Knowledge(Run):
     def knows(self, name: str) -> bool:
-        key = key_of(name)
-        return key in FUNCTIONS or (
-            key[0] in ESTIMATOR_LIBRARIES and key[1].endswith(CLASS_ENDINGS)
-        )
+        return any(row.word for row in function_rows(name))
 
     def can_report(self, names: Set[str]) -> bool:
-        return not names.isdisjoint(_reporting_names()) or any(
-            name.rpartition(".")[2] in names for name in self.settings.functions
+        return (
+            vocabulary([*self.flow.imported, *_known_by_name()], *_REPORTING).any_of(names)
+            or not names.isdisjoint(load("models").names["reporting"])
+            or any(name.rpartition(".")[2] in names for name in self.settings.functions)
         )
 
     def is_of_note(self, value: Value) -> bool:
         things = escapes.reachable([value])
-        return any(isinstance(t, Thing) and not isinstance(t, _WITHOUT_DATA) for t in things)
+        return any(isinstance(t, Thing) and not isinstance(t, Inert | Parser) for t in things)
 
     def carries_remedy(self, value: Value) -> bool:
         return any(
             isinstance(thing, Sampler)
             or (isinstance(thing, Amount) and thing.falls_with_frequency)
-            or escapes._remedies(thing)
+            or escapes.remedies_of(thing)
             for thing in escapes.reachable([value])
         )
 
@@ -107,27 +77,26 @@ class Knowledge(Run):
         self.limits.append((site, cause))
 
     def guess(self, name: str) -> str | None:
-        for library in ("sklearn", "imblearn"):
-            if len(name) > 4 and (api := FUNCTIONS.get((library, name))):
-                return api.dotted
-        return _CONVENTIONAL.get(name)
+        for header in headers().values():
+            if name in (header.conventional or ()):
+                return (header.conventional or {})[name]
+        for table in _known_by_name() if len(name) >= _SHORTEST_GUESS else ():
+            for row in load(table).functions.get(name, ()):
+                return f"{row.section}.{name}"
+        return None
 
     def call(self, name: str, call: Invocation) -> Value:
-        if name == "streamlit.stop":
-            return Never()
         return self._declared(name, call) or dispatch.call_function(self, name, call)
 
     def method(self, receiver: Value, name: str, call: Invocation) -> Value:
-        if isinstance(receiver, display.Parser) and name in ("error", "exit"):
-            return Never()
         return dispatch.call_method(self, receiver, name, call)
 
     def intercept(self, callee: Function | Instance, call: Invocation) -> Value | None:
         if isinstance(callee, Instance):
-            return torch.call_module(self, callee, call)
+            return call_module(self, callee, call)
         first = next(iter(call.args), None)
         if isinstance(first, Instance) and callee is first.cls.find("forward") and not call.open:
-            return torch.call_module(self, first, changed(call, args=call.args[1:]))
+            return call_module(self, first, changed(call, args=call.args[1:]))
         if not self.settings.functions:
             return None
         path = callee.scope.module.path.with_suffix("")
@@ -140,25 +109,11 @@ class Knowledge(Run):
     def _declared(self, dotted: str, call: Invocation) -> Value | None:
         for name, role in self.settings.functions.items():
             if f".{dotted}".replace("?", "").endswith(f".{name}"):
-                return companion.declared(as_call(self, name.rpartition(".")[2], call), role)
+                return declared(as_call(self, name.rpartition(".")[2], call), role)
         return None
 
     def attribute(self, value: Value, name: str, node: n.Expr) -> Value | None:
-        if isinstance(value, Unknown) and value.meaning is None:
-            return value if name in indexing.VIEWS else None
-        if isinstance(value, Seq) and value.kind == "extremes":
-            return value.items[name == "indices"]
-        known: Value | None
-        if isinstance(value, Instance):
-            known = dispatch.base_of(self, value)
-            if isinstance(known, Data) and name not in ("targets", "samples", "imgs", "classes"):
-                return None
-        else:
-            known = meaning(value)
-        if isinstance(known, Inert):
-            return known
-        read = ATTRIBUTES.get(type(known))
-        return read(self, known, name) if read else None
+        return dispatch.read_attribute(self, value, name, node)
 
     def has_attribute(self, value: Value, name: str) -> bool | None:
         known = meaning(value)
@@ -173,28 +128,27 @@ class Knowledge(Run):
     def item(self, value: Value, index: Value, node: n.Expr) -> Value | None:
         if isinstance(value, Inert):
             return value
-        if isinstance(value, Ref) and value.name in ("numpy.c_", "numpy.r_"):
-            joins = "numpy.column_stack" if value.name == "numpy.c_" else "numpy.concatenate"
-            return self.call(joins, Invocation(node, [index], {}))
+        if isinstance(value, Ref) and setting(value.name, "subscripted"):
+            return self.call(value.name, Invocation(node, [index], {}))
         if isinstance(value, Estimator):
-            return step(value, index)
+            return value.step(constant(index))
         return indexing.item(self, value, index, node)
 
     def store(self, container: Value, index: Value, value: Value, node: n.Expr) -> Value | None:
         if isinstance(container, Estimator) and isinstance(index, Const):
-            container.parameters = {**container.parameters, index.value: value}
+            self.set_parameter(container, index.value, value, self.flow.site(node))
             return container
         if isinstance(container, Criterion) and constant(index) == "reduction":
-            container.reduced = constant(value) in ("mean", "sum")
+            self.overwrite(container, reduced=constant(value) in ("mean", "sum"))
             return container
         if isinstance(container, Ref) and container.name.endswith((".session", ".session_state")):
-            display.show(self, [value], node, "kept for a web page")
+            show.show_values(self, [value], node, "kept for a web page")
         if isinstance(container, Network | Inert):
             return container
         return indexing.store(self, container, index, value, node)
 
     def tally(self, container: Value, index: Value, node: n.Expr) -> Value | None:
-        judging.note_tally(self, index, node)
+        manual_scores.note_tally(self, index, node)
         if isinstance(index, Const | Seq):
             return None
         return amounts.class_counts(as_data(self, index).labels)
@@ -213,24 +167,24 @@ class Knowledge(Run):
     def tested(self, value: Value, node: n.Expr) -> None:
         for _, option in self.flow.options(value):
             if isinstance(option, Data):
-                judging.tested(self, option, node)
+                manual_scores.tested(self, option, node)
 
     def selected(self, test: Value) -> Value | None:
         if not isinstance(test, Data):
             return None
         if isinstance(test.role, Mask):
             return test.recoded() if test.role.label else None
-        return judging.count_hits(self, test) if test.role else None
+        return manual_scores.count_hits(self, test) if test.role else None
 
     def guarded(self, value: Value, assumption: Assumption) -> Value | None:
-        return drawing.kept_by_class(value, assumption)
+        return sampling.kept_by_class(value, assumption)
 
     def displayed(self, value: Value, node: n.Expr) -> None:
-        display.show(self, [value], node, None)
-        display.printed(self, [value], node)
+        show.show_values(self, [value], node, None)
+        show.note_printed_counts(self, [value], node)
 
     def served(self, function: Function, value: Value, node: n.Expr) -> None:
-        display.served(self, function, value, node)
+        web.served(self, function, value, node)
 
     def changes_next_pass(self, before: Value, after: Value) -> bool:
         old, new = meaning(before), meaning(after)

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
+from imblint.core.record import changed
 from imblint.core.settings import Settings
 from imblint.domain import escapes
 from imblint.domain.exchange import Exchange
-from imblint.domain.values import (
-    Data,
-    changed,
-    meaning,
-)
+from imblint.domain.values import Data, Estimator, meaning
 from imblint.facts.events import Model, Prediction
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Filter, Origin, Rebalance, Rows, Split
@@ -17,11 +14,7 @@ from imblint.flow import calls
 from imblint.flow.domain import Invocation, Limit
 from imblint.flow.machine import Flow
 from imblint.flow.site import Site
-from imblint.flow.values import (
-    Unknown,
-    Value,
-    contents,
-)
+from imblint.flow.values import Thing, Unknown, Value, contents
 from imblint.syntax import nodes as n
 
 
@@ -74,6 +67,16 @@ class Run:
             return data
         model = Model(None, None, [], is_network=True, escaped=True)
         return changed(data, role=Prediction(self.flow.site(node), model, [], "raw", sure=False))
+
+    def overwrite(self, thing: Thing, **fields: object) -> None:
+        """Change a value in place: its aliases see that, and a branch's other arms do not."""
+        for name, value in fields.items():
+            if getattr(thing, name) is not value:
+                self.flow.set_field(thing, name, value)
+
+    def set_parameter(self, made: Estimator, name: str, value: Value, site: Site) -> None:
+        made.set_at = {**(made.set_at or {}), value: site}  # each arm's value keeps its place
+        self.overwrite(made, parameters={**made.parameters, name: value})
 
     def call_method(self, receiver: Value | None, name: str, node: n.Expr, *args: Value) -> Value:
         return calls.call_method(

@@ -5,10 +5,11 @@ from __future__ import annotations
 import posixpath
 from itertools import takewhile
 
+from imblint.core.record import changed
 from imblint.domain.call import Call
 from imblint.domain.escapes import reachable
 from imblint.domain.exchange import Saved
-from imblint.domain.values import Data, Estimator, Hits, Measure, Network, changed
+from imblint.domain.values import Data, Estimator, Hits, Measure, Network
 from imblint.facts.events import ACCURACY
 from imblint.facts.rows import Filter
 from imblint.facts.summary import Tail, agreement

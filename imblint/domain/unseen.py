@@ -2,31 +2,22 @@
 
 from __future__ import annotations
 
-from imblint.domain import torch
-from imblint.domain.coercion import as_data, seen_data
-from imblint.domain.registry import Call
+from imblint.core.record import changed
+from imblint.domain.arrays.coercion import as_data, seen_data
+from imblint.domain.call import Call
+from imblint.domain.effects.network import new_network, output
 from imblint.domain.run import Run
-from imblint.domain.values import (
-    Data,
-    Estimator,
-    Loss,
-    Network,
-    Sampler,
-    Transformer,
-    changed,
-    meaning,
-)
+from imblint.domain.values import Data, Estimator, Loss, Network, Sampler, Transformer, meaning
 from imblint.facts.events import Model, Prediction
 from imblint.flow.values import Instance, Unknown, Value
+from imblint.libraries import named
 
-_ESTIMATOR_METHODS = {"predict", "predict_proba", "decision_function", "score"}
-_NETWORK_METHODS = {"load_state_dict", "state_dict", "eval", "parameters", "compile", "evaluate"}
-MODEL_METHODS = {*_ESTIMATOR_METHODS, *_NETWORK_METHODS, "fit", "__call__"}
-_DATA_METHODS = {
-    "value_counts", "groupby", "unique", "query", "sum", "mean", "backward", "argmax", "sigmoid",
-    "softmax", "eq", "topk", "max", "size", "exp", "pow", "iterrows", "apply", "map", "isin",
-    "nonzero", "drop", "merge", "assign", "rename", "sort_values", "pop",
-}  # fmt: skip
+
+def is_of_a_model(method: str) -> bool:
+    use = named("models", "method", method)
+    return method == "__call__" or (
+        use.get("of") in ("estimator", "network") and "at_most" not in use
+    )
 
 
 def estimator_for(run: Run, value: Unknown) -> Estimator:
@@ -36,21 +27,36 @@ def estimator_for(run: Run, value: Unknown) -> Estimator:
     return made
 
 
+def as_estimator(run: Run, value: Value) -> Estimator | None:
+    if isinstance(value, Unknown) and value.meaning is None:
+        return estimator_for(run, value)
+    known = meaning(value)
+    if not isinstance(known, Estimator):
+        run.escape(value)
+        return estimator_for(run, Unknown()) if isinstance(known, Instance) else None
+    return known
+
+
 def recognise(call: Call, receiver: Unknown) -> Value | None:
-    """What a method's name and arguments say its receiver is."""
-    name, count = call.name, len(call.values())
-    if name in _ESTIMATOR_METHODS or (name == "fit" and count > 1):
-        return estimator_for(call.run, receiver)
-    if name in ("fit_resample", "fit_sample") and count == 2:
-        return Sampler("sampler", call.site(), "declared", False, False)
-    if name in ("transform", "fit_transform", "inverse_transform") and count:
-        return Transformer("")
-    if name in _NETWORK_METHODS or (name == "train" and not count):
-        receiver.meaning = network = torch.new_network(call)
-        network.model.escaped = receiver.is_input
-        return network
-    if name in _DATA_METHODS or (name == "sample" and call.keywords.keys() & {"n", "frac"}):
-        return as_data(call.run, receiver)
+    """`thing.fit(X, y)`: what a method's name and arguments say its receiver is."""
+    use, count = named("models", "method", call.name), len(call.values())
+    if not use.get("arguments", 0) <= count <= use.get("at_most", count):
+        return None
+    if "keywords" in use and call.keywords.keys().isdisjoint(use["keywords"]):
+        return None
+    match use.get("of"):
+        case "estimator":
+            return estimator_for(call.run, receiver)
+        case "sampler":
+            return Sampler("sampler", call.site(), "declared", False, False)
+        case "transformer":
+            return Transformer()
+        case "network":
+            receiver.meaning = network = new_network(call)
+            network.model.escaped = receiver.is_input
+            return network
+        case "data":
+            return as_data(call.run, receiver)
     return None
 
 
@@ -70,17 +76,7 @@ def call_object(call: Call, callee: Unknown) -> Value | None:
         return changed(first, role=Loss(call.site(), first.prediction, criterion=model))
     if not run.flow.open_loops and first is None:
         return None
-    result = torch.run_network(call, Network(model))
+    result = output(call, Network(model))
     assert isinstance(result, Data) and isinstance(result.role, Prediction)
     result.role.sure = False
     return result
-
-
-def as_estimator(run: Run, value: Value) -> Estimator | None:
-    if isinstance(value, Unknown) and value.meaning is None:
-        return estimator_for(run, value)
-    known = meaning(value)
-    if not isinstance(known, Estimator):
-        run.escape(value)
-        return estimator_for(run, Unknown()) if isinstance(known, Instance) else None
-    return known

@@ -2,24 +2,45 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
-from imblint.core.record import changed as changed
-from imblint.core.record import record
+from imblint.core.record import changed, record
 from imblint.facts.events import (
     ComputedWeights,
+    Level,
     Model,
     Prediction,
     Score,
+    ScoreKind,
     Sweep,
     WeightedSampler,
     Weighting,
 )
-from imblint.facts.rows import Column, Labels, Part, Rebalance, Rows, Split
+from imblint.facts.rows import (
+    Column,
+    Content,
+    Event,
+    Labels,
+    Part,
+    Rebalance,
+    RebalanceKind,
+    Rows,
+    Split,
+)
 from imblint.flow.site import Site
-from imblint.flow.values import Thing, Unknown, Value
+from imblint.flow.values import Instance, Thing, Unknown, Value
 
 ANY_COLUMN = Column(None)
+Shape = Literal["one", "each", "class", "unknown", "example"]
+Structure = Literal["plain", "pipeline", "search", "calibrator", "ensemble", "stack", "frozen"]
+Kept = Literal["classes", "scale", "content", "several targets"]
+LossForm = Literal["entropy", "negated", "p_t", "complement", "derived"]
+
+
+class Typed(Thing):
+    library_type: str | None = None
+    """Such as `polars.DataFrame`, whose methods come before those that all its kind share."""
 
 
 def meaning(value: Value | None) -> Value | None:
@@ -98,8 +119,8 @@ class Loss:
     weightings: tuple[Weighting, ...] = ()
     reduced: bool = False
     weighted: bool = False
-    form: str = "derived"
-    """On the way to a focal factor: `entropy`, `negated`, `p_t`, `complement`."""
+    form: LossForm = "derived"
+    """The step on the way from an entropy to the focal factor `1 - exp(-entropy)`."""
     focal: Site | None = None
     criterion: Model | None = None
     """An unseen callable that made it, which is a loss only if this reaches `backward`."""
@@ -110,14 +131,13 @@ Role = Tag | Mask | Among | RandomMask | Groups | Hits | Measure | Cutoff | Loss
 
 
 @record
-class Data(Thing):
+class Data(Typed):
     """An array, frame, tensor, data set or loader, or one row or number from it."""
 
     rows: Rows
     column: Column = ANY_COLUMN
     role: Role = None
-    content: str | None = None
-    """`pixels` or `token ids`."""
+    content: Content | None = None
     columns: dict[object, Value] | None = None
     """Columns that the code assigned."""
     members: tuple[Data, ...] = ()
@@ -157,7 +177,10 @@ class Data(Thing):
     def prediction(self) -> Prediction | None:
         return self.role if isinstance(self.role, Prediction) else None
 
-    def at(self, level: str, **changes: Any) -> Data:
+    def then(self, *events: Event) -> Data:
+        return changed(self, rows=self.rows.then(*events))
+
+    def at(self, level: Level, **changes: Any) -> Data:
         """These predictions in another form."""
         return changed(self, role=changed(self.role, level=level, **changes))
 
@@ -185,7 +208,7 @@ OTHER_CLASS = {"0": "1", "1": "0", MAJOR: MINOR, MINOR: MAJOR}
 class Amount(Thing):
     """Counts or weights, as a product of powers of class frequencies."""
 
-    shape: str
+    shape: Shape
     """`one` number, `each` class's own in a loop, by `class`, by `example`, or `unknown`."""
     powers: dict[str, float] | None
     labels: Labels | None = None
@@ -203,6 +226,8 @@ class Amount(Thing):
     positional: bool = False
     source: ComputedWeights | None = None
     counted_at: Site | None = None
+    made_at: Site | None = None
+    """The last arithmetic on it."""
 
     @property
     def falls_with_frequency(self) -> bool:
@@ -215,55 +240,86 @@ class Amount(Thing):
 
 
 @record
-class Estimator(Thing):
+class Traits:
+    """What an estimator's row says of how it trains."""
+
+    cross_validates: bool = False
+    undersamples: Literal["before weighting", "after weighting"] | None = None
+    several_targets: bool = False
+    label_column: str | None = None
+    makes_up_since: str | None = None
+    """The release from which its automatic weights make up for `sample_weight`."""
+    exclusive: Sequence[str] = ()
+    """Weight parameters of which it takes only one."""
+    ignores: dict[str, str] | None = None
+    """Weight parameters that it accepts without effect, each with the one that works."""
+
+
+@record
+class Estimator(Typed):
     """Anything with scikit-learn's `fit` and `predict`."""
 
     name: str
     site: Site
     model: Model
     parameters: dict[str, Value]
-    kind: str = "plain"
+    kind: Structure = "plain"
     members: tuple[Value, ...] = ()
     open: bool = False
     step_names: tuple[object, ...] = ()
+    traits: Traits = Traits()
+    grid: Value | None = None
+    set_at: dict[Value, Site] | None = None
+    """Where each parameter's value was set, if not in the constructor."""
+
+    def step(self, key: object) -> Value | None:
+        """`pipeline["name"]` or `pipeline[-1]`."""
+        if isinstance(key, str) and key in self.step_names:
+            key = self.step_names.index(key)
+        fits = isinstance(key, int) and -len(self.members) <= key < len(self.members)
+        return self.members[key] if fits and isinstance(key, int) else None
 
 
 @record
-class Transformer(Thing):
-    name: str
+class Transformer(Typed):
+    keeps: Kept | None = None
 
 
 @record
-class Sampler(Thing):
+class Sampler(Typed):
     name: str
     site: Site
-    kind: str
+    kind: RebalanceKind
     full: bool
     interpolates: bool
+    library: str | None = None
     latest: Rows | None = None
 
 
 @record
-class Network(Thing):
+class Network(Typed):
     """A torch module or a Keras model."""
 
     model: Model
-    level: str = "raw"
-    state: dict[str, Value] | None = None
+    level: Level | None = "raw"
+    """Of its output; None until the user's `forward` has been read."""
+    training: Value | None = None
+    compiled: Value | None = None
 
 
 @record
 class Inert(Thing):
     """An object of a library that only draws or logs what it gets."""
 
-    library: str
+    library: str | None
+    """The table whose functions are its methods too: `ax.plot` is `plt.plot`."""
 
     def identity(self) -> object:
         return Inert, self.library
 
 
 @record
-class Criterion(Thing):
+class Criterion(Typed):
     site: Site
     weightings: list[Weighting]
     reduced: bool = True
@@ -275,3 +331,55 @@ class Criterion(Thing):
 @record
 class BatchSampler(Thing):
     fact: WeightedSampler
+
+
+@record
+class LibraryObject(Typed):
+    """An object that only the methods of its type give a meaning."""
+
+    arguments: dict[str, Value]
+    owner: Instance | None = None
+    """The user's subclass of it."""
+
+
+@record
+class Splitter(Typed):
+    name: str
+    site: Site
+    folds: bool
+    ignores_labels: bool
+    by_group: bool
+
+
+@record
+class Metric(Typed):
+    name: str
+    kind: ScoreKind | None
+
+
+@record
+class Parser(Typed):
+    defaults: dict[object, Value]
+
+
+@record
+class Scorer(Thing):
+    site: Site
+    metric: Value
+    keywords: dict[str, Value]
+    wants_scores: bool
+
+
+@record
+class Compiled(Thing):
+    site: Site
+    loss: Value | None
+    metrics: Value
+
+
+@record
+class Callback(Thing):
+    monitor: str
+    site: Site
+    saves_to: Value | None
+    library: str | None

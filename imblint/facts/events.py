@@ -106,7 +106,6 @@ class Model:
     fits: list[Fit]
     classifies: bool | None = None
     predicts_labels: bool | None = None
-    has_probabilities: bool | None = None
     is_baseline: bool = False
     is_network: bool = False
     escaped: bool = False
@@ -121,6 +120,10 @@ class Model:
     """A `detector` of outliers scores the rare class lowest."""
     score_methods: tuple[str, ...] | None = None
     """The methods that rank examples, best first: empty if it has none, None if unknown."""
+
+    @property
+    def has_probabilities(self) -> bool | None:
+        return None if self.score_methods is None else "predict_proba" in self.score_methods
 
     @property
     def may_be_scored_unseen(self) -> bool:
@@ -170,9 +173,8 @@ class Prediction:
     site: Site
     model: Model
     fits: list[Fit]
-    level: str
-    """`labels`, `probability`, `raw` (logits or scores), `unknown`, or a computed form:
-    `scaled`, `total`, `error`, `squared error` or `derived`."""
+    level: Level
+    """`raw` is logits or scores. What follows `unknown` in `Level` is computed from them."""
     sure: bool = True
     """False for the result of calling an object that cannot be seen."""
     hardened: Site | None = None
@@ -199,7 +201,7 @@ class Prediction:
 class Score:
     site: Site
     metric: str
-    kind: str
+    kind: ScoreKind
     prediction: Prediction | None
     truth: Labels | None
     rows: Rows | None

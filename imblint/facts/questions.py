@@ -78,7 +78,7 @@ class Facts:
 
     @cached_property
     def _scores_by_kind(self) -> dict[str, list[Score]]:
-        found = defaultdict(list)
+        found: dict[str, list[Score]] = defaultdict(list)
         for score in self.scores:
             found[score.kind].append(score)
         return found

@@ -78,16 +78,16 @@ class Remedy:
 @record
 class Rebalance(Event, Remedy):
     site: Site
-    kind: str
-    """`over`, `under`, `clean`, or `batches` for a loader's sampler."""
+    kind: RebalanceKind
+    """`batches` is a loader's sampler; `declared` and `filter` may do anything to the classes."""
     before: Rows
     labels: Labels | None
     full: bool = True
     """It makes the classes even."""
     name: str | None = None
     """The sampler's class; None by hand."""
-    interpolates: str | None = None
-    """The raw input, `pixels` or `token ids`, between which it makes up rows."""
+    interpolates: Content | None = None
+    """The raw input between which it makes up rows."""
     blends: bool = False
     inside_fit: bool = False
     ineffective: bool = False

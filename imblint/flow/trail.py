@@ -56,7 +56,7 @@ class Trail:
         """Give each slot that an arm wrote what it holds after any of the arms.
 
         Values become a choice, dicts a choice for each key, lists and tuples hold the items of
-        every arm, and a bool is true if it is in every arm.
+        every arm, a bool is true if it is in every arm, and anything else is the last arm's.
         """
         places: Writes = {}
         for _, writes in arms:
@@ -80,8 +80,10 @@ class Trail:
         if isinstance(first, dict):
             keys = dict.fromkeys(key for _, each in options for key in each)
             return {k: self._join([(c, each.get(k, NONE)) for c, each in options]) for k in keys}
-        if not isinstance(first, list | tuple):
+        if isinstance(first, bool):
             return all(value for _, value in options)
+        if type(first) not in (list, tuple):
+            return next((value for _, value in reversed(options) if value is not before), before)
         same_places = all(len(items) == len(before) for _, items in options)
         if same_places and all(isinstance(item, Value) for item in first):
             return type(first)(

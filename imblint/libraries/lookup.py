@@ -55,6 +55,7 @@ def attribute_row(type_name: str, name: str) -> Row | None:
     return load(table).attributes.get(section, {}).get(name)
 
 
+@cache
 def named(table: str, group: str, name: str) -> dict[str, Any]:
     """What a string means to a library, such as `scoring="f1"`; empty if it is not listed."""
     rows = load(table).names[group]

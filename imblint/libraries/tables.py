@@ -28,6 +28,8 @@ class Header:
     """It neither trains nor scores out of sight, and its `f(x)` means `x.f()`."""
     guessed: str | None = None
     """The type that data of unknown type may have in a file that imports this library."""
+    framework: str | None = None
+    """The library that its networks are built on."""
     conventional: dict[str, str] | None = None
     """What a name such as `np` means where nothing defines it."""
     known_by_name: bool = False

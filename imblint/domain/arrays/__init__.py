@@ -1,0 +1,1 @@
+"""What any array can do, whatever its library: indexing, arithmetic, joining and counting."""

@@ -1,0 +1,271 @@
+"""Symbolic counts and weights: per class or per example, rising or falling with frequency."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays.coercion import seen_data
+from imblint.domain.run import Run
+from imblint.domain.values import (
+    CLASSES,
+    EACH,
+    INDICES,
+    MAJOR,
+    MINOR,
+    OTHER_CLASS,
+    Amount,
+    Data,
+    meaning,
+)
+from imblint.facts.counts import label_of
+from imblint.facts.rows import ClassPick, Draw, Labels, Rebalance
+from imblint.flow.operators import fold
+from imblint.flow.values import Const, Dict, Either, Seq, Slice, Unknown, Value, constant, number
+
+_BREADTH = ["one", "each", "class", "unknown", "example"]
+_SMALLEST_COUNT = 20
+"""A list of whole numbers that reaches this is counts, if the code divides by it."""
+
+
+def class_counts(labels: Labels, by_size: bool = False) -> Amount:
+    return Amount("class", {EACH: 1}, labels, share=1, by_size=by_size)
+
+
+def count_of(labels: Labels, label: str | None) -> Amount:
+    if label is None:
+        return Amount("one", None, labels)
+    return Amount("each" if label == EACH else "one", {label: 1}, labels, share=1)
+
+
+def size_of(data: Data) -> Amount:
+    if data.role is CLASSES:
+        return Amount("one", {})
+    for event in reversed(data.rows.history):
+        if isinstance(event, ClassPick):
+            labels = Labels(data.rows, event.labels.column)
+            return changed(count_of(labels, event.label), rows=data.rows)
+        if isinstance(event, Draw | Rebalance):
+            break
+    return Amount("one", {}, data.labels, data.rows, share=1)
+
+
+def as_amount(run: Run, value: Value | None) -> Amount | None:
+    """Numbers or symbolic counts, also gathered in a list or dict."""
+    known = meaning(value)
+    if isinstance(known, Amount):
+        return known
+    if isinstance(known, Either):
+        found = [a for _, option in run.flow.options(known) if (a := as_amount(run, option))]
+        for lost in found[1:]:
+            run.escape(lost)
+        return found[0] if found else None
+    if isinstance(known, Dict):
+        entries = {label_of(key): item for key, item in known.entries.items()}
+        loose = [item for _, item in known.others]
+    elif isinstance(known, Seq):
+        entries = {str(i): item for i, item in enumerate(known.items)} if known.exact else {}
+        loose = [] if known.exact else known.items
+    else:
+        return None
+    numbers = {label: n for label, item in entries.items() if (n := number(item)) is not None}
+    if numbers and len(numbers) == len(entries) and not loose:
+        counts = tuple(numbers.values()) if _are_counts(numbers) else ()
+        return Amount("class", None, numbers=numbers, literal_counts=counts)
+    inner = [a for item in (*entries.values(), *loose) if (a := _shallow(run, item))]
+    if not inner:
+        return None
+    lead = max(inner, key=lambda amount: _BREADTH.index(amount.shape))
+    if len(entries) == 1 and not loose:
+        return lead
+    if loose or lead.shape not in ("one", "each"):
+        shape = {"each": "class", "one": "unknown"}.get(lead.shape, lead.shape)
+        return changed(lead, shape=shape, powers=lead.powers if lead.shape != "one" else None)
+    slope = _slope({label: _shallow(run, item) for label, item in entries.items()})
+    powers = {EACH: slope} if slope else None
+    return Amount("class", powers, lead.labels, source=lead.source, by_size=lead.by_size)
+
+
+def _shallow(run: Run, value: Value) -> Amount | None:
+    return None if isinstance(value, Seq | Dict) else as_amount(run, value)
+
+
+def _slope(weights: dict[str, Amount | None]) -> float | None:
+    """Whether each class's weight rises with its own count, compared with the others' weights."""
+    powers = {label: amount.powers if amount else {} for label, amount in weights.items()}
+    known = {label: p for label, p in powers.items() if p is not None}
+    if len(known) < len(powers):
+        return None
+    if set(known) == {"0", "1"}:
+        ratio = product(known["1"], known["0"], -1)
+        return positive_slope(ratio)
+    slopes = {p.get(label, 0) > 0 for label, p in known.items() if p.get(label)}
+    return None if len(slopes) != 1 else 1 if slopes.pop() else -1
+
+
+def positive_slope(powers: dict[str, float] | None) -> float | None:
+    """The same for one number that weights class 1 against class 0."""
+    if not powers or not set(powers) <= set(OTHER_CLASS):
+        return None
+    own = powers.get("1", 0) + powers.get(MINOR, 0)
+    return own - powers.get("0", 0) - powers.get(MAJOR, 0) or None
+
+
+def product(left: dict[str, float], right: dict[str, float], power: float) -> dict[str, float]:
+    result = dict(left)
+    for label, exponent in right.items():
+        result[label] = result.get(label, 0) + power * exponent
+    return {label: exponent for label, exponent in result.items() if exponent}
+
+
+def raised(amount: Amount, power: float | None) -> Amount:
+    if amount.powers is None or power is None:
+        return changed(amount, powers=None, share=None)
+    return changed(amount, powers=product({}, amount.powers, power), share=None)
+
+
+def _complement(amount: Amount) -> Amount:
+    """`total - count`, or `1 - share`."""
+    if amount.powers and len(amount.powers) == 1:
+        ((label, power),) = amount.powers.items()
+        if power == 1 and label in OTHER_CLASS:
+            return changed(amount, powers={OTHER_CLASS[label]: 1})
+    return raised(amount, -1)
+
+
+def arithmetic(op: str, left: Value, right: Value) -> Amount:
+    """At least one side is an Amount."""
+    a, b = (side if isinstance(side, Amount) else None for side in (left, right))
+    known = [amount for amount in (a, b) if amount]
+    lead = max(known, key=lambda amount: (_BREADTH.index(amount.shape), bool(amount.powers)))
+    result = changed(
+        lead,
+        powers=_powers(op, a, b, number(left), number(right)),
+        share=_share(op, a, b, number(left), number(right)),
+        numbers=_numbers(op, left, right),
+        labels=lead.labels or next((x.labels for x in known if x.labels), None),
+        source=next((x.source for x in known if x.source), None),
+    )
+    if op == "/" and b and b.literal_counts and not (a and a.numbers):
+        result.powers, result.inverts_counts = {EACH: -1}, True
+    return result
+
+
+def _are_counts(numbers: dict[str, float]) -> bool:
+    values = numbers.values()
+    return len(values) > 1 and max(values) >= _SMALLEST_COUNT and all(v % 1 == 0 for v in values)
+
+
+def _powers(
+    op: str, a: Amount | None, b: Amount | None, left: float | None, right: float | None
+) -> dict[str, float] | None:
+    p, q = (amount.powers if amount else {} for amount in (a, b))
+    if p is None or q is None:
+        return None
+    if op in ("*", "/", "//"):
+        return product(p, q, 1 if op == "*" else -1)
+    if op == "**":
+        if a and not b:
+            return raised(a, right).powers
+        return None if a or not b else raised(b, 1 if (left or 0) > 1 else -1).powers
+    if op == "-" and b and not p:
+        return _complement(b).powers
+    if op in ("+", "-") and not (p and q):
+        return p or q
+    if op == "-" and set(p) != set(q):
+        return {"<gap>": 1}
+    return {} if op == "+" and EACH not in p and p != q else None
+
+
+def _share(
+    op: str, a: Amount | None, b: Amount | None, left: float | None, right: float | None
+) -> float | None:
+    share, factor = (a.share, right) if a else (b.share if b else None, left)
+    if op == "-" and a and b:
+        return 1 if b.powers and a.share == b.share == 1 else None
+    if share is None or not factor or op not in ("*", "/", "//") or (op != "*" and not a):
+        return None
+    return share * factor if op == "*" else share / factor
+
+
+def _numbers(op: str, left: Value, right: Value) -> dict[str, float] | None:
+    sides = [side.numbers if isinstance(side, Amount) else number(side) for side in (left, right)]
+    labels = next((side for side in sides if isinstance(side, dict)), None)
+    if labels is None or None in sides:
+        return None
+    results = {
+        label: fold(op, *(side.get(label) if isinstance(side, dict) else side for side in sides))
+        for label in labels
+    }
+    return None if None in results.values() else results
+
+
+def _one(amount: Amount, label: str) -> Value:
+    if amount.numbers and label in amount.numbers and not amount.powers:
+        return Const(amount.numbers[label])
+    powers = amount.powers
+    if powers and EACH in powers:
+        powers = {label: powers[EACH]}
+    return changed(amount, shape="one", powers=powers, numbers=None, by_size=False)
+
+
+def item(run: Run, amount: Amount, index: Value) -> Value:
+    """`counts[1]` is one number, and `weights[y]` has one for each example."""
+    by = meaning(index)
+    if amount.shape == "example" and amount.rows and isinstance(by, Data):
+        added = by.rows.beyond(amount.rows)
+        return changed(amount, rows=amount.rows.then(*added))
+    if amount.shape == "example":
+        return amount if isinstance(by, Const) else changed(amount, rows=None)
+    if amount.shape != "class" and not isinstance(by, Data):
+        return amount
+    key = constant(index)
+    if key is not None:
+        if amount.by_size and amount.positional:
+            return _one(amount, MAJOR if key == 0 else MINOR)
+        return _one(amount, label_of(key))
+    if isinstance(by, Data) and by.role is CLASSES:
+        return changed(amount, shape="each" if by.single else "class", by_size=False)
+    if isinstance(by, Data | Seq) and (data := seen_data(run, by)) and data.role is not INDICES:
+        return changed(amount, shape="example", rows=data.rows, labels=amount.labels or data.labels)
+    return some_classes(run, amount) if isinstance(by, Slice) else changed(amount, shape="unknown")
+
+
+def some_classes(run: Run, amount: Amount) -> Amount:
+    """What is printed of these counts leaves classes out, so it is no evidence."""
+    for counts in run.facts.counted if amount.counted_at else ():
+        if amount.counted_at and counts.site.node is amount.counted_at.node:
+            counts.labels = None
+    return amount
+
+
+def element(amount: Amount) -> Value:
+    return changed(amount, shape="each") if amount.shape == "class" else amount
+
+
+def unpack(amount: Amount, count: int) -> list[Value]:
+    if amount.shape != "class":
+        return [amount] * count
+    if amount.by_size:
+        return [_one(amount, MAJOR if i == 0 else MINOR) for i in range(count)]
+    return [_one(amount, str(i)) for i in range(count)]
+
+
+def stored(amount: Amount, index: Value | None) -> Amount:
+    """The array that results from filling one in with this amount."""
+    if amount.shape == "example":
+        return amount if isinstance(index, Unknown) else changed(amount, rows=None)
+    by_class = isinstance(index, Data) and index.role is CLASSES and amount.shape == "each"
+    powers = amount.powers if amount.shape != "one" else None
+    return changed(amount, shape="class" if by_class else "unknown", powers=powers, numbers=None)
+
+
+def is_scalar(value: Value | None) -> bool:
+    return isinstance(value, Const | Unknown) or (
+        isinstance(value, Amount) and value.shape in ("one", "each")
+    )
+
+
+def positions_in(size: Value | None) -> Data | None:
+    """`range(len(X))`."""
+    if isinstance(size, Amount) and size.rows and size.share == 1:
+        return Data(size.rows, role=INDICES)
+    return None

@@ -1,0 +1,301 @@
+"""Operators on data: masks, hits, thresholds, probabilities and losses."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays import amounts, manual_scores, sampling
+from imblint.domain.arrays.coercion import as_data, mask_of, opposite, seen_data
+from imblint.domain.arrays.indexing import label_in
+from imblint.domain.arrays.joining import stack
+from imblint.domain.arrays.weights import weightings
+from imblint.domain.run import Run
+from imblint.domain.values import (
+    CLASSES,
+    INDICES,
+    NOISE,
+    Among,
+    Amount,
+    Cutoff,
+    Data,
+    Hits,
+    Loss,
+    LossForm,
+    Mask,
+    Measure,
+    RandomMask,
+    meaning,
+)
+from imblint.facts.counts import Counts, label_of
+from imblint.facts.events import FocalFactor, Prediction, ProbabilityUse
+from imblint.facts.rows import Origin, Rows, Split
+from imblint.flow.values import Const, Seq, Test, Unknown, Value, constant, number
+from imblint.syntax import nodes as n
+
+_ORDERING = {"<", "<=", ">", ">="}
+_ARITHMETIC = {"+", "-", "*", "/", "//", "**"}
+_FOCAL_STEPS: dict[tuple[str, LossForm], LossForm] = {
+    ("-", "entropy"): "negated",
+    ("exp", "negated"): "p_t",
+}
+
+
+def unary(run: Run, op: str, value: Value) -> Value | None:
+    known = meaning(value)
+    if isinstance(known, Amount):
+        # `-log(share)` inverts; any other minus only turns a log-likelihood into a loss.
+        return amounts.raised(known, -1) if known.softened else known
+    if not isinstance(known, Data):
+        return None
+    role = known.role
+    if isinstance(role, Loss):
+        return changed(known, role=changed(role, form=_FOCAL_STEPS.get((op, role.form), "derived")))
+    if op == "~" and isinstance(role, Mask):
+        return changed(known, role=Mask(role.labels, role.label and opposite(role.label)))
+    if op == "~" and isinstance(role, RandomMask):
+        role.split.complete = True
+        return changed(known, role=RandomMask(role.split, not role.held_out))
+    if op == "~" and isinstance(role, Among):
+        return changed(known, role=Among([*role.parts[:-1], role.parts[-1].other]))
+    if op == "~" and role is None:
+        return mask_of(known, "0")
+    return known if op == "~" else known.recoded()
+
+
+def binary(run: Run, op: str, left: Value, right: Value, node: n.Expr) -> Value | None:
+    a, b = meaning(left), meaning(right)
+    assert a and b
+    if isinstance(a, Seq) or isinstance(b, Seq):
+        if result := _on_lists(run, op, a, b, node):
+            return result
+        a, b = (amounts.as_amount(run, v) or seen_data(run, v) or v for v in (a, b))
+    if isinstance(a, Data) or isinstance(b, Data):
+        a, b = (as_data(run, v) if isinstance(v, Test) else v for v in (a, b))
+        if op in ("==", "!="):
+            return _equality(run, op, a, b, node)
+        if op in _ORDERING:
+            return _ordering(run, a, b, left, right, node)
+        if op in ("in", "not in", "is", "is not"):
+            return None
+        return _on_data(run, op, a, b, node)
+    if (isinstance(a, Amount) or isinstance(b, Amount)) and op in _ARITHMETIC:
+        result = amounts.arithmetic(op, a, b)
+        if op == "/" and result.inverts_counts:
+            run.facts.stated_counts.append((run.flow.site(node), result.literal_counts))
+        return changed(result, made_at=run.flow.site(node))
+    return None
+
+
+def _on_lists(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value | None:
+    """`[rare] * 10 + common`, or `[0] * 900`."""
+    sequence, other = (a, b) if isinstance(a, Seq) else (b, a)
+    assert isinstance(sequence, Seq)
+    data = seen_data(run, sequence)
+    if op == "*" and not isinstance(other, Data):
+        if data:
+            more = sampling.repeated(data, run.flow.site(node))
+            return run.flow.sequence([more], exact=more is not data)
+        label, count = constant(sequence.items[0]) if sequence.items else None, number(other)
+        if label is not None and len(sequence.items) == 1 and count:
+            return constant_labels(label, count)
+        return run.flow.sequence(list(sequence.items), exact=False)
+    if op == "+" and isinstance(other, Data) and (data or not sequence.items):
+        return stack(run, [other, data], run.flow.site(node)) if data else other
+    return None
+
+
+def constant_labels(label: object, count: float) -> Data:
+    return Data(Rows(Origin(counts=Counts((label_of(label),), (count,)))))
+
+
+def joined_literals(pieces: list[Data]) -> Data | None:
+    """`[0] * 900 + [1] * 100` states its own counts."""
+    stated = [d.rows.origin.counts for d in pieces if not d.role and not d.rows.origin.site]
+    if len(stated) < len(pieces) or not all(stated) or any(d.column.coding for d in pieces):
+        return None
+    totals: dict[str, float] = {}
+    for counts in filter(None, stated):
+        for label, count in zip(counts.labels, counts.values, strict=True):
+            totals[label] = totals.get(label, 0) + count
+    return Data(Rows(Origin(counts=Counts(tuple(totals), tuple(totals.values())))))
+
+
+def _equality(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value | None:
+    """`y == 1` is a mask, and `predicted == y` gives hits."""
+    if not isinstance(a, Data) or (isinstance(b, Data) and (b.prediction or a.role is CLASSES)):
+        a, b = b, a
+    if not isinstance(a, Data):
+        a = as_data(run, a)
+    if isinstance(a.role, Measure):
+        return a
+    if prediction := a.prediction:
+        names_class = isinstance(b, Const) or (isinstance(b, Data) and b.role is CLASSES)
+        looped = isinstance(b, Unknown) and b in run.flow.open_loops and b.key is None
+        if names_class or looped:
+            return a
+        if isinstance(b, Amount) and b.powers == {}:
+            return None  # a count of predictions beside the number of rows
+        truth = as_data(run, b)
+        if truth.prediction or not (
+            prediction.hardened or prediction.level in ("labels", "unknown")
+        ):
+            return a.recoded()
+        paired = truth.single or truth.rows.related(a.rows) or isinstance(b, Data)
+        return Data(a.rows, role=Hits(run.flow.site(node), prediction, truth.labels, paired))
+    if isinstance(a.role, Hits):
+        return a
+    label = label_in(b)
+    return mask_of(a, label if op == "==" or label is None else opposite(label))
+
+
+def _ordering(
+    run: Run, a: Value, b: Value, left: Value, right: Value, node: n.Expr
+) -> Value | None:
+    """`scores > t`, `f1 > best` or `np.random.rand(n) < 0.8`."""
+    for data, other in ((a, right), (b, left)):
+        if isinstance(data, Data) and data.prediction:
+            return manual_scores.thresholded(run, data, other, node)
+    data = max((v for v in (a, b) if isinstance(v, Data)), key=_rank)
+    if isinstance(data.role, Measure | Hits):
+        compared = manual_scores.count_hits(run, data)
+        # `best["f1"]` is a constant on the first pass, but no fixed limit.
+        stored = isinstance(node, n.Binary) and n.Subscript in (type(node.left), type(node.right))
+        fixed = not stored and Const in (type(a), type(b))
+        if isinstance(compared.role, Measure) and fixed:
+            return changed(compared, role=changed(compared.role, against_limit=True))
+        return changed(compared)
+    if data.role is NOISE:
+        split = Split(run.flow.site(node), "a random mask", [], complete=False)
+        run.facts.splits.append(split)
+        return changed(data, role=RandomMask(split, (number(b) or 1) < 0.5))
+    return None if isinstance(data.role, Loss) else mask_of(data, None)
+
+
+def _rank(data: Data) -> tuple[int, int]:
+    """Of two operands, the result takes after the one that ranks higher."""
+    role = data.role
+    if isinstance(role, Loss):
+        return 6, bool(role.weightings) + bool(role.prediction)
+    if isinstance(role, Measure):
+        return 4, bool(role.sweep)
+    order = {Hits: 5, Prediction: 3, Cutoff: 2}
+    return order.get(type(role), 0 if role is NOISE else 1), len(data.rows.course)
+
+
+def _on_data(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value:
+    if op == "+" and isinstance(a, Unknown) and isinstance(b, Data) and b.role is NOISE:
+        a = as_data(run, a)
+    data = max((v for v in (a, b) if isinstance(v, Data)), key=_rank)
+    other = b if data is a else a
+    if isinstance(other, Amount):
+        run.escape(other)
+    if isinstance(other, Data):
+        counts = op in ("&", "*", "and", "|") or (op in "+-" and not isinstance(data.role, Hits))
+        if counts and (counted := manual_scores.combined(run, data, other, node)):
+            return counted
+        if op == "+" and (literal := joined_literals([data, other])):
+            return literal
+    if isinstance(data.role, Loss):
+        return _on_loss(run, op, data, other, data is a, node)
+    if data.prediction:
+        return _on_prediction(run, op, data, other, data is a, node)
+    if isinstance(data.role, Hits | Measure | Cutoff):
+        return manual_scores.count_hits(run, data)
+    if isinstance(other, Amount) and other.powers and not data.role and op in "*/":
+        return changed(other, shape="unknown", powers=None)
+    if isinstance(other, Data) and other.role is NOISE and op in "+-*":
+        return changed(data, augmented=run.flow.site(node))
+    if op == "+" and isinstance(other, Data) and _are_lists(data, other):
+        return stack(run, [data, other], run.flow.site(node), copies=False)
+    if op in "&|" and isinstance(other, Data):
+        return _on_masks(op, data, other)
+    if data.role is NOISE:
+        return data
+    if op == "/" and number(other) == 255:
+        return changed(data, content="pixels")
+    if isinstance(other, Const) and op in "+-*/" and not data.role:
+        return data.relabelled()
+    return changed(data.recoded(), content=data.content)
+
+
+def _are_lists(one: Data, other: Data) -> bool:
+    """Adding different rows of one table can only be list concatenation."""
+    if one.role is INDICES and other.role is INDICES:
+        return True
+    return one.rows.related(other.rows) and one.rows.course != other.rows.course
+
+
+def _on_masks(op: str, one: Data, other: Data) -> Data:
+    masks = [d for d in (one, other) if isinstance(d.role, Mask) and d.role.label]
+    return masks[0] if op == "&" and len(masks) == 1 else mask_of(one, None)
+
+
+def _on_loss(run: Run, op: str, data: Data, other: Value, first: bool, node: n.Expr) -> Data:
+    """`(1 - torch.exp(-entropy)) ** gamma * entropy`, or `loss * weights[y]`."""
+    loss = data.role
+    assert isinstance(loss, Loss)
+    changes: dict[str, object] = {"form": "derived"}
+    if op == "-" and not first and number(other) == 1 and loss.form == "p_t":
+        changes["form"] = "complement"
+    elif op == "*" and number(other) == -1 and loss.form == "entropy":
+        changes["form"] = "negated"
+    elif op == "**" and first and loss.form == "complement" and constant(other) != 0:
+        changes["focal"] = site = run.flow.site(node)
+        run.facts.focal_factors.append(FocalFactor(site, loss.site, loss.reduced, loss.weighted))
+    elif op == "**" and first and isinstance(other, Unknown) and loss.form == "complement":
+        run.facts.focal_factors.append(
+            FocalFactor(run.flow.site(node), loss.site, loss.reduced, loss.weighted)
+        )
+    elif op == "*" and isinstance(other, Amount) and not amounts.is_scalar(other):
+        added = weightings(run, run.flow.site(node), "weights", other)
+        changes["weightings"] = (*loss.weightings, *added)
+    elif isinstance(other, Data) and isinstance(other.role, Loss):
+        changes["weightings"] = tuple(dict.fromkeys(loss.weightings + other.role.weightings))
+        changes["focal"] = loss.focal or other.role.focal
+        changes["classifies"] = loss.classifies or other.role.classifies
+    return changed(data, role=changed(loss, **changes))
+
+
+def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, node: n.Expr) -> Data:
+    """`p * 100`, `(p1 + p2) / 2` or `p * df["cost"]`: is it still a probability?"""
+    prediction = data.prediction
+    assert prediction
+    level, factor = prediction.level, number(other)
+    if level == "labels":
+        recodes = isinstance(other, Const) and op != "/" and isinstance(other.value, int)
+        return data if recodes else data.at("derived")  # else votes are being averaged
+    if op == "-" and not first and factor == 1:
+        return data.at(level, complement=True)
+    if prediction.model.is_network:
+        by_class = isinstance(other, Amount) and not amounts.is_scalar(other)
+        weighted = op == "*" and by_class and level != "probability"
+        if weighted or (op == "**" and first and prediction.complement and factor != 0):
+            site = run.flow.site(node)
+            loss = changed(data, role=Loss(site, prediction, focal=None if weighted else site))
+            return _on_loss(run, op, loss, other, first, node)
+    if level in ("raw", "unknown") and op in "+/*" and not isinstance(other, Data):
+        return data
+    if level == "error" and op == "**" and factor == 2:
+        return data.at("squared error")
+    if level == "probability" and op == "-" and isinstance(other, Data) and not other.prediction:
+        return data.at("error")
+    if level not in ("probability", "scaled", "total"):
+        return data.at("derived")
+    peer = other.prediction if isinstance(other, Data) else None
+    if op == "*" and factor == 100:
+        return data.at(level, percent=True)
+    averages = (op == "+" and (peer or not isinstance(other, Const))) or (
+        op == "/"
+        and first
+        and not peer
+        and (factor or (isinstance(other, Amount) and not other.powers))
+    )
+    if averages or (op == "-" and not first and factor == 100):
+        return data
+    if op != "*" or peer:
+        return data.at("derived")
+    priced = isinstance(other, Data) and isinstance(other.column.name, str) and not other.role
+    if priced and level == "probability" and not prediction.model.is_network:
+        site = run.flow.site(node)
+        use = ProbabilityUse(site, prediction, data.rows, "turned into an expected cost")
+        run.facts.probability_uses.append(use)
+    return data.at("total" if level == "total" else "scaled")

@@ -1,0 +1,176 @@
+"""See any value as data, and follow data through calls that the tables do not know."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal
+
+from imblint.core.record import changed
+from imblint.domain.arrays import joining
+from imblint.domain.run import Run
+from imblint.domain.values import OPAQUE, OTHER_CLASS, Amount, Data, Mask, meaning
+from imblint.facts.counts import label_of
+from imblint.facts.rows import Column, Filter, Origin, Rows
+from imblint.flow.conditions import FALLBACK, TRUTHY
+from imblint.flow.values import (
+    Dict,
+    Either,
+    Instance,
+    Seq,
+    Test,
+    Unknown,
+    Value,
+    contents,
+    is_none,
+    member,
+)
+from imblint.libraries import named
+
+
+def fresh(unseen: bool = False) -> Data:
+    return Data(Rows(Origin(unseen=unseen)))
+
+
+def opposite(label: str) -> str:
+    if label.startswith("not "):
+        return label[4:]
+    return OTHER_CLASS.get(label, f"not {label}")
+
+
+def mask_of(data: Data, label: str | None) -> Data:
+    return changed(data.recoded(), role=Mask(data.labels, label))
+
+
+def seen_data(run: Run, value: Value | None) -> Data | None:
+    """`value` as data if it is known to hold some."""
+    value = meaning(value)
+    if isinstance(value, Data):
+        return value
+    if isinstance(value, Either):
+        found = [d for _, option in run.flow.options(value) if (d := seen_data(run, option))]
+        return _most_eventful(run, found)
+    if isinstance(value, Seq | Dict):
+        pieces = list(_pieces(run, value))
+        return joining.gather(run, value, pieces) if pieces else None
+    if isinstance(value, Instance) and is_data_set(value):
+        return as_data(run, value)
+    return None
+
+
+def _most_eventful(run: Run, options: list[Data]) -> Data | None:
+    """One option stands for all. The remedies that only the others went through count as lost."""
+    if not options:
+        return None
+    chosen = max(options, key=lambda data: len(data.rows.course))
+    for data in options:
+        if data is not chosen and (lost := data.rows.beyond(chosen.rows)):
+            run.escape(Data(Rows(data.rows.origin, tuple(lost))))
+    return joining.stand_in(chosen, options)
+
+
+def _pieces(run: Run, container: Seq | Dict, depth: int = 3) -> Iterator[Data]:
+    for item in dict.fromkeys(
+        container.items if isinstance(container, Seq) else container.values()
+    ):
+        known = meaning(item)
+        if isinstance(known, Either):
+            inner = [meaning(option) for option in contents(known, depth)]
+            known = _most_eventful(run, [data for data in inner if isinstance(data, Data)])
+        if isinstance(known, Data):
+            yield known
+        elif isinstance(known, Seq | Dict) and depth:
+            parts = list(_pieces(run, known, depth - 1))
+            is_record = (
+                isinstance(known, Seq) and known.exact and len(parts) == len(known.items) > 1
+            )
+            if is_record and not any(part.role or part.augmented for part in parts):
+                yield changed(joining.side_by_side(parts), members=tuple(parts))
+            else:
+                yield from parts
+
+
+def bases_of(instance: Instance, kind: Literal["data", "network"]) -> list[str]:
+    bases = instance.cls.library_bases()
+    return [b for b in bases if named("models", "base", b.rpartition(".")[2]).get("of") == kind]
+
+
+def is_data_set(instance: Instance) -> bool:
+    return bool(instance.cls.find("__getitem__") or bases_of(instance, "data"))
+
+
+def as_data(run: Run, value: Value | None) -> Data:
+    """`value` as data. An unknown value becomes a source of rows, the same one each time."""
+    if isinstance(value, Instance):
+        if not isinstance(value.meaning, Data):
+            value.meaning = _held_by(run, value)
+        return value.meaning
+    if data := seen_data(run, value):
+        return data
+    if isinstance(value, Test) and value.key is not FALLBACK:
+        label = "1" if value.key is TRUTHY else label_of(value.key)
+        return mask_of(as_data(run, value.subject), label if value.holds else opposite(label))
+    if isinstance(value, Unknown) and value.meaning is None:
+        value.meaning = data = _from_unknown(run, value)
+        return data
+    if isinstance(value, Seq):
+        if not isinstance(value.meaning, Data):
+            inner = next((item for item in value.items if isinstance(item, Unknown)), None)
+            value.meaning = as_data(run, inner) if inner else fresh()
+        return value.meaning
+    if isinstance(value, Either):
+        # None of them is known to be data, so they all become one source of rows.
+        options = [as_data(run, v) for _, v in run.flow.options(value) if not is_none(v)]
+        for other in options[1:]:
+            other.rows.origin.link(options[0].rows.origin)
+        return _most_eventful(run, options) or fresh(unseen=True)
+    if isinstance(value, Amount) and value.rows:
+        return Data(value.rows)
+    return fresh(unseen=True)
+
+
+def _from_unknown(run: Run, value: Unknown) -> Data:
+    parent = value.parent
+    if isinstance(parent, Unknown) and value.key is ...:
+        return changed(as_data(run, parent), single=True)
+    data = fresh(unseen=not value.is_input and value not in run.loaded)
+    if isinstance(parent, Unknown) and value.key is not None:
+        # It may be a frame's column or an archive's array, so it is related but not the same.
+        whole = as_data(run, parent) if parent.meaning is None else parent.meaning
+        if isinstance(whole, Data):
+            data.rows.origin.link(whole.rows.origin)
+            data.rows.origin.unseen = whole.rows.origin.unseen
+            if parent.is_input and isinstance(value.key, str):
+                data.column = Column(value.key)
+    return data
+
+
+def _held_by(run: Run, instance: Instance) -> Data:
+    """The rows that a data set object was given or loaded."""
+    instance.meaning = fresh()  # so that an object that holds itself ends the search
+    values = [*instance.arguments, *instance.attributes.values()]
+    found = (seen_data(run, value) for value in values)
+    held = [data for data in found if data and not joining.is_each_class(data.rows)]
+    if not held:
+        return instance.meaning
+    rows = joining.one_set(held, nested=True)
+    if rows is None:
+        for data in held:
+            run.escape(data)
+        return fresh(unseen=True)
+    for data in held:
+        data.rows.origin.link(rows.origin)
+    return Data(rows)
+
+
+def through_unknown(run: Run, values: list[Value]) -> Value:
+    """Rows keep their history through an unseen call that takes just one set of them."""
+    given = [data for value in values if (data := seen_data(run, value))]
+    rows = joining.one_set(given) if given else None
+    if rows is None:
+        result = member(Unknown(), None)
+        if not given:
+            run.loaded.add(result)
+        return result
+    augmented = next((data.augmented for data in given if data.augmented), None)
+    column = Column(given[0].column.name if len(given) == 1 else None, object(), True)
+    return Data(rows.then(Filter()), column, OPAQUE, augmented=augmented, single=given[0].single)

@@ -1,0 +1,300 @@
+"""Subscripts, loops and unpacking on data."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays import amounts, manual_scores, sampling
+from imblint.domain.arrays.coercion import as_data, seen_data
+from imblint.domain.run import Run
+from imblint.domain.values import (
+    BATCHES,
+    CLASSES,
+    EACH,
+    INDICES,
+    OPAQUE,
+    Among,
+    Amount,
+    Data,
+    Groups,
+    Hits,
+    Mask,
+    Measure,
+    RandomMask,
+    meaning,
+)
+from imblint.facts.counts import label_of
+from imblint.facts.events import Prediction
+from imblint.facts.rows import SEVERAL_COLUMNS, ClassPick, Column, Content, Filter, Part, Rows
+from imblint.flow.values import (
+    NONE,
+    Const,
+    Dict,
+    Either,
+    Instance,
+    Seq,
+    Slice,
+    Test,
+    Text,
+    Unknown,
+    Value,
+    constant,
+    member,
+)
+from imblint.syntax import nodes as n
+
+
+def column_of(run: Run, frame: Data, key: object) -> Value:
+    """`df["y"]`: what the code assigned to that column, or else the file's own."""
+
+    def read(value: Value) -> Value:
+        known = meaning(value)
+        if known is NONE:  # this branch did not assign it
+            return _loaded_column(frame, key)
+        if isinstance(known, Amount):
+            return changed(known, rows=frame.rows) if known.shape == "example" else known
+        if not isinstance(known, Data):
+            return Data(frame.rows, Column(str(key), known))
+        has_name = known.column.name is not None or frame.members
+        column = known.column if has_name else Column(str(key), known)
+        return changed(known, rows=frame.rows, column=column, single=frame.single)
+
+    return run.flow.each((frame.columns or {}).get(key, NONE), read)
+
+
+def _loaded_column(frame: Data, key: object) -> Data:
+    if frame.role and frame.role is not OPAQUE:
+        return frame
+    content: Content | None = "token ids" if key == "input_ids" else frame.content
+    found = Data(frame.rows, frame.column, content=content, single=frame.single)
+    if frame.base is None and not frame.rows.origin.balance:
+        found.column = Column(key if isinstance(key, str | int) else None)
+        found.augmented = frame.augmented
+    return found
+
+
+def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
+    known, by = meaning(value), meaning(index)
+    if isinstance(value, Seq) and value.kind == "shape":
+        return member(Unknown(), None)
+    if isinstance(by, Data) and isinstance(by.role, Measure) and by.role.sweep:
+        return manual_scores.pick(run, value, by.role.sweep, node)
+    if isinstance(by, Seq) and by.kind == "tuple" and by.items:
+        manual_scores.note_indexing(run, by.items, node)
+        return _two_dimensional(run, value, by, node)
+    if isinstance(known, Amount):
+        return amounts.item(run, known, index)
+    if isinstance(known, Seq) and isinstance(by, Slice) and not known.exact:
+        examples = seen_data(run, known)
+        if examples and not examples.role and examples.rows.course:
+            return run.flow.sequence([select(run, examples, by, node)], exact=False)
+    if isinstance(known, Seq | Dict) and isinstance(by, Data):
+        if (amount := amounts.as_amount(run, known)) and by.role is not INDICES:
+            return amounts.item(run, amount, index)
+        if isinstance(known, Dict) or by.role not in (INDICES, None) or not by.rows.course:
+            return _looked_up(known, by)
+    elif not isinstance(known, Data):
+        selects = isinstance(by, Data | Test) or (isinstance(by, Slice) and known is value)
+        if not (selects and isinstance(known, Unknown | Instance)):
+            return None
+    return select(run, as_data(run, value), index, node)
+
+
+def _looked_up(table: Seq | Dict, by: Data) -> Value | None:
+    """A table of names indexed by labels gives the same classes."""
+    values = table.items if isinstance(table, Seq) else table.values()
+    if by.role is not CLASSES and values and all(isinstance(value, Const) for value in values):
+        return by.relabelled()
+    return None
+
+
+def _two_dimensional(run: Run, value: Value, index: Seq, node: n.Expr) -> Value | None:
+    known = meaning(value)
+    if isinstance(known, Amount):
+        return known
+    if not isinstance(known, Data | Unknown):
+        return None
+    data = as_data(run, value)
+    rows, last = index.items[0], index.items[-1]
+    chosen = select(run, data, rows, node)
+    if not isinstance(chosen, Data) or len(index.items) == 1:
+        return chosen
+    if isinstance(last, Test) and last.holds and isinstance(last.key, str):
+        return column_of(run, chosen, last.key)  # `frame.columns == name`
+    key = _only_position(last) if isinstance(last, Slice) else constant(last)
+    if isinstance(key, str) or (isinstance(last, Seq) and last.items and last.exact):
+        return select(run, chosen, last, node)
+    if isinstance(key, int) and not chosen.role and chosen.column.name is None:
+        return changed(chosen, column=Column(key, None if data.as_loaded else object()))
+    if any(isinstance(i, Slice) and constant(i.step) == -1 for i in index.items[1:]):
+        return changed(chosen, augmented=run.flow.site(node))
+    return changed(chosen, as_loaded=False)
+
+
+def _only_position(columns: Slice) -> int | None:
+    lower, upper = constant(columns.lower), constant(columns.upper)
+    if lower == -1 and columns.upper is None:
+        return -1
+    return lower if isinstance(lower, int) and upper == lower + 1 else None
+
+
+def select(run: Run, data: Data, index: Value, node: n.Expr) -> Value:
+    """`data[index]`."""
+    if isinstance(index, Slice):
+        return sampling.sliced(run, data, index, run.flow.site(node))
+    key = constant(index)
+    if isinstance(key, str):
+        return column_of(run, data, key)
+    if isinstance(key, int):
+        if data.members:
+            return _member(data, data.members[key % len(data.members)])
+        if data.columns and key in data.columns:
+            return column_of(run, data, key)
+        return changed(data, single=data.role is not INDICES and data.base is None)
+    if isinstance(index, Seq) and all(isinstance(i, Const | Text) for i in index.items):
+        names = [constant(i) for i in index.items]
+        if len(names) == 1 and isinstance(names[0], str) and index.exact:
+            return column_of(run, data, names[0])
+        several = index.exact and len(names) > 1 and not data.role
+        column = SEVERAL_COLUMNS if several else data.column
+        return changed(data, column=column, selection=tuple(names), as_loaded=False)
+    by = as_data(run, index) if isinstance(index, Test) else seen_data(run, index)
+    if by is None:
+        if isinstance(index, Unknown) and index.is_input and not data.role:
+            # Most likely a column name; the same parameter is the same column.
+            data = changed(data, column=Column(None, index))
+        return changed(data, rows=data.rows.then(Filter(blind=True)), as_loaded=False)
+    manual_scores.note_selection(run, data, by, node)
+    if by.role is CLASSES:
+        return data
+    return changed(data, rows=selected_rows(data.rows, by), single=by.single)
+
+
+def selected_rows(rows: Rows, by: Data) -> Rows:
+    """`X[y == 1]` or `X[train_positions]`."""
+    role = by.role
+    if isinstance(role, Mask):
+        return rows.then(
+            ClassPick(role.labels, role.label) if role.label else Filter(by=role.labels)
+        )
+    if isinstance(role, Among):
+        return rows.then(*(part for part in role.parts if part not in rows.history))
+    if isinstance(role, RandomMask):
+        role.split.inputs.append(rows)
+        return rows.then(role.split.part(role.held_out))
+    if isinstance(role, Prediction | Hits):
+        return rows.then(Filter())
+    added = by.rows.beyond(rows)
+    for event in added:
+        if isinstance(event, Part):
+            event.split.inputs.append(rows)
+    if added:
+        by.rows.origin.link(rows.origin)
+    return rows.then(*added) if role is INDICES or added else rows.then(Filter())
+
+
+def _member(whole: Data, part: Data) -> Data:
+    return changed(part, rows=whole.rows, single=whole.single)
+
+
+def element(run: Run, value: Value) -> Value | None:
+    known = meaning(value)
+    if isinstance(known, Instance) and known.cls.find("__getitem__"):
+        known = as_data(run, known)
+    if isinstance(known, Amount):
+        return amounts.element(known)
+    if not isinstance(known, Data):
+        return None
+    if known.role is BATCHES:
+        return changed(known, role=None)
+    if isinstance(known.role, Groups):
+        by = known.role.by
+        rows = known.rows.then(ClassPick(by, EACH) if by else Filter())
+        return Seq([Data(known.rows, role=CLASSES), changed(known, rows=rows, role=None)])
+    return changed(known, single=True)
+
+
+def unpack(run: Run, value: Value, count: int) -> list[Value] | None:
+    known = meaning(value)
+    if isinstance(known, Amount):
+        return amounts.unpack(known, count)
+    if isinstance(known, Seq) and known.kind == "shape":
+        return [known.items[0], *(member(Unknown(), None) for _ in range(count - 1))]
+    if not isinstance(known, Data):
+        return None
+    if len(known.members) == count:
+        return [_member(known, part) for part in known.members]
+    if known.role is OPAQUE:
+        return [known.then(Filter()) for _ in range(count)]
+    return [changed(known, members=()) for _ in range(count)]
+
+
+def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) -> Value | None:
+    """`df["y"] = labels`, `weights[label] = 1 / count` or `predicted[scores > 0.5] = 1`."""
+    target, stored = meaning(container), meaning(value)
+    if isinstance(stored, Either):
+        stored = amounts.as_amount(run, stored) or stored
+    where = (isinstance(index, Seq) and index.kind == "tuple" and index.items) or [index]
+    key = constant(where[-1])
+    manual_scores.note_store(run, where, value, node)
+    gets_column = isinstance(key, str) and isinstance(node, n.Subscript)
+    if (
+        isinstance(target, Unknown)
+        and gets_column
+        and isinstance(stored, Data)
+        and stored.prediction
+    ):
+        target = as_data(run, container)
+    if isinstance(target, Data) and isinstance(key, str):
+        decided = seen_data(run, where[0]) if len(where) > 1 and isinstance(value, Const) else None
+        if decided and decided.prediction:
+            value = decided
+        return _store_column(run, target, key, value, partly=len(where) > 1)
+    if isinstance(stored, Amount) and isinstance(target, Data | Amount | Unknown):
+        return None if isinstance(key, str) else amounts.stored(stored, meaning(where[0]))
+    if isinstance(target, Unknown) and not isinstance(where[0], Const) and target.parent is None:
+        filling = seen_data(run, value)
+        return changed(filling, single=False) if filling else None
+    if isinstance(target, Amount) and target.powers == {}:
+        return changed(target, powers=None)  # no longer all equal
+    if not isinstance(target, Data):
+        return None
+    by = seen_data(run, where[0])
+    if target.prediction and isinstance(stored, Const):
+        return manual_scores.hardened(target, run.flow.site(node))
+    if by and by.prediction and isinstance(stored, Const):
+        return by
+    if isinstance(stored, Data) and stored.role and stored.role is not OPAQUE:
+        return changed(stored, single=False)
+    if isinstance(stored, Data) and target.rows.origin.counts:
+        return changed(stored, single=False)  # an empty array is being filled
+    return target.recoded() if by and isinstance(stored, Const) else target
+
+
+def _store_column(run: Run, frame: Data, key: str, value: Value, partly: bool) -> Data:
+    if key in ("columns", "index", "name"):
+        run.overwrite(frame, as_loaded=False)
+        return frame
+    if partly and isinstance(value, Const):
+        old = seen_data(run, column_of(run, frame, key)) or frame
+        value = old.recoded()
+    elif isinstance(value, Seq):
+        value = amounts.as_amount(run, value) or seen_data(run, value) or value
+    stored = meaning(value)
+    longer = isinstance(stored, Data) and len(stored.rows.course) > len(frame.rows.course)
+    if longer and isinstance(stored, Data) and not frame.rows.origin.file:
+        run.overwrite(frame, rows=stored.rows)
+    as_loaded = frame.as_loaded and isinstance(stored, Data) and stored.column.name == key
+    run.overwrite(frame, columns={**(frame.columns or {}), key: value}, as_loaded=as_loaded)
+    return frame
+
+
+def label_in(value: Value | None) -> str | None:
+    """The class that a value names: a constant, or each in turn."""
+    known = meaning(value)
+    if isinstance(known, Const):
+        return label_of(known.value)
+    if isinstance(known, Unknown):
+        return EACH if known.default is None else label_in(known.default)
+    if isinstance(known, Data) and known.role is CLASSES:
+        return EACH
+    return None

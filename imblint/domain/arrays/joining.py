@@ -1,0 +1,238 @@
+"""Stacking rows: where rebalancing by hand and augmentation become visible."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.run import Run
+from imblint.domain.values import EACH, INDICES, Data, Hits, Loss, Measure, meaning
+from imblint.facts.rows import Augment, ClassPick, Draw, Event, Filter, Part, Rebalance, Rows
+from imblint.flow.conditions import compatible
+from imblint.flow.site import Site
+from imblint.flow.values import Dict, Seq, contents
+
+
+def one_set(pieces: list[Data], nested: bool = False) -> Rows | None:
+    """The rows that all pieces share. With `nested`, some may be earlier forms of them."""
+    longest = max(pieces, key=lambda data: len(data.rows.course)).rows
+    course = set(longest.course)
+    for data in pieces:
+        own = set(data.rows.course)
+        if not (own <= course if nested else own == course):
+            return None
+        if not nested and not course and not data.rows.related(longest):
+            return None
+    return longest
+
+
+def stand_in(chosen: Data, pieces: list[Data]) -> Data:
+    """One piece stands for all, so what scores it may be scoring the other models too."""
+    for data in pieces:
+        if (
+            data.prediction
+            and chosen.prediction
+            and data.prediction.model is not chosen.prediction.model
+        ):
+            data.prediction.model.stands_with = chosen.prediction.model
+    return chosen
+
+
+def gather(run: Run, container: Seq | Dict, pieces: list[Data]) -> Data:
+    """A list of examples or batches, seen as one array."""
+    if len(pieces) == 1 and not pieces[0].augmented and not is_each_class(pieces[0].rows):
+        return changed(pieces[0], single=False) if pieces[0].single else pieces[0]
+    if not isinstance(container, Seq):
+        return side_by_side(pieces)
+    if isinstance(container.meaning, Data):
+        return container.meaning
+    if container.exact and not container.added:
+        return side_by_side(pieces)
+    additions = [
+        (site, data)
+        for site, value in container.added
+        for item in contents(value)
+        if isinstance(data := meaning(item), Data)
+    ]
+    site = additions[-1][0] if additions else run.here()
+    stacked = stack(run, pieces, site, copies=False, at_once=False)
+    if copy := _added_copy(additions, pieces):
+        stacked = changed(stacked, rows=stacked.rows.then(Augment(copy)), augmented=None)
+    container.meaning = stacked
+    return stacked
+
+
+def _added_copy(additions: list[tuple[Site, Data]], pieces: list[Data]) -> Site | None:
+    """Where an augmented example is added beside its original, or several times over."""
+    for site, data in additions:
+        loaded = data.rows.origin.site
+        if not data.augmented:
+            continue
+        if loaded and loaded.loops and len(data.augmented.loops) > len(loaded.loops):
+            return site
+        others = [d for s, d in additions if s is not site and compatible(s.when, site.when)]
+        others += [d for d in pieces if all(d is not added for _, added in additions)]
+        if any(o.augmented is not data.augmented and o.rows.overlaps(data.rows) for o in others):
+            return site
+    return None
+
+
+def side_by_side(pieces: list[Data]) -> Data:
+    """Columns joined: the same rows, with the history of the piece that has the most."""
+    main = stand_in(max(pieces, key=lambda data: len(data.rows.course)), pieces)
+    columns: dict[object, object] = {}
+    for data in pieces:
+        data.rows.origin.link(main.rows.origin)
+        columns |= data.columns or {}
+    if len(pieces) == 1:
+        return main
+    same = all(type(d.role) is type(main.role) and d.column == main.column for d in pieces)
+    if same:
+        return changed(main, columns=columns or None, as_loaded=False, single=False)
+    for data in pieces:
+        if isinstance(data.column.name, str) and not data.role:
+            columns.setdefault(data.column.name, data)
+    measure = next((d.role for d in pieces if isinstance(d.role, Measure)), None)
+    return changed(Data(main.rows, role=measure), columns=columns or None)
+
+
+def stack(
+    run: Run, pieces: list[Data], site: Site, copies: bool = True, at_once: bool = True
+) -> Data:
+    """Rows joined. With `copies`, the same rows twice are taken for augmentation.
+
+    Pieces that a list gathered over time, not `at_once`, may stand in for each other.
+    """
+    first = next((d for d in pieces if d.role is None or d.role is INDICES), pieces[0])
+    if any(isinstance(d.role, Hits | Loss | Measure) or d.prediction for d in pieces):
+        lead = stand_in(max(pieces, key=lambda data: bool(data.prediction)), pieces)
+        return changed(lead, single=False)
+    shared = _shared_history([data.rows for data in pieces])
+    tails = [data.rows.history[len(shared) :] for data in pieces]
+    rows = Rows(first.rows.origin, shared)
+    foreign = [data for data in pieces if data.rows.origin is not rows.origin]
+    for data in foreign:
+        data.rows.origin.link(rows.origin)
+    rows = rows.then(*_surviving(tails))
+    picks = [next((e for e in reversed(t) if isinstance(e, ClassPick)), None) for t in tails]
+    augmented = copies and _adds_copies(pieces)
+    if augmented:
+        rows = rows.then(Augment(site))
+    elif any(picks) and (at_once or any(isinstance(e, Draw) for tail in tails for e in tail)):
+        rows = _join_classes(run, rows, tails, picks, site, bool(foreign))
+    elif foreign or any(isinstance(event, Filter) for tail in tails for event in tail):
+        rows = rows.then(Filter())
+    return changed(
+        first,
+        rows=rows,
+        joined=tuple(data.rows for data in pieces),
+        augmented=None if augmented else next((d.augmented for d in pieces if d.augmented), None),
+        single=False,
+    )
+
+
+def is_each_class(rows: Rows) -> bool:
+    return any(isinstance(e, ClassPick) and e.label == EACH for e in rows.history)
+
+
+def _shared_history(all_rows: list[Rows]) -> tuple[Event, ...]:
+    """The common start, which ends before a loop's pick of each class in turn."""
+    shared = []
+    for events in zip(*(rows.history for rows in all_rows), strict=False):
+        event = events[0]
+        if events.count(event) < len(events) or getattr(event, "label", None) == EACH:
+            break
+        shared.append(event)
+    if len(all_rows) > 1 and all(len(rows.history) == len(shared) for rows in all_rows):
+        while shared and isinstance(shared[-1], ClassPick):
+            shared.pop()
+    return tuple(shared)
+
+
+def _surviving(tails: list[tuple[Event, ...]]) -> list[Event]:
+    """What the joined rows inherit. Both parts of a split undo it."""
+    events = list(dict.fromkeys(event for tail in tails for event in tail))
+    return [
+        event
+        for event in events
+        if isinstance(event, Rebalance | Augment)
+        or (
+            isinstance(event, Part)
+            and not (event.split.training in events and event.split.held_out in events)
+        )
+    ]
+
+
+def _adds_copies(pieces: list[Data]) -> bool:
+    for position, one in enumerate(pieces):
+        for other in pieces[:position]:
+            if one.augmented is not other.augmented and one.rows.overlaps(other.rows):
+                return True
+            varied = one is not other and (one.column.name, one.selection) == (
+                other.column.name,
+                other.selection,
+            )
+            plain = not (one.role or other.role or one.single or _ends_in_pick(one.rows))
+            same_rows = one.rows.origin is other.rows.origin and one.rows.origin.file
+            if varied and plain and same_rows and one.rows.history == other.rows.history:
+                return True
+    return False
+
+
+def _ends_in_pick(rows: Rows) -> bool:
+    return (
+        bool(rows.course)
+        and isinstance(rows.course[-1], ClassPick | Draw)
+        and rows.course[-1] is rows.history[-1]
+    )
+
+
+def _join_classes(
+    run: Run,
+    rows: Rows,
+    tails: list[tuple[Event, ...]],
+    picks: list[ClassPick | None],
+    site: Site,
+    foreign: bool,
+) -> Rows:
+    """`pd.concat([rare, common.sample(len(rare))])`."""
+    chosen = [pick for pick in picks if pick]
+    draws = [next((e for e in reversed(t) if isinstance(e, Draw)), None) for t in tails]
+    made = [draw for draw in draws if draw]
+    repeated = len(set(tails)) < len(tails) or (not all(tails) and not foreign)
+    if all(picks) and len({p.label for p in chosen}) == 1 and chosen[0].label != EACH:
+        more = [Draw(site, True, True, False)] if repeated else made[:1]
+        return rows.then(chosen[0], *more)
+    if made and not repeated and not _evens(made, draws, picks):
+        # One class's rows, thinned group by group, are still a draw from that class.
+        within_class = chosen[0].label == EACH and _ends_in_pick(rows)
+        return rows.then(made[0] if within_class else Filter())
+    if not made and not repeated:
+        return rows if all(picks) and len(chosen) < 3 else rows.then(Filter())
+    grows = repeated or any(draw.grows for draw in made)
+    lead = next((draw for draw in made if draw.grows == grows), made[0] if made else None)
+    rebalance = Rebalance(
+        lead.site if lead else site,
+        "over" if grows else "under",
+        rows,
+        chosen[0].labels,
+        full=(bool(made) and all(draw.full for draw in made)) or _same_size(draws),
+    )
+    return run.rebalanced(rebalance)
+
+
+def _same_size(draws: list[Draw | None]) -> bool:
+    sizes = {draw.size if draw else None for draw in draws}
+    return len(sizes) == 1 and isinstance(sizes.pop(), int)
+
+
+def _evens(made: list[Draw], draws: list[Draw | None], picks: list[ClassPick | None]) -> bool:
+    """Whether the draws rebalance, rather than keep the shares or create skew on purpose."""
+    if any(draw.deliberate for draw in made):
+        return True
+    if all(draws):
+        sizes = {draw.size for draw in made}
+        if all(isinstance(size, float) for size in sizes):
+            return len(sizes) > 1  # a different share of each class
+        return not any(isinstance(size, float) for size in sizes) and (
+            len(sizes) == 1 or len(made) == 2
+        )
+    return any(draw and pick and pick.label != "1" for draw, pick in zip(draws, picks, strict=True))

@@ -1,0 +1,194 @@
+"""Scores that are counted by hand, and decision thresholds that are searched for."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from imblint.core.record import changed
+from imblint.domain.arrays.coercion import fresh, seen_data
+from imblint.domain.escapes import reachable
+from imblint.domain.run import Run
+from imblint.domain.values import Cutoff, Data, Hits, Mask, Measure, meaning
+from imblint.facts.events import ACCURACY, SEES_RARE, Prediction, ProbabilityUse, Score, Sweep
+from imblint.facts.rows import Labels
+from imblint.flow.site import Site
+from imblint.flow.values import Dict, Seq, Share, Unknown, Value, contents
+from imblint.libraries import named
+from imblint.syntax import nodes as n
+
+
+def scored(run: Run, score: Score) -> Data:
+    """Record a score, and give its value."""
+    run.facts.scores.append(score)
+    sweep = score.prediction.trying if score.prediction else None
+    if sweep:
+        sweep.truth = sweep.truth or score.truth
+    return changed(fresh(), role=Measure(score, sweep))
+
+
+def hardened(data: Data, site: Site) -> Data:
+    """`scores > 0.5` or `scores.argmax(1)`: they become labels."""
+    if data.prediction is None or data.prediction.level == "labels":
+        return data
+    return data.at("labels", hardened=site, sure=True, percent=False)
+
+
+def count_hits(run: Run, data: Data) -> Data:
+    """`(predicted == y).sum()`: hits that are summed or branched on are accuracy."""
+    hits = data.role
+    if isinstance(hits, Hits) and hits.score is None:
+        hits.score = Score(hits.site, "accuracy", ACCURACY, hits.prediction, hits.truth, data.rows)
+        hits.score.by_hand = True
+        scored(run, hits.score)
+    if isinstance(hits, Hits) and hits.score and hits.prediction.trying:
+        return changed(data, role=Measure(hits.score, hits.prediction.trying))
+    return data
+
+
+def _judged(data: Value | None) -> Prediction | None:
+    role = data.role if isinstance(data, Data) else None
+    if isinstance(role, Hits):
+        return role.prediction
+    return role if isinstance(role, Prediction) and role.level in ("labels", "unknown") else None
+
+
+def by_class(run: Run, judged: Data, truth: Labels | None, node: n.Expr) -> Data:
+    """Predictions are counted class by class, as a confusion matrix does."""
+    site = run.flow.site(node)
+    score = Score(site, "counts by class", SEES_RARE, _judged(judged), truth, judged.rows)
+    score.by_hand = True
+    return scored(run, score)
+
+
+def combined(run: Run, left: Data, right: Data, node: n.Expr) -> Data | None:
+    """`(pred == 1) & (y == 1)`, `pred * y` and their like."""
+    for judged, other in ((left, right), (right, left)):
+        if _judged(judged) and (other.role is None or isinstance(other.role, Mask)):
+            truth = other.role.labels if isinstance(other.role, Mask) else other.labels
+            return by_class(run, judged, truth, node)
+    return None
+
+
+def note_selection(run: Run, data: Data, by: Data, node: n.Expr) -> None:
+    """`predicted[y == 1]`."""
+    if _judged(data) and isinstance(by.role, Mask) and by.role.label:
+        by_class(run, data, by.role.labels, node)
+
+
+def note_indexing(run: Run, indices: list[Value], node: n.Expr) -> None:
+    """`matrix[truth, predicted]`."""
+    found = [meaning(index) for index in indices]
+    if all(isinstance(index, Data) for index in found) and len(found) == 2:
+        for index in found:
+            if isinstance(index, Data) and _judged(index):
+                by_class(run, index, None, node)
+
+
+def note_store(run: Run, indices: list[Value], value: Value, node: n.Expr) -> None:
+    """`correct[label] += hit`."""
+    stored = meaning(value)
+    by_label = any(isinstance(meaning(index), Data) for index in indices)
+    if by_label and isinstance(stored, Data) and isinstance(stored.role, Hits):
+        by_class(run, stored, None, node)
+
+
+def note_tally(run: Run, index: Value, node: n.Expr) -> None:
+    """`matrix[truth][predicted] += 1`, or `correct[label] += 1` under a test of a hit."""
+    subjects = [a.subject for a in run.flow.when if isinstance(a.subject, Data)]
+    for data in (*map(meaning, contents(index)), *subjects):
+        if isinstance(data, Data) and _judged(data):
+            by_class(run, data, None, node)
+
+
+def tested(run: Run, data: Data, node: n.Expr) -> None:
+    """`if predicted == label:` counts a hit, and `if f1 > best:` picks a threshold."""
+    hits = data.role
+    if isinstance(hits, Hits) and not hits.score and not hits.of_an_example:
+        return  # a prediction is compared with some fixed value, such as an end token
+    role = count_hits(run, data).role
+    if isinstance(role, Measure) and role.sweep:
+        compared = isinstance(node, n.Binary) and node.op[0] in "<>"
+        role.sweep.pick(run.flow.site(node), by_best=compared and not role.against_limit)
+    for assumption in run.flow.when:
+        other = assumption.subject
+        if isinstance(other, Data) and Mask in (type(other.role), type(data.role)):
+            combined(run, other, data, node)
+
+
+def thresholded(run: Run, data: Data, threshold: Value, node: n.Expr) -> Data:
+    """Scores compared with a threshold, which may be one that a search tries or has picked."""
+    site, prediction = run.flow.site(node), data.prediction
+    assert prediction
+    if isinstance(threshold, Share) and prediction.level == "probability":
+        use = ProbabilityUse(site, prediction, data.rows, "compared with a cost-derived threshold")
+        run.facts.probability_uses.append(use)
+    labels = hardened(data, site)
+    sweep = _sweep_of(run, threshold, site)
+    if sweep is None:
+        return labels
+    searching = sweep.picked is None or sweep.loop in run.flow.loops or _is_looped(run, threshold)
+    return labels.at("labels", **{"trying" if searching else "tuned_by": sweep})
+
+
+def _is_looped(run: Run, value: Value) -> bool:
+    current = [item for looped in run.flow.open_loops for item in contents(looped)]
+    while value not in current:
+        if not (isinstance(value, Unknown) and isinstance(value.key, tuple) and value.parent):
+            return False
+        value = value.parent  # arithmetic on the loop's variable
+    return True
+
+
+def _sweep_of(run: Run, threshold: Value, site: Site) -> Sweep | None:
+    known = meaning(threshold)
+    if isinstance(known, Data) and isinstance(known.role, Cutoff):
+        return known.role.sweep
+    if not _is_looped(run, threshold) or (isinstance(known, Data) and known.role):
+        return None
+    sweep = Sweep(site, run.flow.loops[-1] if run.flow.loops else None)
+    if isinstance(threshold, Unknown):
+        threshold.meaning = changed(fresh(), role=Cutoff(sweep))
+    elif isinstance(threshold, Data):
+        threshold.role = Cutoff(sweep)
+    return sweep
+
+
+def note_pick(run: Run, values: list[Value], node: n.Expr) -> None:
+    """`argmax`, `max` or a sort of the scores of a sweep."""
+    for thing in reachable(values):
+        if isinstance(thing, Data) and isinstance(thing.role, Measure) and thing.role.sweep:
+            thing.role.sweep.pick(run.flow.site(node), by_best=True)
+
+
+def pick(run: Run, candidates: Value, sweep: Sweep, node: n.Expr) -> Value | None:
+    """`candidates[position]`, where the position comes from the scores of a sweep."""
+    sweep.pick(run.flow.site(node), by_best=False)
+    known = meaning(candidates)
+    if isinstance(known, Data) and isinstance(known.role, Measure):
+        return changed(known, role=changed(known.role, best=True))
+    if isinstance(known, Data) and known.columns:
+        return known
+    if (scores := seen_data(run, known)) and isinstance(scores.role, Measure):
+        return scores
+    if isinstance(known, Seq) and any(isinstance(item, Seq | Dict) for item in known.items):
+        return None
+    return changed(fresh(), role=Cutoff(sweep))
+
+
+def note_report(run: Run, data: Data, node: n.Expr) -> None:
+    """The best score of a search is printed as the model's score."""
+    role = data.role
+    sweep = role.sweep if isinstance(role, Measure) else None
+    if not isinstance(role, Measure) or not sweep or not sweep.picked or data.columns:
+        return
+    after_loop = sweep.by_best and sweep.loop is not None and sweep.loop not in run.flow.loops
+    if (role.best or after_loop) and role.score.kind == SEES_RARE and role.score.prediction:
+        tuned = changed(role.score.prediction, trying=None, tuned_by=sweep)
+        report = changed(role.score, site=run.flow.site(node), prediction=tuned)
+        report.needs_scores = report.swapped = False
+        run.facts.scores.append(report)
+
+
+def metric_named(name: str) -> dict[str, Any]:
+    """What a metric is that a library names in its own way: `"val_accuracy"`, `BinaryF1Score`."""
+    return named("models", "metric", name.lower().replace("_", ""))

@@ -1,0 +1,123 @@
+"""Taking some of the rows: draws from one class, slices, and what is left over."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays.coercion import opposite
+from imblint.domain.run import Run
+from imblint.domain.values import EACH, INDICES, Amount, Data, Mask, meaning
+from imblint.facts.rows import ClassPick, Draw, Filter, Part, Rebalance, Rows, Split
+from imblint.flow.conditions import Assumption
+from imblint.flow.site import Site
+from imblint.flow.values import Seq, Slice, Unknown, Value, number
+
+_LONGEST_PREVIEW = 50
+_FEWEST_DRAWN = 10
+"""Fewer rows of a class are taken to show it, or so that no part lacks it."""
+
+
+def picked_class(rows: Rows) -> ClassPick | None:
+    """The class that these rows were narrowed to, if they have not been split or joined since."""
+    for event in reversed(rows.history):
+        if isinstance(event, ClassPick):
+            return event
+        if isinstance(event, Rebalance):
+            break
+    return None
+
+
+def draw(data: Data, site: Site, size: Value | None, replace: bool, fraction: bool = False) -> Data:
+    """`fraud.sample(n=len(normal), replace=True)`: joined to the other class, this oversamples."""
+    pick = picked_class(data.rows)
+    if pick is None:
+        return data.then(Filter(blind=True))
+    size, amount = meaning(size), number(size)
+    key: object = size
+    deliberate, full = replace, False
+    if isinstance(size, Amount) and size.powers:
+        own = set(size.powers) == {pick.label}
+        deliberate, full = not own or (replace and size.share != 1), not own and size.share == 1
+        key = float(size.share or 0.5) if own else size.identity()
+    elif isinstance(size, Amount) and size.powers is None:
+        key = 0.5  # some part of a count, in a way that cannot be followed
+    elif fraction:
+        key = float(amount or 0.5)
+        deliberate = replace and amount != 1
+    elif amount is not None:
+        key = int(amount)
+    if size is None or (key == 1 and isinstance(key, float)):
+        return data  # a shuffle or a bootstrap
+    event = Draw(site, replace, deliberate, full or (pick.label == EACH and not fraction), key)
+    return data.then(event)
+
+
+def kept_by_class(value: Value, assumption: Assumption) -> Value | None:
+    """`if label == 1: positives.append(row)` picks a class, as a mask would."""
+    mask = assumption.subject.role if isinstance(assumption.subject, Data) else None
+    if not isinstance(mask, Mask) or mask.label is None:
+        return None
+    pick = ClassPick(mask.labels, mask.label if assumption.holds else opposite(mask.label))
+
+    def picked(item: Value) -> Value:
+        plain = isinstance(item, Data) and item.role in (None, INDICES)
+        return item.then(pick) if plain and isinstance(item, Data) else item
+
+    return (
+        changed(value, items=list(map(picked, value.items)))
+        if isinstance(value, Seq)
+        else picked(value)
+    )
+
+
+def repeated(data: Data, site: Site) -> Data:
+    """`[fraud] * 10`."""
+    if picked_class(data.rows) is None:
+        return data
+    return data.then(Draw(site, True, True, False))
+
+
+def sliced(run: Run, data: Data, index: Slice, site: Site) -> Data:
+    """`[:cut]` and `[cut:]` of the same rows are a split."""
+    lower = None if number(index.lower) == 0 else index.lower
+    if (lower is None and index.upper is None) or data.single or data.prediction:
+        return data
+    cut = meaning(lower or index.upper)
+    if pick := picked_class(data.rows):
+        if pick.label == EACH and (lower is not None or isinstance(cut, Unknown)):
+            return data.then(Filter())  # a window of each group's history
+        if 0 < (number(cut) or 0) < _FEWEST_DRAWN:
+            return data.then(Filter())
+        return draw(data, site, cut, False)
+    at_length = isinstance(cut, Amount) and cut.share == 1 and cut.rows
+    if len(data.joined) == 2 and (at_length or data.joined[0].parts != data.joined[1].parts):
+        return changed(data, rows=data.joined[lower is not None], joined=())  # taken apart again
+    if at_length or 0 < abs(number(cut) or 0) <= _LONGEST_PREVIEW:
+        return data.then(Filter())
+    # A cut that is computed twice from the same length is the same cut.
+    where = (cut.share, cut.identity()) if isinstance(cut, Amount) else cut and cut.identity()
+    key = data.rows.course or data.rows.origin, where
+    if key not in run.cuts:
+        run.cuts[key] = Split(site, "slicing", [], complete=False, evident=False), set()
+        run.facts.splits.append(run.cuts[key][0])
+    split, sides = run.cuts[key]
+    held_out = lower is not None
+    sides.add(held_out)
+    split.inputs.append(data.rows)
+    split.complete = len(sides) == 2
+    split.evident |= isinstance(cut, Amount) and 0 < (cut.share or 0) < 1
+    return data.then(split.part(held_out))
+
+
+def without(run: Run, data: Data, dropped: Data) -> Data:
+    """`df.drop(part.index)`: the other part of a split, or the other class."""
+    added = dropped.rows.beyond(data.rows)
+    last = added[-1] if added else None
+    if isinstance(last, Part):
+        last.split.complete = True
+        return data.then(last.other)
+    pick = next((event for event in added if isinstance(event, ClassPick)), None)
+    if pick and isinstance(last, Draw) and (last.deliberate or pick.label != "1"):
+        thinned = Rebalance(last.site, "under", data.rows, pick.labels, full=False)
+        return changed(data, rows=run.rebalanced(thinned))
+    rest = ClassPick(pick.labels, opposite(pick.label)) if pick and last is pick else Filter()
+    return data.then(rest)

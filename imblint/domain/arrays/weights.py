@@ -1,0 +1,80 @@
+"""From a value given to a weight parameter to the fact that it weights the classes."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays import amounts
+from imblint.domain.escapes import reachable
+from imblint.domain.run import Run
+from imblint.domain.values import EACH, MAJOR, MINOR, Amount, Data
+from imblint.facts.events import Weighting
+from imblint.flow.conditions import both
+from imblint.flow.site import Site
+from imblint.flow.values import Const, Dict, Seq, Unknown, Value, constant, is_none
+from imblint.libraries import named
+
+
+def weightings(
+    run: Run, site: Site, parameter: str, value: Value | None, library: str | None = None
+) -> list[Weighting]:
+    """One for each thing that `value` can be and that favours some class."""
+    found = []
+    for when, option in run.flow.options(value) if value else ():
+        for thing in reachable([option]):
+            if isinstance(thing, Amount) and thing.source:
+                thing.source.escaped = True  # from here on the weighting answers for them
+        there = changed(site, when=both(site.when, when)) if when else site
+        if weighting := _weighting(run, there, parameter, option):
+            weighting.library = library
+            found.append(weighting)
+    run.facts.weightings += found
+    return found
+
+
+def _weighting(run: Run, site: Site, parameter: str, value: Value) -> Weighting | None:
+    known, form = constant(value), named("models", "weight", parameter).get("form")
+    if is_none(value) or (isinstance(value, Unknown) and value.default and not known):
+        return None
+    if form == "switch":
+        on = str(known).lower() in ("true", "1", "+")
+        return Weighting(site, parameter, automatic=True) if on else None
+    if isinstance(known, str):
+        on = bool(named("models", "weighting", known.lower()))
+        return Weighting(site, parameter, automatic=True) if on else None
+    amount = amounts.as_amount(run, value)
+    if isinstance(known, int | float):
+        amount = Amount("class", None, numbers={"0": known})
+    if amount is None:
+        if form == "per example" or isinstance(value, Const):
+            return None
+        computed = isinstance(value, Data) and (value.column.coding or value.role)
+        certain = bool(computed or isinstance(value, Seq) or getattr(value, "entries", None))
+        return Weighting(site, parameter, certain=certain)
+    numbers = amount.numbers
+    if numbers and len(numbers) == 1:
+        ((label, weight),) = numbers.items()
+        if form == "positive":
+            numbers = {"0": 1, "1": weight}
+        else:
+            numbers = {label: weight, "others": 1} if isinstance(value, Dict) else None
+            if numbers is None:
+                return None
+    if numbers and len(set(numbers.values())) == 1:
+        return None
+    if amount.powers == {} and not numbers:
+        return None
+    powers = amount.powers or {}
+    slope = powers.get(EACH)
+    if form == "positive" and amount.shape == "one":
+        slope = amounts.positive_slope(powers)
+    elif form == "positive" and numbers and len(numbers) > 2:
+        numbers = None
+    return Weighting(
+        site,
+        parameter,
+        rising=None if slope is None else slope > 0,
+        assumes_rare_positive=amount.shape == "one" and bool({MAJOR, MINOR} & set(powers)),
+        numbers=numbers,
+        counted=amount.labels,
+        written_at=amount.made_at,
+    )

@@ -1,0 +1,125 @@
+"""What array libraries do to class counts, and to the weights that are computed from them."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays import amounts, indexing
+from imblint.domain.call import Arg, Call
+from imblint.domain.values import CLASSES, EACH, MAJOR, MINOR, Amount, Data, meaning
+from imblint.facts.events import ComputedWeights
+from imblint.flow.containers import pair
+from imblint.flow.values import Const, Seq, Unknown, Value
+
+
+def length(call: Call, amount: Amount) -> Amount:
+    """`len(weights)`."""
+    if amount.shape == "example":
+        return Amount("one", {}, amount.labels, amount.rows, share=1)
+    return Amount("one", {})
+
+
+def shape(call: Call, amount: Amount) -> Value:
+    """`weights.shape`."""
+    return Seq([length(call, amount), Unknown()], kind="shape")
+
+
+def total(call: Call, amount: Amount, *, adds: bool = False) -> Value:
+    """`counts.sum()` or `counts.mean()`, which favours no class."""
+    if amount.numbers and amount.shape == "class" and adds:
+        return Const(sum(amount.numbers.values()))
+    return amount if amount.shape == "one" else Amount("one", {}, amount.labels)
+
+
+def extreme(
+    call: Call, amount: Amount, *, other: Arg, largest: bool, elementwise: bool = False
+) -> Value:
+    """`counts.max()` is the common class's count, and so is `max(n_rare, n_common)`."""
+    if other and amount.shape in ("one", "each"):
+        known = meaning(other)
+        if isinstance(known, Amount) and known.share == amount.share == 1 and known.powers:
+            return changed(amount, powers={MAJOR if largest else MINOR: 1})
+        is_cap = not (largest or elementwise or isinstance(known, Amount)) and amount.share == 1
+        return other if is_cap else amount
+    if other and elementwise:
+        return amount
+    power = (amount.powers or {}).get(EACH)
+    powers = {MAJOR if largest == (power > 0) else MINOR: power} if power else None
+    return changed(amount, shape="one", powers=powers, numbers=None)
+
+
+def bound(call: Call, limit: Const, *, other: Arg, caps: bool = False) -> Value | None:
+    """`max(1, count)` is the count, and `min(500, count)` is at most 500."""
+    amount = meaning(other)
+    if not isinstance(amount, Amount):
+        return None
+    return limit if caps and amount.share == 1 else amount
+
+
+def which_class(call: Call, *, largest: bool) -> Value:
+    """`counts.idxmax()`."""
+    return Const(MAJOR if largest else MINOR)
+
+
+def inverse(call: Call, amount: Amount) -> Value:
+    """`counts.reciprocal()`."""
+    return amounts.arithmetic("/", Const(1), amount)
+
+
+def operator(call: Call, left: Value, *, other: Arg, op: str) -> Value | None:
+    """`np.power(counts, -0.5)` or `np.divide(1, counts)`."""
+    right = meaning(other) or Unknown()
+    if not isinstance(left, Amount) and not isinstance(right, Amount):
+        return None
+    return changed(amounts.arithmetic(op, left, right), made_at=call.site())
+
+
+def monotone(call: Call, amount: Amount, *, softens: bool = False) -> Value:
+    """`np.sqrt(counts)` keeps their order."""
+    return changed(amount, share=None, numbers=None, softened=amount.softened or softens)
+
+
+def tensor(call: Call, amount: Amount) -> Value:
+    """`torch.tensor(1 / counts)`: inverse counts in a tensor are meant as weights."""
+    falls = amount.shape in ("class", "unknown") and amount.falls_with_frequency
+    if not falls or amount.source or not amount.labels:
+        return amount
+    source = ComputedWeights(call.site(), amount.labels)
+    call.run.facts.computed_weights.append(source)
+    return changed(amount, source=source)
+
+
+def by_label(call: Call, amount: Amount) -> Value:
+    """`counts.sort_index()`."""
+    return changed(amount, by_size=False, positional=False)
+
+
+def by_position(call: Call, amount: Amount) -> Value:
+    """`counts.values`."""
+    return changed(amount, positional=True)
+
+
+def keys(call: Call, amount: Amount) -> Value:
+    """`counts.keys()`."""
+    labels = amount.labels
+    return Data(labels.rows, labels.column, CLASSES) if labels else Unknown()
+
+
+def items(call: Call, amount: Amount) -> Value:
+    """`for label, count in counts.items()`."""
+    label = indexing.element(call.run, keys(call, amount)) or Unknown()
+    return Seq([pair(label, amounts.element(amount))], False)
+
+
+def item(call: Call, amount: Amount, *, index: Arg) -> Value:
+    """`counts.get(1)` or `weights.gather(0, labels)`."""
+    return amounts.item(call.run, amount, index) if index else amount
+
+
+def head(call: Call, amount: Amount) -> Value:
+    """`counts.head()`."""
+    return amounts.some_classes(call.run, amount)
+
+
+def positions(call: Call, size: Value) -> Value | None:
+    """`np.random.permutation(len(X))`."""
+    return amounts.positions_in(meaning(size))

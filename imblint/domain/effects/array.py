@@ -1,0 +1,275 @@
+"""Operations that keep an array's rows: elementwise functions, reductions and lookups."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays import amounts, arithmetic, indexing, joining, manual_scores, sampling
+from imblint.domain.arrays.coercion import fresh, mask_of, seen_data
+from imblint.domain.call import Arg, Call
+from imblint.domain.run import Run
+from imblint.domain.values import (
+    EACH,
+    INDICES,
+    OPAQUE,
+    Among,
+    Amount,
+    Cutoff,
+    Data,
+    Groups,
+    Hits,
+    Loss,
+    Mask,
+    Measure,
+    meaning,
+)
+from imblint.facts.rows import ClassPick, Labels, Rebalance
+from imblint.flow.calls import call_with
+from imblint.flow.values import (
+    Const,
+    Dict,
+    Function,
+    Partial,
+    Ref,
+    Seq,
+    Unknown,
+    Value,
+    constant,
+    contents,
+    number,
+)
+
+_SMALLEST_IMAGE = 16
+"""Tables are reshaped for convolutions too, into smaller grids."""
+
+
+def same(call: Call, value: Value) -> Value:
+    """`x.astype(float)`: the rows, and what their values mean, are as before."""
+    return value
+
+
+def copy(call: Call, value: Value) -> Value:
+    """`df.copy()`: changes in place no longer reach the original."""
+    return changed(value) if isinstance(value, Data) else value
+
+
+def recoded(call: Call, data: Data) -> Value:
+    """`kmeans.predict(X)`: the same rows with other values."""
+    return data.recoded()
+
+
+def token_ids(call: Call, data: Data, *, dtype: Arg) -> Value:
+    """`tokenizer(texts)`. Padding to floats proves nothing: signals are padded too."""
+    are_ids = dtype is None or constant(dtype) == "int32"
+    return changed(data.recoded(), content="token ids" if are_ids else None)
+
+
+def operator(call: Call, data: Data, *, other: Arg, op: str) -> Value | None:
+    """`predicted.eq(labels)`."""
+
+    def apply(right: Value) -> Value:
+        return arithmetic.binary(call.run, op, data, right, call.node) or Unknown()
+
+    return call.run.flow.each(other, apply) if other else None
+
+
+def unary(call: Call, data: Data, *, op: str) -> Value | None:
+    """`torch.exp(-loss)`."""
+    return arithmetic.unary(call.run, op, data)
+
+
+def reduce(call: Call, data: Data, *, axis: Arg, averages: bool = False) -> Value:
+    """`(y == 1).sum()` counts a class, and `(predicted == y).mean()` is accuracy."""
+    role = data.role
+    if isinstance(role, Hits):
+        return manual_scores.count_hits(call.run, data)
+    if isinstance(role, Loss):
+        return data if axis else changed(data, role=changed(role, reduced=True))
+    if data.prediction:
+        level = data.prediction.level
+        if averages and (level == "squared error" or (axis and level != "labels")):
+            return data
+        return data.at("total" if not axis and level in ("probability", "scaled") else "derived")
+    if isinstance(role, Mask):
+        return amounts.count_of(role.labels, role.label)
+    if isinstance(role, Measure | Cutoff):
+        return data
+    if isinstance(role, Groups):
+        return fresh(unseen=True)
+    if data.augmented or data.single or (axis and averages):
+        return data.recoded()
+    return amounts.count_of(data.labels, "1")
+
+
+def argmax(call: Call, data: Data) -> Value:
+    """`scores.argmax(1)` turns scores into labels, and `f1s.argmax()` picks a threshold."""
+    manual_scores.note_pick(call.run, [data], call.node)
+    if data.prediction:
+        return manual_scores.hardened(data, call.site())
+    return data if isinstance(data.role, Measure) else data.relabelled()
+
+
+def extreme(call: Call, data: Data, *, positions_along: Arg, with_positions: bool = False) -> Value:
+    """`f1s.max()`, or `_, predicted = outputs.max(1)`."""
+    if isinstance(data.role, Measure) and data.role.sweep and not call.args:
+        return manual_scores.pick(call.run, data, data.role.sweep, call.node) or data
+    if with_positions or number(positions_along) is not None:
+        scores = data if data.prediction else call.run.guessed_prediction(data, call.node)
+        return Seq([scores, manual_scores.hardened(scores, call.site())], kind="extremes")
+    return data if data.role else Unknown()
+
+
+def sort(call: Call, data: Data) -> Value:
+    """`results.sort_values("f1")` may pick a threshold."""
+    names = [constant(item) for value in call.values() for item in contents(value)]
+    keys = [data.columns[name] for name in names if data.columns and name in data.columns]
+    manual_scores.note_pick(call.run, keys[:1] or [data], call.node)
+    return data
+
+
+def element(call: Call, data: Data) -> Value | None:
+    """`next(batches)`."""
+    return indexing.element(call.run, data)
+
+
+def describe(call: Call, data: Data) -> Value:
+    """`x.dim()` gives no data, and `x.type(float)` the same."""
+    return data if call.values() else Unknown()
+
+
+def argsort(call: Call, data: Data) -> Value:
+    """`np.argsort(x)` gives row positions."""
+    return data if isinstance(data.role, Measure) else Data(data.rows, role=INDICES)
+
+
+def rounded(call: Call, data: Data, *, digits: Arg) -> Value:
+    """`probabilities.round()` turns them into labels."""
+    guess = data.prediction
+    whole = digits is None or number(digits) == 0
+    if guess and whole and not guess.percent and guess.level != "total":
+        return manual_scores.hardened(data, call.site())
+    return data
+
+
+def probability(call: Call, data: Data) -> Value:
+    """`torch.sigmoid(logits)`."""
+    data = data if data.role else call.run.guessed_prediction(data, call.node)
+    if not data.prediction or data.prediction.level == "derived":
+        return data.recoded()
+    return data.at("probability", sure=True)
+
+
+def nonzero(call: Call, data: Data) -> Value:
+    """`np.flatnonzero(y == 1)` gives the positions of one class."""
+    if isinstance(data.role, Measure):
+        return data
+    mask = data if data.role else mask_of(data, "1")
+    return Data(indexing.selected_rows(data.rows, mask), role=INDICES)
+
+
+def where(call: Call, test: Data) -> Value:
+    """`np.where(y == 1, 10, 1)` weights examples; `np.where(y == 1)` gives positions."""
+    if len(call.args) < 2:
+        return test.recoded() if call.args else nonzero(call, test)
+    given = [meaning(choice) or choice for choice in call.args]
+    if test.prediction and all(isinstance(choice, Const) for choice in given):
+        return test
+    if isinstance(test.role, Mask) and test.role.label in ("0", "1"):
+        weights = amounts.as_amount(call.run, Seq(given if test.role.label == "0" else given[::-1]))
+        if weights and set((weights.numbers or {}).values()) != {0, 1}:
+            labels = weights.labels or test.role.labels
+            return changed(weights, shape="example", rows=test.rows, labels=labels)
+    kept = next((c for c in given if isinstance(c, Data | Amount)), test)
+    return kept.recoded() if isinstance(kept, Data) else kept
+
+
+def mask(call: Call, data: Data, *, among: Arg) -> Value:
+    """`df.age.isna()`, or `df.id.isin(train_ids)`, which takes one part of a split."""
+    ids = seen_data(call.run, among)
+    if ids and ids.rows.parts:
+        return changed(data, role=Among(ids.rows.parts))
+    return data if data.role and not isinstance(data.role, Mask) else mask_of(data, None)
+
+
+def take(call: Call, data: Data, *, index: Arg, recodes: bool = False) -> Value:
+    """`X.take(positions)`."""
+    if data.role or not index:
+        return data.recoded() if recodes else data
+    return indexing.select(call.run, data, index, call.node)
+
+
+def delete(call: Call, data: Data, *, rows: Arg) -> Value:
+    """`np.delete(X, positions)`."""
+    dropped = seen_data(call.run, rows)
+    return sampling.without(call.run, data, dropped) if dropped else changed(data, as_loaded=False)
+
+
+def reshape(call: Call, data: Data) -> Value:
+    """`X.reshape(-1, 32, 32, 3)`: these rows are images, and were before."""
+    shape = call.args[0].items if call.args and isinstance(call.args[0], Seq) else call.args
+    sizes = [number(size) for size in shape]
+    if (
+        data.role
+        or len(sizes) != 4
+        or sizes[3] not in (1, 3)
+        or any(size and size < _SMALLEST_IMAGE for size in sizes[1:3])
+    ):
+        return data
+    for rebalance in data.rows.events(Rebalance):
+        if rebalance.blends and not data.column.coding:
+            rebalance.interpolates = "pixels"
+    return changed(data, content="pixels")
+
+
+def mapped(
+    call: Call, data: Data, *, function: Arg, looks_up: bool = False, whole_groups: bool = False
+) -> Value:
+    """`y.map(weights)`, `y.map({"no": 0, "yes": 1})` or `df.apply(function)`."""
+    run, how = call.run, meaning(function)
+    if isinstance(data.role, Groups):
+        return _on_groups(call, data, data.role.by, how, whole_groups)
+    if isinstance(how, Function | Partial | Ref):
+        return _mapped(call, data, call_with(run.flow, how, call.node, changed(data, single=True)))
+    if weights := weights_by_label(run, data, how):
+        return weights
+    if data.prediction:
+        return data
+    if isinstance(how, Dict) and looks_up and not how.others:
+        targets = [value.identity() for value in how.values()]
+        if len(set(targets)) == len(targets):
+            return data.relabelled()
+    return data.recoded() if data.column.name is not None else changed(data, as_loaded=False)
+
+
+def weights_by_label(run: Run, labels: Data, table: Value | None) -> Value | None:
+    """Each example's entry in `table`, unless that holds whole numbers, which are new labels."""
+    weights = amounts.as_amount(run, table)
+    if weights and (not weights.numbers or any(v % 1 for v in weights.numbers.values())):
+        return amounts.item(run, weights, labels)
+    return None
+
+
+def _on_groups(call: Call, data: Data, by: Labels | None, how: Value | None, whole: bool) -> Value:
+    frame = changed(data, role=None)
+    if by and constant(how) in ("count", "size"):
+        return changed(amounts.class_counts(by), shape="example", rows=data.rows)
+    if by is None or not isinstance(how, Function) or not whole:
+        return frame.recoded()
+    group = frame.then(ClassPick(by, EACH))
+    result = seen_data(call.run, call_with(call.run.flow, how, call.node, group))
+    return joining.stack(call.run, [result], call.site()) if result else fresh(unseen=True)
+
+
+def _mapped(call: Call, data: Data, result: Value) -> Value:
+    known = meaning(result)
+    if isinstance(known, Amount):
+        return known
+    if isinstance(known, Data) and known.role is OPAQUE:
+        return changed(known, role=None, single=False)
+    if isinstance(known, Data) and (known.role or known.rows.origin is not data.rows.origin):
+        return changed(known, rows=data.rows, single=False)
+    if data.prediction and all(isinstance(option, Const) for option in contents(result)):
+        return manual_scores.hardened(data, call.site())
+    if isinstance(known, Data) and data.column.name is None and known.column.name is not None:
+        return changed(known, rows=data.rows, single=False)  # a function of each row
+    augmented = known.augmented if isinstance(known, Data) else None
+    return changed(data.recoded(), augmented=augmented or data.augmented)

@@ -1,0 +1,27 @@
+"""Calls that make variants of examples."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays.coercion import as_data, fresh
+from imblint.domain.arrays.joining import side_by_side
+from imblint.domain.call import Arg, Call
+from imblint.domain.values import BATCHES, Data
+from imblint.flow.values import Value
+
+
+def variant(call: Call, data: Data) -> Value:
+    """`np.fliplr(image)`: added beside its original, this augments."""
+    if data.prediction:
+        return data
+    return changed(data, augmented=call.site(), columns=None)
+
+
+def batches(call: Call, *, features: Arg, labels: Arg) -> Value:
+    """`generator.flow(X, y)`."""
+    given = [as_data(call.run, value) for value in (features, labels) if value]
+    if not given:
+        return fresh(unseen=True)
+    site = call.site()
+    members = (changed(given[0], augmented=site), *given[1:])
+    return Data(side_by_side(given).rows, role=BATCHES, members=members, augmented=site)

@@ -1,0 +1,120 @@
+"""Values that come from nowhere: filled arrays, noise, and objects that only hold arguments."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays import amounts, arithmetic, manual_scores
+from imblint.domain.arrays.coercion import fresh, through_unknown
+from imblint.domain.call import Arg, Call
+from imblint.domain.values import NOISE, Amount, Data, Inert, LibraryObject, meaning
+from imblint.flow.calls import call_with
+from imblint.flow.loops import repeat
+from imblint.flow.values import (
+    NONE,
+    Dict,
+    Function,
+    Never,
+    Ref,
+    Seq,
+    Share,
+    Unknown,
+    Value,
+    flag,
+    number,
+)
+
+
+def nothing(call: Call) -> Value:
+    """`self.log("loss", loss)`: it only looks at its arguments."""
+    return NONE
+
+
+def unknown(call: Call) -> Value:
+    """`np.zeros_like(y)`: the result has nothing of its arguments, and they do not escape."""
+    return Unknown()
+
+
+def inert(call: Call) -> Value:
+    """`torch.optim.Adam(...)`: nothing that is done with it matters."""
+    return Inert(None)
+
+
+def never_returns(call: Call) -> Value:
+    """`parser.error(message)`."""
+    return Never()
+
+
+def argument(call: Call, *, value: Arg) -> Value | None:
+    """`nn.DataParallel(model)` stands for the model."""
+    return value
+
+
+def arguments(call: Call) -> Value:
+    """`X, y = shuffle(X, y)`."""
+    return call.args[0] if len(call.args) == 1 else call.run.flow.sequence(list(call.args))
+
+
+def passed_through(call: Call) -> Value:
+    """`itertools.chain(rows)`: the rows keep their history, and nothing escapes."""
+    return through_unknown(call.run, call.values())
+
+
+def new_object(call: Call) -> Value:
+    """`Trainer(model, args)`: the methods of the type that it `gives` say the rest."""
+    return LibraryObject(call.named())
+
+
+def module(call: Call, *, name: str) -> Value:
+    """`np.random.default_rng()`: its methods are a module's functions."""
+    return Ref(name)
+
+
+def cost_threshold(call: Call) -> Value:
+    """`cost_threshold(cost_fp, cost_fn)`, which holds only for true probabilities."""
+    return Share(0.5)
+
+
+def noise(call: Call) -> Value:
+    """`np.random.normal(0, 1, X.shape)`."""
+    return changed(fresh(), role=NOISE)
+
+
+def filled(
+    call: Call, *, size: Arg, value: Arg, label: int = 0, may_be_weights: bool = False
+) -> Value:
+    """`np.ones(100)` may be the labels of one class."""
+    if count := number(size):
+        return arithmetic.constant_labels(call.constant(value) if value else label, count)
+    return Amount("unknown", {}) if may_be_weights else Unknown()
+
+
+def steps(call: Call, *, length: Arg) -> Value:
+    """`np.arange(len(X))` gives row positions; any other range gives numbers."""
+    known = meaning(length)
+    if isinstance(known, Data):
+        return known.recoded()
+    return amounts.positions_in(known) or Seq([flag(None)], False)
+
+
+def pick(call: Call, values: Value, *, key: Arg, keeps_all: bool = False) -> Value | None:
+    """`max(thresholds, key=f1_at)` or `sorted(results)`, which may pick a threshold."""
+    run, known = call.run, meaning(values)
+    items: list[Value] = []
+
+    def rate(candidate: Value) -> None:
+        assert key
+        items.append(candidate)
+        manual_scores.note_pick(run, [call_with(run.flow, key, call.node, candidate)], call.node)
+
+    if isinstance(key, Function):
+        repeat(run.flow, values, call.node, rate)
+    elif isinstance(known, Seq | Dict):
+        items = known.items if isinstance(known, Seq) else [name for name, _ in known.others]
+        if not key and not any(isinstance(item, Seq) for item in items):
+            return None
+        manual_scores.note_pick(run, [known], call.node)
+        if isinstance(known, Dict) and not items:
+            return Unknown()
+    else:
+        return None
+    return values if keeps_all else run.flow.any_of(items)

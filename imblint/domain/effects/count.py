@@ -1,0 +1,61 @@
+"""Counting rows and classes."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays import amounts, indexing
+from imblint.domain.arrays.coercion import as_data
+from imblint.domain.call import Arg, Call
+from imblint.domain.values import CLASSES, Amount, Data, Groups
+from imblint.facts.events import Counted
+from imblint.facts.rows import Labels
+from imblint.flow.containers import pair
+from imblint.flow.values import Seq, Unknown, Value, constant, member
+
+
+def counted(call: Call, labels: Labels | None, layout: str) -> None:
+    """Note counts that a saved output may show. Without labels, they are of something else."""
+    if call.run.flow.cell is not None:
+        call.run.facts.counted.append(Counted(call.site(), layout, labels))
+
+
+def _count(call: Call, data: Data, layout: str, by_size: bool = False) -> Amount:
+    counted(call, None if data.prediction else data.labels, layout)
+    return changed(amounts.class_counts(data.labels, by_size), counted_at=call.site())
+
+
+def classes(call: Call, data: Data, *, column: Arg, by_size: Arg, layout: str = "series") -> Value:
+    """`y.value_counts()`, `np.bincount(y)` or `Counter(y)`."""
+    if isinstance(name := constant(column), str):
+        data = as_data(call.run, indexing.column_of(call.run, data, name))
+    return _count(call, data, layout, constant(by_size) is True)
+
+
+def unique(call: Call, data: Data, *, counts: Arg, inverse: Arg) -> Value:
+    """`np.unique(y, return_counts=True)`."""
+    distinct = Data(data.rows, data.column, CLASSES)
+    if constant(counts) is not True:
+        return distinct
+    return pair(
+        distinct, *[data] if constant(inverse) is True else [], _count(call, data, "unique")
+    )
+
+
+def size(call: Call, data: Data, *, axis: Arg, label: Arg) -> Value:
+    """`len(rare)`, `labels.count(1)` or `df.groupby("y").size()`."""
+    if isinstance(data.role, Groups):
+        by = data.role.by
+        return _count(call, Data(data.rows, by.column), "series") if by else data
+    if label:
+        return amounts.count_of(data.labels, indexing.label_in(label))
+    return amounts.size_of(data) if not axis or constant(axis) == 0 else Unknown()
+
+
+def shape(call: Call, data: Data) -> Value:
+    """`X.shape`."""
+    return Seq([amounts.size_of(data), member(Unknown(), None)], kind="shape")
+
+
+def number_of_classes(call: Call) -> Value:
+    """`y.nunique()`."""
+    return Amount("one", {})

@@ -1,0 +1,103 @@
+"""Drawing rows at random. Joined to the other class, a draw from one class rebalances."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays import indexing, sampling
+from imblint.domain.arrays.coercion import as_data, fresh, seen_data
+from imblint.domain.call import Arg, Call
+from imblint.domain.values import INDICES, Amount, Data, Groups, meaning
+from imblint.facts.rows import Filter, Labels, Rebalance, Split
+from imblint.flow.values import Const, Dict, Unknown, Value, constant, number
+
+
+def _blind(call: Call, data: Data, replace: bool, share: float | None) -> Data:
+    """`df.sample(frac=0.8)`, which becomes one part of a split if the rest is then taken too."""
+    drawn = data.then(Filter(blind=True))
+    if replace:
+        return drawn
+    split = Split(call.site(), "sample", [data.rows], complete=False, library=call.library)
+    call.run.facts.splits.append(split)
+    return drawn.then(split.part(held_out=(share or 0) < 0.5))
+
+
+def _evened(call: Call, data: Data, grows: bool, by: Labels | None, full: bool = True) -> Data:
+    event = Rebalance(call.site(), "over" if grows else "under", data.rows, by, full)
+    return changed(data, rows=call.run.rebalanced(event))
+
+
+def sample(
+    call: Call,
+    data: Data,
+    *,
+    size: Arg,
+    share: Arg = None,
+    replace: Arg = None,
+    weights: Arg = None,
+) -> Value:
+    """`fraud.sample(n=len(normal), replace=True)` or `df.groupby("y").sample(100)`."""
+    repeats, odds = constant(replace) is True, meaning(weights)
+    if isinstance(odds, Amount) and odds.falls_with_frequency:
+        return _evened(call, data, repeats, odds.labels)
+    if isinstance(data.role, Groups):
+        frame = changed(data, role=None)
+        if share or not data.role.by:
+            return frame.then(Filter(blind=True))
+        return _evened(call, frame, repeats, data.role.by)
+    if number(share) == 1 and not repeats:
+        return data
+    if sampling.picked_class(data.rows):
+        return sampling.draw(data, call.site(), share or size or Const(1), repeats, bool(share))
+    return _blind(call, data, repeats, (number(share) or 1) if share else None)
+
+
+def by_class(call: Call, data: Data, *, by: Arg, shares: Arg) -> Value:
+    """`df.sampleBy("y", {0: 0.1, 1: 1.0})`. Equal shares keep the classes as they were."""
+    given = shares.values() if isinstance(shares, Dict) else []
+    if len({share.identity() for share in given}) < 2:
+        return data.then(Filter(blind=bool(given)))
+    labels = as_data(call.run, indexing.select(call.run, data, by or Unknown(), call.node)).labels
+    return _evened(call, data, False, labels, full=False)
+
+
+def together(call: Call, *, size: Arg, replace: Arg) -> Value:
+    """`resample(X_rare, y_rare, n_samples=len(common))`: the same draw from each array."""
+    arrays = [as_data(call.run, arg) for arg in call.args]
+    if not arrays:
+        return fresh(unseen=True)
+    first = sampling.draw(arrays[0], call.site(), size, constant(replace) is not False)
+    added = first.rows.history[len(arrays[0].rows.history) :]
+    results: list[Value] = [data.then(*added) for data in arrays]
+    return results[0] if len(results) == 1 else call.run.flow.sequence(results)
+
+
+def choice(
+    call: Call, *, population: Arg, size: Arg, replace: Arg, weights: Arg, may_repeat: bool = True
+) -> Value | None:
+    """`np.random.choice(common, len(rare), replace=False)`."""
+    known, odds = meaning(population), meaning(weights)
+    if isinstance(known, Amount) and known.rows:
+        population = Data(known.rows, role=INDICES)
+    data = seen_data(call.run, population)
+    if data is None or size is None:
+        return data and changed(data, single=True)
+    repeats = may_repeat and constant(replace) is not False
+    if isinstance(odds, Amount) and odds.falls_with_frequency:
+        return _evened(call, data, True, odds.labels)
+    if sampling.picked_class(data.rows):
+        return sampling.draw(data, call.site(), size, repeats)
+    return _blind(call, data, repeats, getattr(meaning(size), "share", None))
+
+
+def repeat(call: Call, data: Data) -> Value:
+    """`np.repeat(rare, 10, axis=0)`."""
+    return sampling.repeated(data, call.site())
+
+
+def head(call: Call, data: Data, *, size: Arg) -> Value:
+    """`common.head(len(rare))`."""
+    if isinstance(data.role, Groups) and data.role.by and size:
+        return sample(call, data, size=size)
+    if sampling.picked_class(data.rows):
+        return sampling.draw(data, call.site(), size or Const(5), False)
+    return data.then(Filter())

@@ -1,0 +1,115 @@
+"""Calls that train a model."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays import indexing
+from imblint.domain.arrays.coercion import as_data, fresh
+from imblint.domain.call import Arg, Call
+from imblint.domain.effects import predict
+from imblint.domain.effects.estimator import search
+from imblint.domain.effects.score import apply_scoring
+from imblint.domain.effects.split import fold_split
+from imblint.domain.effects.trainings import (
+    examples,
+    sample_weights,
+    score_folds,
+    train_each,
+    watch,
+)
+from imblint.domain.unseen import as_estimator
+from imblint.domain.values import Data, Estimator, Loss, Measure
+from imblint.facts.events import Fit, Model
+from imblint.facts.rows import Labels
+from imblint.flow.values import NONE, Const, Seq, Unknown, Value, constant
+
+
+def estimator(
+    call: Call, made: Estimator, *, features: Arg, labels: Arg, watched: Arg = None
+) -> Value:
+    """`model.fit(X, y, eval_set=[(X_val, y_val)])`."""
+    run = call.run
+    if labels is None and made.traits.label_column:
+        labels = indexing.column_of(run, as_data(run, features), made.traits.label_column)
+    fits = train_each(call, made, *examples(call, features, labels), sample_weights(call), False)
+    for rows in watched.items if isinstance(watched, Seq) and watched.kind == "list" else [watched]:
+        if rows:
+            watch(call, made.model, fits, as_data(run, rows))
+    return made
+
+
+def when_built(call: Call, *, features: Arg, labels: Arg) -> Value:
+    """`sm.Logit(y, X)`, whose `predict` gives probabilities."""
+    site = call.site()
+    model = Model(site, call.name, [], True, False, library=call.library, kind="estimator")
+    made = Estimator(call.name, site, model, {})
+    estimator(call, made, features=features or Unknown(), labels=labels or Unknown())
+    return changed(made, kind="frozen")
+
+
+def tuned(call: Call, *, model: Arg, features: Arg, labels: Arg, scoring: str) -> Value:
+    """`tune_threshold(model, X, y)`: a search that is fitted at once."""
+    made = search(call, estimator=model, grid=None, scoring=Const(scoring))
+    return estimator(call, made, features=features, labels=labels)
+
+
+def own_score(call: Call, made: Estimator, *, features: Arg, labels: Arg) -> Value:
+    """`model.score(X, y)`."""
+    guess = predict.estimator(call, made, features=features)
+    scoring = made.parameters.get("scoring") if made.kind == "search" else None
+    scores = apply_scoring(changed(call, open=False), scoring, as_data(call.run, labels), guess)
+    for score in scores:
+        if score.site.node is call.node:
+            score.asked_by = "method"
+            score.truth_node, score.guess_node = call.node_of(labels), call.node_of(features)
+    return changed(fresh(), role=Measure(scores[0], None)) if scores else Unknown()
+
+
+def cross_validate(
+    call: Call,
+    *,
+    estimator: Arg,
+    features: Arg,
+    labels: Arg,
+    cv: Arg,
+    scoring: Arg,
+    method: Arg,
+    predicts: bool = False,
+) -> Value:
+    """`cross_val_score(model, X, y, cv=5)`; `cross_val_predict` if it `predicts`."""
+    data, truth = as_data(call.run, features), as_data(call.run, labels)
+    split = fold_split(call, "cross_val", data, truth, cv)
+    made = as_estimator(call.run, estimator or Unknown())
+    if made is None:
+        return Unknown()
+    parts = data.then(split.training), truth.then(split.training)
+    fits = train_each(call, made, *parts, sample_weights(call), trial=True)
+    if predicts:
+        asked = constant(method) or "decision_function"
+        guess = as_data(call.run, call.run.call_method(made, str(asked), call.node, data))
+        role = guess.prediction and changed(guess.prediction, fits=fits, method=call.name)
+        return Data(data.rows.then(split.held_out), role=role)
+    score_folds(
+        call, split, made.model, fits, data, truth, scoring or made.parameters.get("scoring")
+    )
+    return Unknown()
+
+
+def backward(call: Call, data: Data, *, saliency: bool = False) -> Value:
+    """`loss.backward()`: the training loader is the one whose batches reach here."""
+    run, loss = call.run, data.role
+    if saliency and data.prediction and data.prediction.level in ("raw", "probability"):
+        return NONE  # the gradient of one output, for a saliency map
+    batch = run.current_batch()
+    prediction = loss.prediction if isinstance(loss, Loss) else data.prediction
+    rows = batch.rows if batch and not data.rows.related(batch.rows) else data.rows
+    model = prediction.model if prediction else Model(None, None, [])
+    fit = Fit(call.site(), model, rows, Labels(rows, (batch or data).column), [])
+    if isinstance(loss, Loss):
+        fit.weightings, fit.focal = list(loss.weightings), loss.focal
+        model.classifies = model.classifies or loss.classifies
+        if loss.criterion:
+            run.criteria.add(loss.criterion)
+    model.is_network, model.kind, model.library = True, "network", model.library or "torch"
+    run.facts.add_fit(fit)
+    return NONE

@@ -1,0 +1,52 @@
+"""Loading what this or another file has saved."""
+
+from __future__ import annotations
+
+from imblint.domain.call import Arg, Call
+from imblint.domain.effects.booster import new_booster
+from imblint.domain.effects.network import new_network
+from imblint.domain.effects.read import source
+from imblint.domain.saved_files import saved_at
+from imblint.domain.values import Estimator, Network, meaning
+from imblint.facts.events import Level
+from imblint.flow.text import parts_of
+from imblint.flow.values import NONE, Instance, Unknown, Value, contents, member
+
+
+def value(call: Call, *, path: Arg) -> Value:
+    """`joblib.load(path)`."""
+    if saved := saved_at(call, path):
+        return saved
+    if (parts_of(path)[-1] or "").endswith(".npy"):
+        return source(call, path, "npy")
+    unknown = member(Unknown(), None)
+    call.run.loaded.add(unknown)
+    return unknown
+
+
+def into(call: Call, receiver: Estimator | Network, *, path: Arg, state: Arg) -> Value:
+    """`model.load_weights(path)` or `model.load_state_dict(state)`."""
+    saved = state or saved_at(call, path)
+    for item in contents(saved) if saved else ():
+        trained = item.meaning if isinstance(item, Instance) else meaning(item)
+        if isinstance(trained, Estimator | Network):
+            call.run.overwrite(receiver, model=trained.model)
+            break
+    return NONE
+
+
+def network(
+    call: Call, *, path: Arg, level: Level = "raw", named: bool = True, classifies: bool = False
+) -> Value:
+    """`AutoModel.from_pretrained(path)`: the one that was saved there, or else a new one."""
+    saved = saved_at(call, path)
+    if saved is None or not any(isinstance(item, Network | Instance) for item in contents(saved)):
+        saved = new_network(call, call.dotted.split(".")[-2] if named else None, level)
+    if classifies and isinstance(saved, Network):
+        saved.model.classifies = True
+    return saved
+
+
+def booster(call: Call, *, path: Arg, params: Arg) -> Value:
+    """`lgb.Booster(model_file=path)`."""
+    return saved_at(call, path) or new_booster(call, params)

@@ -1,0 +1,65 @@
+"""Data sets of arrays, and the loaders that cut them into batches."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays import indexing
+from imblint.domain.arrays.coercion import as_data, fresh
+from imblint.domain.arrays.joining import side_by_side
+from imblint.domain.call import Arg, Call
+from imblint.domain.effects.sampler import own_sampler
+from imblint.domain.values import BATCHES, INDICES, BatchSampler, Data, meaning
+from imblint.facts.events import WeightedSampler
+from imblint.facts.rows import Rows
+from imblint.flow.values import Instance, Value
+
+
+def of_arrays(call: Call) -> Value:
+    """`TensorDataset(X, y)`."""
+    given = [item for arg in call.args for item in getattr(arg, "items", [arg])]
+    members = [as_data(call.run, item) for item in given] or [fresh(unseen=True)]
+    rows = side_by_side(members[::-1]).rows
+    return Data(rows, members[-1].column, members=tuple(members))
+
+
+def subset(call: Call, whole: Data, *, indices: Arg) -> Value:
+    """`Subset(dataset, indices)`."""
+    rows = indexing.selected_rows(whole.rows, as_data(call.run, indices))
+    return changed(whole, rows=rows, base=whole)
+
+
+def positions(call: Call, indices: Data) -> Value:
+    """`SubsetRandomSampler(indices)`."""
+    return changed(indices, role=INDICES)
+
+
+def new(call: Call, *, dataset: Arg, sampler: Arg) -> Value:
+    """`DataLoader(dataset, sampler=sampler)`."""
+    data, sampler = as_data(call.run, dataset), meaning(sampler)
+    rows = data.rows
+    if isinstance(sampler, Instance):
+        sampler = own_sampler(call.run, call, sampler)
+    if isinstance(sampler, BatchSampler):
+        _attach(call, sampler.fact, rows)
+        rows = rows.then(sampler.fact.rebalance)
+    elif isinstance(sampler, Data):
+        rows = indexing.selected_rows(rows, sampler)
+    elif sampler:
+        call.run.escape(sampler)
+    return changed(data, rows=rows, role=BATCHES, base=data, single=False)
+
+
+def _attach(call: Call, fact: WeightedSampler, rows: Rows) -> None:
+    rebalance = fact.rebalance
+    if fact.loader:
+        fact = WeightedSampler(changed(rebalance, before=rows), weighed_rows=fact.weighed_rows)
+        call.run.facts.samplers.append(fact)
+    else:
+        rebalance.before = rows
+        if rebalance.labels:
+            rebalance.labels.rows.origin.link(rows.origin)
+        drawn = fact.drawn_rows
+        if drawn and drawn.related(rows) and len(drawn.parts) > len(rows.parts):
+            fact.exhaustive = False  # it draws one part, whose rows alone have weights
+            rebalance.ineffective = fact.per_class
+    fact.loader, fact.loaded_rows = call.site(), rows

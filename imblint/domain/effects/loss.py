@@ -1,0 +1,104 @@
+"""Loss modules. Given an `output`, each is also the function that applies one at once."""
+
+from __future__ import annotations
+
+from imblint.domain.arrays import amounts
+from imblint.domain.arrays.coercion import as_data
+from imblint.domain.arrays.weights import weightings
+from imblint.domain.call import Arg, Call
+from imblint.domain.effects import weigh
+from imblint.domain.values import Criterion, Data, Loss
+from imblint.facts.events import LOSS, Score, Weighting
+from imblint.flow.values import Unknown, Value, constant, number
+
+
+def entropy(
+    call: Call,
+    *,
+    weight: Arg,
+    pos_weight: Arg,
+    reduction: Arg,
+    reduce: Arg,
+    output: Arg,
+    truth: Arg,
+    binary: bool = False,
+) -> Value:
+    """`nn.CrossEntropyLoss(weight=w)` or `F.cross_entropy(logits, y, weight=w)`."""
+    run, site = call.run, call.site()
+    unseen = isinstance(weight, Unknown) or isinstance(pos_weight, Unknown)
+    if binary and weight:
+        # Here `weight` is per element, so only weights derived from each label favour a class.
+        amount = amounts.as_amount(run, weight)
+        if not (amount and amount.shape == "example"):
+            run.escape(weight)
+            weight = None
+    found = weightings(run, site, "weight", weight, call.library)
+    found += weightings(run, site, "pos_weight", pos_weight, call.library)
+    for weighting in found:
+        weighting.in_loss = output is None
+    reduced = constant(reduction) in ("mean", "sum") and call.constant(reduce, True) is True
+    return _used(call, Criterion(site, found, reduced, bool(found) or unseen), output, truth)
+
+
+def regression(call: Call, *, output: Arg, truth: Arg) -> Value:
+    """`nn.MSELoss()`."""
+    return _used(call, Criterion(call.site(), [], classifies=False), output, truth)
+
+
+def focal(
+    call: Call,
+    *,
+    alpha: Arg,
+    switch: Arg,
+    output: Arg,
+    truth: Arg,
+    binary: bool = True,
+    needs: str | None = None,
+) -> Value:
+    """`FocalLoss(alpha=0.75)`. With `needs`, `alpha` counts only if `switch` is on."""
+    site, share, found = call.site(), number(alpha), []
+    ignored = needs and not call.constant(switch)
+    if share is None:
+        found = weightings(call.run, site, "alpha", alpha, call.library)
+    elif binary and (share > 0.5 or ignored):
+        found = [Weighting(site, "alpha", library=call.library)]
+        call.run.facts.weightings += found
+        if ignored:
+            found[0].ignored_because, found[0].instead = f"`alpha` needs `{needs}`", needs
+    return _used(call, Criterion(site, found, focal=True), output, truth)
+
+
+def balanced(call: Call, *, labels: Arg) -> Value:
+    """`weighted_loss(y)`."""
+    site = call.site()
+    found = weightings(call.run, site, call.name, weigh.balanced(call, labels=labels), call.library)
+    for weighting in found:
+        weighting.in_loss = True
+    return Criterion(site, found, weighted=True)
+
+
+def _used(call: Call, criterion: Criterion, output: Value | None, truth: Value | None) -> Value:
+    return apply(call, criterion, output=output, truth=truth) if output else criterion
+
+
+def apply(call: Call, criterion: Criterion, *, output: Arg, truth: Arg) -> Value:
+    """`criterion(outputs, labels)`."""
+    run, site = call.run, call.site()
+    data, labels = as_data(run, output), as_data(run, truth)
+    if not data.role:
+        data = run.guessed_prediction(data, call.node)
+    if guess := data.prediction:
+        guess.model.classifies = guess.model.classifies or criterion.classifies
+        run.facts.scores.append(Score(site, "the loss", LOSS, guess, labels.labels, data.rows))
+    loss = Loss(
+        site,
+        guess,
+        tuple(criterion.weightings),
+        criterion.reduced,
+        criterion.weighted,
+        "entropy" if criterion.classifies and not criterion.focal else "derived",
+        criterion.site if criterion.focal else None,
+        classifies=criterion.classifies,
+    )
+    rows = max(data.rows, labels.rows, key=lambda rows: len(rows.course))
+    return Data(rows, labels.column, loss)

@@ -1,0 +1,129 @@
+"""Networks: building one, and what calling it gives."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays import manual_scores
+from imblint.domain.arrays.coercion import as_data, bases_of, seen_data
+from imblint.domain.call import Arg, Call, as_call
+from imblint.domain.run import Run
+from imblint.domain.saved_files import save
+from imblint.domain.values import Callback, Data, Inert, Loss, Network, meaning
+from imblint.facts.events import ACCURACY, Level, Model, Prediction, Score
+from imblint.flow import calls
+from imblint.flow.domain import Invocation
+from imblint.flow.site import Site
+from imblint.flow.values import NONE, Const, Function, Instance, Value, constant, contents
+from imblint.libraries import headers, table_of
+
+_LOSS_WORDS = ("loss", "entropy", "criterion")
+
+
+def _model(site: Site, name: str | None, table: str | None) -> Model:
+    library = table and (headers()[table].framework or table)
+    return Model(site, name, [], is_network=True, library=library, kind="network")
+
+
+def new_network(call: Call, name: str | None = None, level: Level = "raw") -> Network:
+    return Network(_model(call.site(), name, call.library), level)
+
+
+def new(call: Call, *, last_layer: Arg, level: Level = "raw", named: bool = False) -> Value:
+    """`nn.Sequential(..., nn.Sigmoid())`, whose output is that of its last layer."""
+    last = meaning(last_layer)
+    if isinstance(last, Network) and last.level:
+        level = last.level
+    return new_network(call, call.name if named else None, level)
+
+
+def network_of(instance: Instance) -> Network | None:
+    """`class Net(nn.Module)`."""
+    if instance.meaning is None:
+        bases = bases_of(instance, "network")
+        if bases or instance.cls.find("forward"):
+            table = table_of(bases[0]) if bases else None
+            instance.meaning = Network(
+                _model(instance.site, instance.cls.definition.name, table), None
+            )
+    return instance.meaning if isinstance(instance.meaning, Network) else None
+
+
+def call_module(run: Run, instance: Instance, call: Invocation) -> Value | None:
+    """A network's output is its prediction. Only a module that computes a loss must be run."""
+    network = network_of(instance)
+    forward = instance.cls.find("forward") or instance.cls.find("call")
+    if network is None or not isinstance(forward, Function):
+        return None
+    definition = forward.definition
+    inputs = [data for value in call.values() if (data := seen_data(run, value))]
+    judges = len(call.values()) > 1 and (
+        any(data.prediction for data in inputs)
+        or any(word in name.lower() for name in definition.mentions for word in _LOSS_WORDS)
+        or any(word in instance.cls.definition.name.lower() for word in _LOSS_WORDS)
+    )
+    if judges or network.level is None:
+        result = calls.run_function(run.flow, forward, changed(call, args=[instance, *call.args]))
+        outputs = [known for known in map(meaning, contents(result)) if isinstance(known, Data)]
+        if judges and (
+            any(isinstance(d.role, Loss) for d in outputs) or (inputs[:1] and inputs[0].role)
+        ):
+            return result
+        squashed = outputs and all(
+            d.prediction and d.prediction.level == "probability" for d in outputs
+        )
+        network.level = "probability" if squashed else "raw"
+    run.flow.called.add(definition)
+    return output(as_call(run, "__call__", call), network)
+
+
+def output(call: Call, network: Network) -> Value:
+    """`model(batch)`."""
+    given = call.values()
+    inputs = [data for value in given if (data := seen_data(call.run, value))]
+    data = (
+        inputs[0]
+        if inputs
+        else call.run.current_batch() or as_data(call.run, next(iter(given), None))
+    )
+    if network.level == "probability" and data.prediction and not network.model.name:
+        return data.at("probability")  # an activation on its own
+    prediction = Prediction(call.site(), network.model, [], network.level or "raw")
+    return Data(data.rows, role=prediction, single=data.single)
+
+
+def set_mode(call: Call, network: Network, *, mode: Arg, training: bool) -> Value:
+    """`model.train()` or `model.eval()`."""
+    call.run.overwrite(network, training=mode or Const(training))
+    return network
+
+
+def mode(call: Call, network: Network) -> Value | None:
+    """`self.training`."""
+    return network.training
+
+
+def register(call: Call, instance: Instance, *, name: Arg, value: Arg) -> Value:
+    """`self.register_buffer("weight", weights)`."""
+    call.run.flow.write(instance.attributes, str(constant(name)), value or NONE)
+    return NONE
+
+
+def callback(call: Call, *, monitor: Arg, path: Arg) -> Value:
+    """`ModelCheckpoint(path, monitor="val_accuracy")`."""
+    return Callback(str(constant(monitor)), call.site(), path, call.library)
+
+
+def note_callbacks(call: Call, network: Network, callbacks: Value | None) -> None:
+    """A callback may save the network, select it by accuracy, or score it out of sight."""
+    model = network.model
+    for one in contents(callbacks) if callbacks else ():
+        if not isinstance(one, Callback):
+            model.escaped = model.escaped or not isinstance(one, Inert)
+            continue
+        if one.saves_to:
+            save(call, one.saves_to, network)
+        if manual_scores.metric_named(one.monitor).get("kind") == ACCURACY:
+            prediction = Prediction(one.site, model, [], "labels")
+            score = Score(one.site, "accuracy", ACCURACY, prediction, None, None, selects=True)
+            score.library, score.asked_by = one.library, "monitor"
+            call.run.facts.scores.append(score)

@@ -1,0 +1,61 @@
+"""Calls that predict."""
+
+from __future__ import annotations
+
+from imblint.domain.arrays.coercion import as_data
+from imblint.domain.call import Arg, Call
+from imblint.domain.run import Run
+from imblint.domain.values import Data, Estimator, Network
+from imblint.facts.events import Fit, Level, Model, Prediction
+from imblint.facts.rows import Split
+from imblint.flow.conditions import compatible
+from imblint.flow.values import Value
+
+
+def _current_fits(run: Run, model: Model) -> list[Fit]:
+    """The trainings that may be the latest, given the branches taken."""
+    found: list[Fit] = []
+    for one in reversed(model.fits):
+        if not one.trial and (model.reloaded or compatible(one.site.when, run.flow.when)):
+            if not any(set(later.site.when) <= set(one.site.when) for later in found):
+                found.append(one)
+            if set(one.site.when) <= set(run.flow.when):
+                break
+    return found
+
+
+def estimator(
+    call: Call, made: Estimator, *, features: Arg, raw: Arg = None, level: Level | None = None
+) -> Data:
+    """`model.predict(X)`. Without a `level` it is the model's own, unless `raw` is given."""
+    model, data = made.model, as_data(call.run, features)
+    if level == "probability" and model.classifies is None:
+        model.classifies = model.predicts_labels = True
+    if model.classifies is False:
+        level = "derived"
+    elif raw:
+        level = "raw"
+    elif level is None and model.predicts_labels is not None:
+        level = "labels" if model.predicts_labels else "probability"
+    fits = _current_fits(call.run, model)
+    prediction = Prediction(call.site(), model, fits, level or "unknown", method=call.name)
+    return Data(data.rows, role=prediction, single=data.single)
+
+
+def network(call: Call, made: Network, *, features: Arg, level: Level | None = None) -> Value:
+    """`model.predict(X)` of a Keras model."""
+    data, level = as_data(call.run, features), level or made.level
+    if made.model.classifies is False or level is None:
+        level = "derived"
+    if level == "raw" and not made.model.fits:
+        return data.recoded()  # a backbone's features
+    prediction = Prediction(call.site(), made.model, [], level, method=call.name)
+    return Data(data.rows, role=prediction, single=data.single)
+
+
+def out_of_bag(call: Call, made: Estimator) -> None:
+    """`forest.oob_score_` is measured on folds of the training rows."""
+    for one in _current_fits(call.run, made.model):
+        split = Split(call.run.here(), "the out-of-bag score", [one.rows], folds=True)
+        split.kind, split.library = "out of bag", call.library
+        call.run.facts.splits.append(split)

@@ -1,0 +1,70 @@
+"""Reading examples from files and folders."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays.coercion import seen_data
+from imblint.domain.call import Arg, Call
+from imblint.domain.effects.split import sides
+from imblint.domain.saved_files import saved_at
+from imblint.domain.values import BATCHES, Data
+from imblint.facts.rows import Content, DataFile, Origin, Rows, Split
+from imblint.flow.containers import pair
+from imblint.flow.text import parts_of
+from imblint.flow.values import Const, Seq, Unknown, Value, constant
+
+
+def source(call: Call, path: Value | None, reader: str, content: Content | None = None) -> Data:
+    """The rows of a file or folder. Reading it again gives the same rows."""
+    run, parts = call.run, parts_of(path)
+    written = parts[0] if len(parts) == 1 else None
+    options = {key: _plain(value) for key, value in call.keywords.items() if value is not path}
+    if call.open or len(call.args) > 1:
+        options["unseen"] = ...
+    if reader == "folders":
+        options = {}
+    key = written, reader, repr(options)
+    origin = (... not in options.values() and run.sources.get(key)) or Origin(call.site())
+    origin.file = DataFile(written or "", run.flow.entry, reader, options)
+    if written:
+        run.sources[key] = origin
+    return Data(Rows(origin), content=content, as_loaded=True)
+
+
+def _plain(value: Value) -> object:
+    if isinstance(value, Seq) and value.exact:
+        items = [_plain(item) for item in value.items]
+        return ... if ... in items else items
+    if isinstance(value, Const):
+        return value.value
+    return ... if constant(value) is None else constant(value)
+
+
+def table(call: Call, *, path: Arg, reader: str | None = None) -> Value:
+    """`pd.read_csv(path)`. The `reader` is one of `balance.tables`, by default its namesake."""
+    return saved_at(call, path) or source(call, path, reader or call.name)
+
+
+def folders(call: Call, *, path: Arg, subset: Arg, batches: bool = False) -> Value:
+    """`ImageFolder(root)`: one folder of images a class."""
+    data = changed(source(call, path, "folders", "pixels"), role=BATCHES if batches else None)
+    part = call.constant(subset)
+    if not batches or part is None:
+        return data
+    split = Split(call.site(), "subset", [], library=call.library)
+    split = call.run.cuts.setdefault((data.rows.origin, "subset"), (split, set()))[0]
+    training, held_out = sides(split, data)
+    return {"both": pair(training, held_out), "training": training}.get(part, held_out)
+
+
+def image(call: Call, *, path: Arg) -> Data:
+    """`cv2.imread(path)`: one example, from the rows that its path came from."""
+    paths = seen_data(call.run, path)
+    origin = call.run.sources.setdefault(path or Unknown(), Origin(call.site()))
+    rows = paths.rows if paths and paths.rows.course else Rows(origin)
+    return Data(rows, content="pixels", single=True)
+
+
+def sound(call: Call, *, path: Arg) -> Value:
+    """`signal, rate = librosa.load(path)`."""
+    return pair(changed(image(call, path=path), content=None), Unknown())

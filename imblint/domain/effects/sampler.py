@@ -1,0 +1,77 @@
+"""Samplers that make a loader's batches even."""
+
+from __future__ import annotations
+
+from imblint.domain.arrays import amounts
+from imblint.domain.arrays.coercion import as_data, fresh, seen_data
+from imblint.domain.arrays.weights import weightings
+from imblint.domain.call import Arg, Call
+from imblint.domain.escapes import reachable
+from imblint.domain.run import Run
+from imblint.domain.values import EACH, Amount, BatchSampler, Data, Inert, meaning
+from imblint.facts.events import WeightedSampler
+from imblint.facts.rows import Rebalance
+from imblint.flow.values import Instance, Seq, Value, constant
+
+
+def even_sampler(call: Call, labels: Data, name: str) -> BatchSampler:
+    rebalance = Rebalance(call.site(), "batches", labels.rows, labels.labels, name=name)
+    rebalance.library = call.library
+    call.run.facts.rebalances.append(rebalance)
+    fact = WeightedSampler(rebalance)
+    call.run.facts.samplers.append(fact)
+    return BatchSampler(fact)
+
+
+def even(call: Call, *, labels: Arg) -> Value:
+    """`ImbalancedDatasetSampler(dataset)`."""
+    return even_sampler(call, as_data(call.run, labels), call.name)
+
+
+def weighted(call: Call, *, weights: Arg, size: Arg, replace: Arg) -> Value:
+    """`WeightedRandomSampler(class_weights[y], len(y))`."""
+    run, odds = call.run, amounts.as_amount(call.run, weights)
+    plain = seen_data(run, weights)
+    if odds is None and plain and not plain.rows.origin.unseen and not plain.column.coding:
+        return Inert(None)  # a column of the data, not something derived from the classes
+    if odds and odds.powers == {} and not odds.numbers:
+        return Inert(None)  # equal weights only shuffle
+    labels = odds.labels if odds else None
+    sampler = even_sampler(call, Data(labels.rows, labels.column) if labels else fresh(), call.name)
+    fact, draws, repeats = sampler.fact, meaning(size), constant(replace) is not False
+    weightings(run, fact.rebalance.site, "weights", odds, call.library)  # for the rules on weights
+    if isinstance(draws, Amount):
+        fact.exhaustive = not repeats and draws.share == 1 and not draws.powers
+        fact.drawn_rows = draws.rows
+    if odds is None and fact.drawn_rows and isinstance(weights, Seq):
+        # A list of constants may leave rows out with zeros, unless its own length is drawn.
+        fact.exhaustive &= fact.drawn_rows.origin is as_data(run, weights).rows.origin
+    if odds:
+        fact.counted_at, fact.by_size = odds.counted_at, odds.by_size
+        fact.per_class = odds.shape == "class" and len(odds.numbers or "..") > 1
+        fact.weighed_rows = odds.rows if odds.shape == "example" else None
+        in_full = (odds.powers or {}).get(EACH, -1) <= -1 and not odds.softened
+        fact.rebalance.full = repeats and in_full
+    fact.rebalance.ineffective = fact.per_class or fact.exhaustive
+    return sampler
+
+
+def _draws_evenly(run: Run, call: Call, sampler: Instance) -> bool:
+    if not sampler.cls.find("__iter__"):
+        return False
+    drawn = seen_data(run, run.call_method(sampler, "__iter__", call.node))
+    if drawn:
+        run.escape(drawn, models=False)  # the sampler answers for this rebalancing
+    return bool(drawn and any(rebalance.full for rebalance in drawn.rows.events(Rebalance)))
+
+
+def own_sampler(run: Run, call: Call, sampler: Instance) -> Value:
+    """The user's sampler class rebalances if it weights or draws class by class."""
+    if not isinstance(sampler.meaning, BatchSampler):
+        held = (thing for thing in reachable([sampler]) if isinstance(thing, Amount))
+        weighs = any(amount.falls_with_frequency for amount in held)
+        if not weighs and not _draws_evenly(run, call, sampler):
+            return sampler
+        sampler.meaning = even_sampler(call, fresh(), sampler.cls.definition.name)
+        sampler.meaning.fact.rebalance.site = sampler.site
+    return sampler.meaning

@@ -1,0 +1,174 @@
+"""Metric functions and objects, and the scorers that name them."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from imblint.core.record import changed
+from imblint.domain.arrays import manual_scores
+from imblint.domain.arrays.coercion import as_data, fresh
+from imblint.domain.call import Arg, Call
+from imblint.domain.effects.count import counted
+from imblint.domain.run import Run
+from imblint.domain.values import Cutoff, Data, Measure, Metric, Scorer
+from imblint.facts.events import ACCURACY, SEES_RARE, Asker, ProbabilityUse, Score, ScoreKind, Sweep
+from imblint.flow import calls
+from imblint.flow.containers import pair
+from imblint.flow.domain import Invocation
+from imblint.flow.values import Const, Ref, Seq, Unknown, Value, constant, contents
+from imblint.libraries import named
+
+_BY_SIZE = ("micro", "weighted")
+"""Averages in which the rare class hardly counts."""
+
+
+def metric(
+    call: Call,
+    *,
+    y_true: Arg,
+    y_pred: Arg,
+    average: Arg,
+    labels: Arg,
+    normalized: Arg,
+    kind: ScoreKind = SEES_RARE,
+    takes: Literal["labels", "scores", "probabilities", "anything"] = "labels",
+    ordered: bool = False,
+    weighted_is_accuracy: bool = False,
+    purpose: str = "",
+    layout: str | None = None,
+    cutoffs: bool = False,
+    only_predictions: bool = False,
+) -> Value:
+    """`f1_score(y_test, predicted)`. It is `ordered` if swapping the two changes its value."""
+    run, site = call.run, call.site()
+    truth, guess = as_data(run, y_true), as_data(run, y_pred)
+    if only_predictions and not (truth.prediction or guess.prediction):
+        return fresh()
+    if takes == "labels" and labels is None and constant(average) in _BY_SIZE:
+        kind, ordered = ACCURACY, constant(average) == "weighted" and not weighted_is_accuracy
+    swapped = bool(truth.prediction and truth.prediction.sure) and not guess.role
+    if swapped:
+        truth, guess, y_true, y_pred = guess, truth, y_pred, y_true
+    prediction = guess.prediction
+    if prediction and takes == "labels" and prediction.level == "unknown":
+        prediction.model.predicts_labels = True  # scores would make this metric raise
+    if prediction and takes == "probabilities" and prediction.level != "labels":
+        raw = prediction.level == "probability"
+        uses = run.facts.probability_uses if raw else run.facts.corrected_uses
+        uses.append(ProbabilityUse(site, prediction, guess.rows, purpose, is_metric=True))
+    if layout:
+        counted(call, None if swapped or normalized else truth.labels, layout)
+    rows = guess.rows if prediction else truth.rows
+    found = Score(site, call.name, kind, prediction, truth.labels, rows)
+    found.swapped = swapped and ordered and not truth.rows.origin.unseen
+    found.needs_scores = takes == "scores"
+    value = _recorded(call, found, y_true, y_pred)
+    if not cutoffs:
+        return value
+    sweep = Sweep(call.site(), None, truth.labels)
+    curve = changed(value, role=Measure(found, sweep))
+    return pair(curve, curve, changed(value, role=Cutoff(sweep)))
+
+
+def _recorded(call: Call, score: Score, truth: Value | None, guess: Value | None) -> Data:
+    score.library, score.asked_by = call.library, "function"
+    score.truth_node, score.guess_node = call.node_of(truth), call.node_of(guess)
+    return manual_scores.scored(call.run, score)
+
+
+def _ask(run: Run, function: Value, invocation: Invocation, asker: Asker) -> list[Score]:
+    """Call a metric on the user's behalf. Gives the scores that stand at the asking call."""
+    before = len(run.facts.scores)
+    calls.call(run.flow, function, invocation)
+    found = [score for score in run.facts.scores[before:] if score.site.node is invocation.node]
+    for score in found:
+        score.asked_by, score.truth_node, score.guess_node = asker, None, None
+    return found
+
+
+def display(
+    call: Call, *, estimator: Arg, X: Arg, y: Arg, guess: Arg, metric: str, method: str = "predict"
+) -> Value:
+    """`RocCurveDisplay.from_estimator(model, X, y)`, or `.from_predictions(y, guess)`."""
+    run, truth = call.run, as_data(call.run, y)
+    predicted = guess or run.call_method(estimator, method, call.node, as_data(run, X))
+    function = Ref(f"{call.dotted.partition('.')[0]}.{metric}")
+    given = Invocation(call.node, [truth, predicted], call.keywords)
+    for score in _ask(run, function, given, "function" if guess else "method"):
+        nodes = call.node_of(y), call.node_of(guess or X)
+        score.truth_node, score.guess_node = nodes[::-1] if truth.prediction else nodes
+    return fresh()
+
+
+def scorer(call: Call, *, metric: Arg, response: Arg) -> Value | None:
+    """`make_scorer(f1_score, average="macro")`."""
+    keywords = {
+        key: value for key, value in call.keywords.items() if value not in (metric, response)
+    }
+    keywords.pop("greater_is_better", None)
+    wants_scores = call.open or (bool(response) and constant(response) not in ("predict", False))
+    return Scorer(call.site(), metric, keywords, wants_scores) if metric else None
+
+
+def apply_scoring(call: Call, scoring: Value | None, truth: Data, labels: Data) -> list[Score]:
+    """Score predicted `labels` as a `scoring` argument asks."""
+    run, flow, prediction = call.run, call.run.flow, labels.prediction
+    assert prediction
+    before, probabilities = len(run.facts.scores), labels.at("probability")
+    if scoring is None and not call.open:
+        scoring = Const("accuracy") if prediction.model.classifies else Seq([])
+    for one in contents(scoring or Unknown()):
+        if isinstance(name := constant(one), str):
+            if row := named("sklearn", "scoring", name):
+                given: list[Value] = [truth, probabilities if row.get("scores") else labels]
+                asked = Invocation(call.node, given, {"average": Const(name.rpartition("_")[2])})
+                _ask(run, Ref(f"sklearn.{row['metric']}"), asked, "scoring")
+        elif isinstance(one, Scorer):
+            given = [truth, probabilities if one.wants_scores else labels]
+            statement, flow.statement = flow.statement, one.site.statement
+            _ask(run, one.metric, Invocation(one.site.node, given, one.keywords), "scorer")
+            flow.statement = statement
+        else:
+            prediction.model.escaped = True
+    return run.facts.scores[before:]
+
+
+def metric_object(call: Call, *, name: Arg, average: Arg, guess: Arg, truth: Arg) -> Value | None:
+    """`F1Score(average="macro")`, known by its name. Given a `guess`, it is updated at once."""
+    spelled = str(constant(name)) if name else call.name
+    kind = manual_scores.metric_named(spelled).get("kind")
+    if kind == ACCURACY and average and call.constant(average) in ("macro", "none", None):
+        kind = SEES_RARE
+    elif kind == SEES_RARE and constant(average) in _BY_SIZE:
+        kind = ACCURACY
+    made = Metric(spelled, kind) if kind else None
+    return update(call, made, guess=guess, truth=truth) if made and guess else made
+
+
+def collection(call: Call) -> Value | None:
+    """`MetricCollection([Accuracy(), Recall()])`."""
+    members = [m for v in call.values() for m in contents(v) if isinstance(m, Metric)]
+    return max(members, key=lambda member: member.kind != ACCURACY, default=None)
+
+
+def update(
+    call: Call,
+    made: Metric,
+    *,
+    guess: Arg,
+    truth: Arg,
+    average: Arg = None,
+    overrides: Arg = None,
+    takes_labels: bool = False,
+) -> Value:
+    """`metric.update(predicted, labels)`. With `overrides`, it may be any other metric."""
+    if guess is None or made.kind is None:
+        return Unknown()
+    data = as_data(call.run, guess)
+    if overrides:
+        call.run.escape(data)
+    labels = as_data(call.run, truth) if truth else Data(data.rows)
+    kind = ACCURACY if constant(average) in _BY_SIZE else made.kind
+    score = Score(call.site(), made.name, kind, data.prediction, labels.labels, data.rows)
+    score.needs_scores = not takes_labels and "ranks" in manual_scores.metric_named(made.name)
+    return _recorded(call, score, truth, guess)

@@ -1,0 +1,105 @@
+"""Train/test splits and fold splitters."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays import sampling
+from imblint.domain.arrays.coercion import as_data
+from imblint.domain.call import Arg, Call
+from imblint.domain.values import CLASSES, INDICES, Data, Splitter, meaning
+from imblint.facts.rows import Labels, Split, SplitKind
+from imblint.flow.containers import new_dict, pair
+from imblint.flow.values import Seq, Slice, Value, constant
+
+
+def record_split(call: Call, given: list[Data], labels: Labels | None) -> Split:
+    for data in given:
+        data.rows.origin.link(given[0].rows.origin)
+    split = Split(call.site(), call.name, [d.rows for d in given], labels, library=call.library)
+    call.run.facts.splits.append(split)
+    return split
+
+
+def sides(split: Split, data: Data) -> list[Data]:
+    return [changed(data.then(part), joined=()) for part in (split.training, split.held_out)]
+
+
+def fold_split(
+    call: Call, kind: SplitKind, features: Data, labels: Data | None, cv: Value | None
+) -> Split:
+    """The folds that a `cv` argument makes."""
+    split = record_split(
+        call, [features, labels] if labels else [features], labels.labels if labels else None
+    )
+    split.folds, split.kind = True, kind
+    how = meaning(cv)
+    if isinstance(how, Splitter):
+        split.splitter = how.name
+        split.unstratified = how.site if how.ignores_labels else None
+    if isinstance(how, Seq) or (isinstance(how, Splitter) and how.by_group):
+        split.inputs = []  # copies stay together, or the folds were recorded where they were made
+    return split
+
+
+def splitter(
+    call: Call, *, count: Arg, ignores_labels: bool = False, by_group: bool = False
+) -> Value:
+    """`KFold(5)`."""
+    return Splitter(call.name, call.site(), constant(count) != 1, ignores_labels, by_group)
+
+
+def folds(call: Call, how: Splitter, *, features: Arg, labels: Arg) -> Value:
+    """`for train, test in kfold.split(X, y)`."""
+    data = as_data(call.run, features)
+    split = fold_split(call, "loop", data, as_data(call.run, labels) if labels else None, how)
+    split.name, split.folds = how.name, how.folds
+    if data.role is CLASSES:
+        split.unstratified = None
+    return Seq([pair(*sides(split, Data(data.rows, role=INDICES)))], False)
+
+
+def arrays(call: Call, *, stratify: Arg, shuffle: Arg) -> Value | None:
+    """`train_test_split(X, y, stratify=y)`: two parts of each positional argument."""
+    given = [as_data(call.run, arg) for arg in call.args]
+    if not given:
+        return None
+    labels = as_data(call.run, stratify) if stratify else given[1] if given[1:] else None
+    split = record_split(call, given, labels.labels if labels else None)
+    split.arrays = tuple((call.node_of(a), d.labels) for a, d in zip(call.args, given, strict=True))
+    if labels:
+        labels.rows.origin.link(given[0].rows.origin)
+    # One column or list on its own holds ids or file names, so the split is by group.
+    alone = len(given) == 1 and (
+        given[0].role is CLASSES
+        or given[0].column.name is not None
+        or isinstance(call.args[0], Seq)
+        or (given[0].rows.origin.unseen and not given[0].role)
+    )
+    if not (stratify or alone or call.open) and constant(shuffle) is True:
+        split.unstratified = split.site
+    return call.run.flow.sequence([side for data in given for side in sides(split, data)])
+
+
+def at_random(call: Call, data: Data, *, sizes: Arg, subsets: bool = False) -> Value:
+    """`random_split(data, [0.8, 0.1, 0.1])`, which ignores the labels."""
+    count = len(sizes.items) if isinstance(sizes, Seq) and sizes.exact else 2
+    split = record_split(call, [data], None)
+    split.unstratified = split.site
+    parts = sides(split, changed(data, base=data) if subsets else data)
+    for _ in range(count - 2):
+        parts += sides(Split(split.site, split.name, []), parts.pop())
+    return call.run.flow.sequence([*parts])
+
+
+def named_parts(call: Call, data: Data) -> Value:
+    """`dataset.train_test_split(0.2)`."""
+    training, held_out = sides(record_split(call, [data], None), data)
+    return new_dict({"train": training, "test": held_out})
+
+
+def at_positions(call: Call, data: Data, *, cuts: Arg) -> Value | None:
+    """`np.split(df, [int(0.8 * len(df))])`."""
+    if not isinstance(cuts, Seq) or not cuts.exact or not cuts.items:
+        return None
+    site, bounds = call.site(), zip([None, *cuts.items], [*cuts.items, None], strict=True)
+    return pair(*(sampling.sliced(call.run, data, Slice(a, b, None), site) for a, b in bounds))
