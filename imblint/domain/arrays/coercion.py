@@ -124,7 +124,7 @@ def as_data(run: Run, value: Value | None) -> Data:
             other.rows.origin.link(options[0].rows.origin)
         return _most_eventful(run, options) or fresh(unseen=True)
     if isinstance(value, Amount) and value.rows:
-        return Data(value.rows)
+        return Data(value.rows).relabelled()
     return fresh(unseen=True)
 
 
