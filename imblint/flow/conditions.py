@@ -6,7 +6,7 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 TRUTHY = object()
-"""The key of a plain truth test; any other key is a value that the subject is compared with."""
+"""The key of a plain truth test. Others are a value that the subject equals, or a tuple of them."""
 FALLBACK = object()
 """The key of an `except` block, or of a failed probe such as `hasattr`."""
 COMPOUND = object()
@@ -32,7 +32,14 @@ class Assumption(NamedTuple):
             return False
         if self.key == other.key:
             return self.holds != other.holds
-        return self.holds and other.holds and TRUTHY not in (self.key, other.key)
+        if TRUTHY in (self.key, other.key):
+            return False
+        if type(self.key) is not tuple and type(other.key) is not tuple:
+            return self.holds and other.holds
+        mine, theirs = (set(k) if type(k) is tuple else {k} for k in (self.key, other.key))
+        if self.holds and other.holds:
+            return mine.isdisjoint(theirs)
+        return mine <= theirs if self.holds else other.holds and theirs <= mine
 
 
 Condition = tuple[Assumption, ...]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Set
 from math import inf
+from pathlib import Path
 
 from imblint.flow.domain import Invocation
 from imblint.flow.machine import Flow
@@ -32,6 +33,8 @@ STEPS_IN_LIBRARIES = 250
 """For all such calls of one file. Functions that name a call of note may use three times this."""
 STEPS_WITH_A_REMEDY = 3_000
 """For one that is handed rebalanced rows or weights."""
+STEPS_OF_A_LIBRARY_FUNCTION = 400
+"""For the calls of one that is checked on its own. Those beyond are checked on their own too."""
 STEPS_BEFORE_THRIFT = 3_000
 """Until a file has taken this many, calls are followed however often they repeat."""
 STEPS_OF_REPEATS = 200
@@ -43,15 +46,31 @@ Code = Function | Class
 def last_step(flow: Flow, function: Function, invocation: Invocation) -> float:
     """The step after which the calls that this call makes are no longer followed."""
     path, inherited = function.scope.module.path, flow.frames[-1].ends
+    if not is_library(flow, path):
+        return inf if path == flow.entry else inherited
     if path == flow.entry:
-        return inf
-    if inherited < inf or not is_library(flow, path):
+        allowed = function.definition.size + STEPS_OF_A_LIBRARY_FUNCTION if flow.root else inf
+    elif not enters_library(flow, function):
         return inherited
-    if any(map(flow.domain.carries_remedy, invocation.values())):
-        return flow.steps + STEPS_WITH_A_REMEDY
-    reports = flow.domain.can_report(function.definition.mentions)
-    left = STEPS_IN_LIBRARIES * (3 if reports else 1) - flow.steps_in_libraries
-    return flow.steps + min(STEPS_IN_A_LIBRARY, left)
+    elif any(map(flow.domain.carries_remedy, invocation.values())):
+        allowed = STEPS_WITH_A_REMEDY
+    else:
+        reports = flow.domain.can_report(function.definition.mentions)
+        left = STEPS_IN_LIBRARIES * (3 if reports else 1) - flow.steps_in_libraries
+        allowed = min(STEPS_IN_A_LIBRARY, left)
+    return min(inherited, flow.steps + allowed)
+
+
+def enters_library(flow: Flow, function: Function) -> bool:
+    """Whether a call to it from here is the first on the way into another file of a library."""
+
+    def is_inside(path: Path) -> bool:
+        return path != flow.entry and is_library(flow, path)
+
+    caller = flow.frames[-1].function
+    return is_inside(function.scope.module.path) and not (
+        caller and is_inside(caller.scope.module.path)
+    )
 
 
 def is_worth_calling(flow: Flow, function: Function, invocation: Invocation) -> bool:

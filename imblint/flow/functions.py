@@ -10,11 +10,15 @@ from imblint.flow.machine import Flow, Frame
 from imblint.flow.values import (
     NONE,
     Const,
+    Either,
     Function,
     Instance,
     Never,
+    Ref,
     Scope,
     Seq,
+    Test,
+    Text,
     Unknown,
     Value,
     flag,
@@ -27,10 +31,10 @@ DEEPEST_CALL = 200
 
 def run_function(flow: Flow, function: Function, invocation: Invocation) -> Value:
     definition = function.definition
-    flow.calls[definition] = flow.calls.get(definition, 0) + 1
     ends = demand.last_step(flow, function, invocation)
     if limit := _limit(flow, function, invocation, ends):
         return _pass_over(flow, function, invocation, limit)
+    flow.calls[definition] = flow.calls.get(definition, 0) + 1
     cuts = flow.cuts
     scope = Scope(function.scope, function.scope.module, flow.slots())
     _bind_arguments(flow, scope.names, function, invocation)
@@ -47,7 +51,7 @@ def run_function(flow: Flow, function: Function, invocation: Invocation) -> Valu
     flow.frames.pop()
     flow.scope, flow.statement, flow.when = saved
     flow.spent[definition] += flow.steps - frame.began
-    if ends < inf == flow.frames[-1].ends:
+    if ends < inf and demand.enters_library(flow, function):
         flow.steps_in_libraries += flow.steps - frame.began
     if ends == inf or flow.cuts == cuts:  # else it is still to be checked in its own file
         flow.called.add(definition)
@@ -72,7 +76,15 @@ def _pass_over(flow: Flow, function: Function, invocation: Invocation, limit: Li
         for name in function.definition.mentions & owner.attributes.keys():
             if isinstance(old := owner.attributes[name], Const):
                 flow.write(owner.attributes, name, flag(old))
-    return flow.domain.call("?.<unfollowed>", invocation)
+    given = [value for value in invocation.values() if not _is_setting(value)]
+    return flow.domain.call("?.<unfollowed>", Invocation(invocation.node, given, {}))
+
+
+def _is_setting(value: Value) -> bool:
+    """A choice of plain values, for each of which the domain would look at the call anew."""
+    return isinstance(value, Either) and all(
+        isinstance(option, Const | Text | Test | Ref) for _, option in value.options
+    )
 
 
 def _only_leaves(function: Function, last: n.Stmt) -> bool:

@@ -76,6 +76,10 @@ def _assumption(value: Value) -> Assumption:
     elif isinstance(default, Const):
         matches = bool(default.value) if test.key is TRUTHY else default.value == test.key
         usual = matches == test.holds
+    match test.subject:
+        case Unknown(key=("in", frozenset() as members), parent=parent) if test.key is TRUTHY:
+            # `name in ("a", "b")` is about `name`, so that it also decides `name == "a"`.
+            return Assumption(parent, tuple(sorted(members, key=repr)), test.holds, usual, is_flag)
     return Assumption(test.subject, test.key, test.holds, usual, is_flag)
 
 
