@@ -26,13 +26,14 @@ X_test, y_test = gather(990, 10)
 plain = LogisticRegression().fit(X_train, y_train)
 print(rc.imbalance_report(y_test, plain.predict(X_test), plain.predict_proba(X_test)))
 
-print(rc.compare_remedies(LogisticRegression(), X_train, y_train, **costs).verdict[0])
+comparison = rc.compare_remedies(LogisticRegression(), X_train, y_train, **costs)
+print(f"\n{comparison.verdict[0]}")
 
 # Ten positives cannot rank the remedies, so gather more.
 X_train, y_train = gather(49_500, 500)
 X_test, y_test = gather(49_500, 500)
 comparison = rc.compare_remedies(LogisticRegression(), X_train, y_train, **costs)
-print(comparison)
+print(f"\n{comparison}\n")
 comparison.plot().savefig(sys.argv[1] if len(sys.argv) > 1 else "walkthrough.png", dpi=100)
 
 winner = comparison.estimator().fit(X_train, y_train)

@@ -78,21 +78,26 @@ def _judge(
                 "flagging every row.",
             ],
         )
-    sentences = [f"Nothing beats doing nothing on {goal}."]
-    if plain.sign * (scores[ranked[0]].mean - plain.mean) > 0:
-        sentences.append(
-            f"The closest is {ranked[0]}, but luck could explain its lead. "
-            "Repeated folds (cv=) can show a smaller gain."
-        )
-    return Verdict(None, sentences)
+    if plain.sign * (scores[ranked[0]].mean - plain.mean) <= 0:
+        return Verdict(None, [f"Nothing beats doing nothing on {goal}."])
+    return Verdict(
+        None,
+        [
+            f"Nothing beats doing nothing on {goal} by more than luck could explain.",
+            f"The closest is {ranked[0]}. More rare rows or repeated folds may settle it.",
+        ],
+    )
 
 
 def _about_winner(
     winner: str, ranked: list[str], table: dict[str, dict[str, Series]], goal: str, design: Design
 ) -> list[str]:
     row, plain = table[winner], table[NO_REMEDY]
-    sentences = [f"Best on {goal}: {winner}, which beats doing nothing."]
-    rivals = [n for n in ranked if n != winner and not design.beats(row[goal], table[n][goal])]
+    sentences = [f"Winner on {goal}: {winner}, which beats doing nothing."]
+    place = ranked.index(winner)
+    if place:
+        sentences.append(f"Ahead of it, but with a less certain gain: {', '.join(ranked[:place])}.")
+    rivals = [n for n in ranked[place + 1 :] if not design.beats(row[goal], table[n][goal])]
     if rivals:
         sentences.append(f"It is not clearly better than: {', '.join(rivals)}.")
     if BRIER in row and design.beats(plain[BRIER], row[BRIER]):

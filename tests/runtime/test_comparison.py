@@ -132,7 +132,7 @@ def test_no_fit_sees_the_rows_or_groups_that_it_scores(cv, group_size, fit_count
 def test_a_real_gain_wins_and_its_estimator_keeps_it():
     X, y = shifted(300, 9700)
     result = rc.compare_remedies(LogisticRegression(), X[:6000], y[:6000], **COSTS)
-    assert str(result).startswith(f"Best on cost: {result.winner}")
+    assert str(result).startswith(f"Winner on cost: {result.winner}")
     for model in (result.estimator(), result.estimator("moved threshold")):
         assert not hasattr(model, "n_features_in_")
         predicted = model.fit(X[:6000], y[:6000]).predict(X[6000:])
@@ -143,7 +143,7 @@ def test_a_real_gain_wins_and_its_estimator_keeps_it():
 def test_it_says_when_nothing_helps():
     result = rc.compare_remedies(LogisticRegression(), *shifted(), scoring="average_precision")
     assert result.winner is None
-    assert str(result).startswith("Nothing beats doing nothing on average precision.")
+    assert str(result).startswith("Nothing beats doing nothing on average precision")
     assert result.estimator().class_weight is None
 
 
