@@ -40,13 +40,13 @@ def resolve(dotted):
     return pkgutil.resolve_name(dotted)
 
 
-def mismatch(row, target):
+def mismatch(row, target, takes_receiver=False):
     """How the row's leading parameters and its defaults differ from the real ones."""
     try:
         real = dict(inspect.signature(target).parameters)
     except (ValueError, TypeError):
         return None  # written in C
-    real.pop("self", None)
+    real.pop(next(iter(real), None) if takes_receiver else "self", None)
     effect = effect_of(row)
     for listed, parameter in zip(effect.parameters, real.values(), strict=False):
         if parameter.kind in ARGUMENTS_BY_POSITION:
@@ -112,7 +112,7 @@ def test_methods_and_attributes_exist_with_these_parameters(table, kind):
             if not targets and "unchecked" not in row.options:
                 faults.append(f"no {name}")
             elif targets and "do" in row.options and "unchecked" not in row.options:
-                mismatches = [mismatch(row, target) for target in targets]
+                mismatches = [mismatch(row, target, takes_receiver=True) for target in targets]
                 faults += mismatches[:1] if all(mismatches) else []
     assert not faults
 

@@ -80,11 +80,16 @@ def arrays(call: Call, *, stratify: Arg, shuffle: Arg) -> Value | None:
     return call.run.flow.sequence([side for data in given for side in sides(split, data)])
 
 
-def at_random(call: Call, data: Data, *, sizes: Arg, subsets: bool = False) -> Value:
-    """`random_split(data, [0.8, 0.1, 0.1])`, which ignores the labels."""
+def at_random(
+    call: Call, data: Data, *, sizes: Arg, subsets: bool = False, avoidable: bool = True
+) -> Value:
+    """`random_split(data, [0.8, 0.1, 0.1])`, which ignores the labels.
+
+    That is no accident unless it is `avoidable`: the library can also split class by class.
+    """
     count = len(sizes.items) if isinstance(sizes, Seq) and sizes.exact else 2
     split = record_split(call, [data], None)
-    split.unstratified = split.site
+    split.unstratified = split.site if avoidable else None
     parts = sides(split, changed(data, base=data) if subsets else data)
     for _ in range(count - 2):
         parts += sides(Split(split.site, split.name, []), parts.pop())
