@@ -23,6 +23,9 @@ SCRIPTS = {
     for path in sorted(FIXTURES.glob("*/*.py"))
 }
 any_script = st.sampled_from(list(SCRIPTS))
+RESTS_ON_A_NAME = {"imb005/one_helper_builds_both_samplers.py"}
+"""Where rows leave for unseen code, only a name such as `val_loader` says they are held out."""
+renamable_script = st.sampled_from([name for name in SCRIPTS if name not in RESTS_ON_A_NAME])
 flat_script = st.sampled_from([name for name, text in SCRIPTS.items() if rewrites.is_flat(text)])
 seeded = settings(max_examples=100, derandomize=True, database=None, deadline=None)
 
@@ -52,7 +55,7 @@ def rewritten(script, data, rewrite, **options):
 
 
 @seeded
-@given(any_script, st.data())
+@given(renamable_script, st.data())
 def test_renaming_variables(script, data):
     assert rewritten(script, data, rewrites.renamed_variables) == original(script)
 

@@ -60,11 +60,11 @@ class Frame:
 
 
 class Flow:
-    """One abstract run over some entry files and the local modules that they use."""
+    """One abstract run over an entry file and the local modules that it uses."""
 
     entry: Path
     skips = True
-    """Whether to pass over code that cannot matter. Findings are the same without, only later."""
+    """Whether to pass over code that cannot matter. Only tests turn it off."""
 
     def __init__(self, workspace: Workspace, domain: Domain) -> None:
         self.workspace = workspace
