@@ -11,6 +11,7 @@ from zipfile import BadZipFile
 
 from imblint.balance.delimited import rows_by_value
 from imblint.balance.layouts import Options, Unfollowed, layout_of
+from imblint.core.paths import stamp
 from imblint.facts.counts import MAX_CLASSES, Counts, tallied
 
 MAX_PARQUET_ROWS = 20_000_000
@@ -27,6 +28,9 @@ _UNREADABLE = (
     lzma.LZMAError,
     BadZipFile,
 )
+_MOST_KEPT = 256
+_counted: dict[object, tuple[list[int] | None, Counts | None]] = {}
+"""Each answer, with the stamp that its file had."""
 
 
 def column_counts(
@@ -38,6 +42,19 @@ def column_counts(
     `genfromtxt`, and `options` its keyword arguments, with `...` for a value that is not known.
     None whenever the answer could differ from that call's.
     """
+    # An editor asks again at each keystroke.
+    question = path, reader, repr(options), column
+    now = stamp(str(path))
+    if question not in _counted or _counted[question][0] != now:
+        if len(_counted) >= _MOST_KEPT:
+            del _counted[next(iter(_counted))]
+        _counted[question] = now, _count(path, reader, options, column)
+    return _counted[question][1]
+
+
+def _count(
+    path: Path, reader: str, options: Mapping[str, object], column: str | int
+) -> Counts | None:
     try:
         if not path.is_file():
             return None

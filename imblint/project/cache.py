@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from imblint.core.catalog import RULES_PACKAGE
+from imblint.core.paths import stamp
 from imblint.core.settings import Settings
 from imblint.core.version import __version__
 
@@ -24,15 +25,6 @@ _FOLDER_TAGS = {
     ".gitignore": "*\n",
     "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n",
 }
-
-
-def stamp(path: str) -> list[int] | None:
-    """What changes whenever the file does, ending in the time of the change; None if missing."""
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return None
-    return [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
 class Cache:

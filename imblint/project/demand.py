@@ -77,13 +77,12 @@ class Demand:
 
         What the other entries found in the old text is dropped until the next full check.
         """
-        due = {e: self.linking.links(e) for e in self.outcomes if e == path or e in shown_by}
         for entry, outcome in self.outcomes.items():
             kept = tuple(f for f in outcome.analysis.findings if path not in f.paths)
             if len(kept) < len(outcome.analysis.findings):
                 analysis = replace(outcome.analysis, findings=kept)
                 self.outcomes[entry] = replace(outcome, analysis=analysis)
-        return due
+        return {e: self.linking.links(e) for e in self.outcomes if e == path or e in shown_by}
 
     def _add(self, entries: set[str]) -> None:
         for entry in entries:

@@ -10,9 +10,10 @@ from operator import contains
 from typing import Any, NamedTuple, TypeVar
 
 from imblint.core.findings import Finding
+from imblint.core.paths import stamp
 from imblint.core.problems import unreadable
 from imblint.project import traits
-from imblint.project.cache import Cache, digest, stamp
+from imblint.project.cache import Cache, digest
 from imblint.project.imports import imports_in, search_path_hints
 from imblint.sources.reading import (
     Content,

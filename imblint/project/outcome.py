@@ -7,8 +7,9 @@ from typing import Any
 
 from imblint.analysis.result import Analysis
 from imblint.core.findings import Edit, Finding, Fix, Span, Step
+from imblint.core.paths import stamp
 from imblint.facts.summary import Links, Save, Summary
-from imblint.project.cache import digest, stamp
+from imblint.project.cache import digest
 from imblint.project.project import Project
 
 _CLASSES = {

@@ -13,9 +13,9 @@ from pathlib import Path
 from imblint.analysis import run as analysis
 from imblint.analysis.result import Analysis
 from imblint.core.findings import Finding, Span
+from imblint.core.paths import stamp
 from imblint.core.problems import over_limit
 from imblint.facts.summary import Links
-from imblint.project.cache import stamp
 from imblint.project.graph import reachable
 from imblint.project.outcome import Dependencies, Outcome, fingerprint
 from imblint.project.project import Project
