@@ -37,7 +37,7 @@ def analyse(
         findings.append(problems.unfinished(Span(str(entry), None, 1, 1, 1, 1)))
     findings += _syntax_errors(flow, entry)
     facts = knowledge.finish()
-    evidence = Evidence(facts, workspace, settings)
+    evidence = Evidence(facts, entry, workspace, settings)
     facts.balance_of = evidence.balance_of
     suites = Suites(workspace.root, flow.parsed, flow.called)
     summariser = Summariser(knowledge, is_test=suites.hold(entry))

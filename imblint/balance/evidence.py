@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import posixpath
-from pathlib import PurePosixPath, PureWindowsPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from imblint.core.settings import Settings
 from imblint.facts.balance import Balance
 from imblint.facts.counts import Counts, number_in
-from imblint.facts.events import Weighting
+from imblint.facts.events import Counted, Weighting
 from imblint.facts.questions import Facts
 from imblint.facts.rows import FILLED, DataFile, Labels
 from imblint.sources.workspace import Workspace
 
 
 class Evidence:
-    def __init__(self, facts: Facts, workspace: Workspace, settings: Settings) -> None:
+    def __init__(self, facts: Facts, entry: Path, workspace: Workspace, settings: Settings) -> None:
+        self.entry = entry
         self.facts = facts
         self.workspace = workspace
         self.settings = settings
@@ -32,6 +33,7 @@ class Evidence:
             balance = (
                 self._configured(target)
                 or self._default()
+                or self._from_kernel(target)
                 or self._stated(target)
                 or self._from_file(target)
                 or self._from_library(target)
@@ -174,16 +176,29 @@ class Evidence:
         from imblint.balance.saved_outputs import printed_for
 
         found = printed_for(target, self.facts, self.workspace)
-        if found is None:
+        return found and self._as_counted(*found, "a saved output", target)
+
+    def _from_kernel(self, target: Labels) -> Balance | None:
+        source = self.workspace.source(self.entry)
+        seen = {c.number: c.seen_labels for c in (source.cells if source else ()) if c.seen_labels}
+        if not seen:
             return None
-        counts, counted = found
+        from imblint.balance.saved_outputs import seen_for
+
+        found = seen_for(target, self.facts, seen)
+        return found and self._as_counted(*found, "the labels as the cell ran", target)
+
+    def _as_counted(
+        self, counts: Counts, counted: Counted, known_from: str, target: Labels
+    ) -> Balance:
         assert counted.labels
         if counted.labels.rows.parts and not counts.are_shares:
             total = sum(counts.values)  # of one part only, so its size says nothing
             counts = Counts(counts.labels, tuple(v / total for v in counts.values), True)
-        balance = self._judge(counts, "a saved output", target)
+        balance = self._judge(counts, known_from, target)
         balance.site = counted.site
-        balance.labels_hold = counted.labels.column == target.column and counted.layout != "matrix"
+        is_named = any(counts.labels) and counted.layout != "matrix"
+        balance.labels_hold = is_named and counted.labels.column == target.column
         return balance
 
     def _from_library(self, target: Labels) -> Balance | None:

@@ -1,9 +1,9 @@
-"""Tie the counts in a notebook's saved outputs to the code that printed them."""
+"""Tie the counts in a notebook's saved outputs, or those seen in its kernel, to their code."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from imblint.balance.outputs import printed_counts
@@ -13,6 +13,7 @@ from imblint.facts.events import Counted
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Augment, ClassPick, Column, Event, Labels, Rebalance
 from imblint.flow.site import Site
+from imblint.sources.source import SeenLabels
 from imblint.sources.workspace import Workspace
 from imblint.syntax.nodes import Evaluate
 
@@ -33,6 +34,36 @@ def printed_for(
         if any(_is_of(counted, target) for counted in group)
         for counts, counted in _tie(group, _printed(workspace, group[0].site), target)
         if _still_holds(counted, counts, target)
+    ]
+    return min(found, key=lambda pair: _rank(pair[0], pair[1], target), default=None)
+
+
+def seen_for(
+    target: Labels, facts: Facts, seen: Mapping[int | None, SeenLabels]
+) -> tuple[Counts, Counted] | None:
+    """`train_test_split(X, y)` in a kernel: the best counts of this target that a call got."""
+    calls = [
+        Counted(site, "array", labels)
+        for site, labels in (
+            *((split.site, split.labels) for split in facts.splits),
+            *((rebalance.site, rebalance.labels) for rebalance in facts.rebalances),
+            *((fit.site, fit.labels) for fit in facts.fits),
+        )
+        if site.cell in seen
+    ]
+    by_line: defaultdict[tuple[int | None, ...], list[Counted]] = defaultdict(list)
+    for call in calls:
+        span = call.site.span
+        for line in range(span.line, span.end_line + 1):
+            by_line[call.site.cell, span.cell, line].append(call)
+    found = [
+        (counts, group[0])
+        for ran, sightings in seen.items()
+        for cell, line, rows in sightings
+        # A line that serves two targets, as in a loop, does not say which counts are whose.
+        if (group := by_line[ran, cell, line]) and all(_is_of(call, target) for call in group)
+        for counts in [Counts(("",) * len(rows), rows)]
+        if len(rows) > 1 and _still_holds(group[0], counts, target)
     ]
     return min(found, key=lambda pair: _rank(pair[0], pair[1], target), default=None)
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-SeenLabels = tuple[tuple[int, tuple[int, ...]], ...]
-"""For each call in a cell that was given labels while it ran: its line, and each class's rows."""
+SeenLabels = tuple[tuple[int, int, tuple[int, ...]], ...]
+"""For each call that got labels while a cell ran: its cell, its line and each class's rows."""
 
 
 class CellText(NamedTuple):

@@ -79,7 +79,7 @@ test("a notebook, with imblint from the selected environment", async (t) => {
   assert.ok(fs.existsSync(path.join(editor.home, "env/bin/imblint.ran")));
 
   await editor.run("View: Focus Problems");
-  await page.locator(".markers-panel").getByText(/SMOTE/).first().dblclick();
+  await page.locator(".markers-panel").getByText("oversampled here").dblclick();
   await editor.screenshot("notebook");
   await page.keyboard.press("Home");
   await page.keyboard.type("# ");
