@@ -48,7 +48,7 @@ class Summariser:
         facts = self._run.facts
         scored = {(score.model, score.kind) for score in facts.scores}
         for model, name in self._shared.items():
-            kinds = {kind for other, kind in scored if _stands_for(model, other)}
+            kinds: set[str] = {kind for other, kind in scored if _stands_for(model, other)}
             if model.may_be_scored_unseen or not facts.complete:
                 kinds = {ACCURACY, ROC_AUC, SEES_RARE}
             if model.reloaded and kinds - {LOSS}:
