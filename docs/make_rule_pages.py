@@ -45,8 +45,9 @@ lists the evidence.
 | warning | a number is right but misleads |
 | note | advice, or a warning that depends on an unknown class balance; does not fail a run |
 
-**One cause gives one finding**, placed on the call that has to change. A finding hides those that
-merely follow from it, unless its own rule is switched off.
+**One cause gives one finding**, placed on the call that has to change. If a helper resamples or
+scores rightly for one caller and wrongly for another, that is the wrong caller's call. A finding
+hides those that merely follow from it, unless its own rule is switched off.
 
 | this finding | hides the resulting |
 |---|---|

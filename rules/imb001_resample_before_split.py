@@ -59,6 +59,7 @@ from collections.abc import Iterator
 from imblint.facts.events import ROC_AUC
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
+from imblint.facts.rows import Split
 
 SEVERITY = "error"
 
@@ -75,15 +76,13 @@ def check(facts: Facts) -> Iterator[Mistake]:
         if "SMOTE" in (rebalance.name or "") or rebalance.name == "ADASYN":
             harm = f"synthetic {harm}"
         rows = rebalance.site.result("the data")
-        features, labels = split.site.result("", 0), split.site.result("", 2)
-        training = f"{features} and {labels}" if labels else features or "the training part"
         score = facts.first_score_after(split)
         if score and score.kind == ROC_AUC and rebalance.kind == "under":
             score = None  # it does not depend on the class shares
         yield Mistake(
             rebalance.site,
             f"{rows} is {rebalance.verb} before it is split, so {harm}",
-            f"split first, then resample only {training}",
+            f"split first, then resample only {_training_part(facts, split)}",
             [
                 (rebalance.site, f"{rebalance.verb} here"),
                 (split.site, "split here"),
@@ -91,6 +90,18 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 (score.site if score else None, "this score is inflated"),
             ],
             subject=(rebalance, split),
+            wrong_call=facts.wrong_rebalancing_call(rebalance),
             causes=facts.chain(rebalance, split),
             severity="warning" if rebalance.kind == "clean" else None,
         )
+
+
+def _training_part(facts: Facts, split: Split) -> str:
+    """`X_train, X_test, y_train, y_test = ...` gives every other name, if those are trained on."""
+    site = split.site
+    names = [site.quote(name, "") for name in site.assigned()]
+    in_pairs = split.kind == "split" and split.library and len(names) == 2 * len(split.inputs)
+    reversed_roles = facts.fits_after[split.held_out] and not facts.fits_after[split.training]
+    if in_pairs and names and all(names) and not reversed_roles:
+        return " and ".join(names[::2])
+    return "the training part"

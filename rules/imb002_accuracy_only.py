@@ -18,6 +18,9 @@ answer's 0.946 by less than a point, and found only 26% of the positives.
 
 Weighted averages hide as much: at 1% positives, the constant answer has a weighted F1 of 0.985.
 
+Keras' `Recall()` and `Precision()` suit only a model with one sigmoid output. They raise an error
+on sparse labels, and on a two-class softmax with one-hot labels both equal accuracy.
+
 ## Bad
 
 ```python
@@ -61,6 +64,8 @@ from imblint.facts.balance import percent
 from imblint.facts.events import ACCURACY, ROC_AUC, SEES_RARE, Model, Score
 from imblint.facts.mistake import SETTLE_BALANCE, Mistake, evidence
 from imblint.facts.questions import Facts
+
+from .advice import better_metric, better_selection
 
 SEVERITY = "warning"
 
@@ -107,11 +112,7 @@ def _report(facts: Facts, score: Score, alone: bool) -> Iterator[Mistake]:
     if "accuracy" not in score.metric.lower() and not score.metric.startswith("acc"):
         what = f"`{score.metric}` averaged over rows, which follows accuracy"
     message = f"the model is judged only by {what}" if alone else f"the model is selected on {what}"
-    advice = (
-        _report_call(score)
-        if alone
-        else "select on a metric that sees the rare class, such as F1 or average precision"
-    )
+    advice = better_metric(score) if alone else better_selection(score)
     if balance.state == "unknown":
         message += ", which misleads if one class is rare"
         advice += f"; {SETTLE_BALANCE}"
@@ -138,17 +139,3 @@ def _report(facts: Facts, score: Score, alone: bool) -> Iterator[Mistake]:
         unless_scored=(SEES_RARE, ROC_AUC) if alone else (),
         causes=[r for peer in facts.scores_of[score.model] for r in peer.rebalances],
     )
-
-
-def _report_call(score: Score) -> str:
-    site, truth, guess = score.site, "y_true", "y_pred"
-    if site.mentions(".score"):
-        truth = site.written(1, "y", truth)
-        guess = f"{site.receiver('model')}.predict({site.written(0, 'X', 'X')})"
-    elif site.mentions("_score") and not site.mentions("cross_val_score"):
-        truth, guess = site.written(0, "y_true", truth), site.written(1, "y_pred", guess)
-    elif site.mentions("compile"):
-        return "add `keras.metrics.Recall()` and `keras.metrics.Precision()` to `metrics`"
-    elif site.mentions(("cross_val_score", "cross_validate", "CV")):
-        return 'pass a `scoring` that sees the rare class, such as `"f1_macro"`'
-    return f"also report recall and precision: `classification_report({truth}, {guess})`"

@@ -5,7 +5,7 @@
 A run that trains on fully rebalanced rows or batches and also applies class weights that are
 constants or come from the original counts. The classic case is a `WeightedRandomSampler` with a
 weighted loss. Two weightings that multiply, such as LightGBM's `class_weight` and `is_unbalance`,
-count too.
+count too, as do two that the library refuses together.
 
 Weights computed from the rebalanced labels are fine, so `class_weight="balanced"` after SMOTE is
 not reported. Nor are weights that finish a partial resampling, or remedies in exclusive branches.
@@ -62,6 +62,8 @@ from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Rebalance
 
+from .advice import weights_name
+
 SEVERITY = "error"
 
 
@@ -92,19 +94,28 @@ def _corrects_again(weighting: Weighting, rebalance: Rebalance) -> bool:
 def _stack(fit: Fit, first: Weighting, second: Weighting) -> bool:
     if fit.borrowed or first.parameter == second.parameter:
         return False
+    if _are_refused(fit, first, second):
+        return True
     if first.automatic or second.automatic:
         return fit.stacks_automatic and not any(rebalance.full for rebalance in fit.rebalances)
     return True
 
 
+def _are_refused(fit: Fit, first: Weighting, second: Weighting) -> bool:
+    return first.parameter in fit.exclusive and second.parameter in fit.exclusive
+
+
 def _after_rebalancing(fit: Fit, rebalance: Rebalance, weighting: Weighting) -> Mistake:
     evened = "batches" if rebalance.kind == "batches" else "rows"
     remedy = f"`{rebalance.name}`" if rebalance.name else "the resampling"
+    weights = weights_name(weighting)
+    # A sampler shuffles too, and a loader without one does not.
+    then = " (and shuffle the batches instead)" if rebalance.kind == "batches" else ""
     return Mistake(
         weighting.site,
-        f"`{weighting.parameter}` weights the classes although {remedy} has already evened "
+        f"{weights} weights the classes although {remedy} has already evened "
         f"the {evened}, so the imbalance is corrected twice",
-        f"keep one remedy: drop `{weighting.parameter}` or {remedy}",
+        f"keep one remedy: drop {weights} or {remedy}{then}",
         [
             (rebalance.site, f"the {evened} are evened here"),
             (weighting.site, "weighted again here"),
@@ -115,11 +126,14 @@ def _after_rebalancing(fit: Fit, rebalance: Rebalance, weighting: Weighting) -> 
 
 
 def _stacked(fit: Fit, first: Weighting, second: Weighting) -> Mistake:
+    one, other = weights_name(second), weights_name(first)
+    harm = "multiply, so the imbalance is corrected twice"
+    if _are_refused(fit, first, second):
+        harm = "both correct the imbalance, and the library raises an error when it gets both"
     return Mistake(
         second.site,
-        f"`{second.parameter}` and `{first.parameter}` multiply, so the imbalance is "
-        "corrected twice",
-        f"keep one of them: drop `{second.parameter}` or `{first.parameter}`",
+        f"{one} and {other} {harm}",
+        f"keep one of them: drop {one} or {other}",
         [
             (first.site, "weighted here"),
             (second.site, "weighted again here"),

@@ -55,38 +55,42 @@ which `stratify=` raises an error. For rows in time order, pass `shuffle=False` 
 
 from collections.abc import Iterator
 
-from imblint.facts.events import LOSS
+from imblint.facts.events import LOSS, by_event
 from imblint.facts.mistake import SETTLE_BALANCE, Mistake, evidence
 from imblint.facts.questions import Facts
-from imblint.facts.rows import Labels, Rebalance, Split
+from imblint.facts.rows import Event, Labels, Rebalance, Split
 from imblint.flow.conditions import is_fallback
+
+from .advice import code, stratify
 
 SEVERITY = "warning"
 
 _ENOUGH_ROWS = 5000
 """With this many in the rarest class, chance moves its share of a part by a few percent."""
-_REMEDIES = {
-    "KFold": "use `StratifiedKFold`",
-    "RepeatedKFold": "use `RepeatedStratifiedKFold`",
-    "ShuffleSplit": "use `StratifiedShuffleSplit`",
-    "cv": "pass `stratified=True`",
-    "random_split": "split the indices with `train_test_split(..., stratify=labels)` and wrap "
-    "each part in `Subset`",
-}
+_Uses = dict[Event, list[Labels]]
 
 
 def check(facts: Facts) -> Iterator[Mistake]:
+    scored = by_event(
+        (score.truth.rows, score.truth)
+        for score in facts.scores
+        if score.truth and score.kind != LOSS
+        if not (score.model and score.model.classifies is False)
+    )
+    remedied = by_event(
+        [(r.before, r.labels) for r in facts.rebalances if r.labels]
+        + [(w.counted.rows, w.counted) for w in facts.weightings if w.counted]
+    )
     for split in facts.splits:
         site = split.unstratified
-        target = _class_target(facts, split) if site else None
+        target = _class_target(facts, split, scored, remedied) if site else None
         if site is None or target is None or is_fallback(site.when):
             continue
         balance = facts.balance_of(target)
         if balance.state == "balanced":
             continue
         name = split.splitter or split.name
-        labels = split.site.written(1, "y", "labels")
-        advice = _REMEDIES.get(name, f"pass `stratify={labels}`")
+        advice = stratify(split, _labels_argument(facts, split, target))
         message = f"`{name}` ignores the labels"
         if balance.state == "skewed":
             message += (
@@ -112,23 +116,32 @@ def check(facts: Facts) -> Iterator[Mistake]:
         )
 
 
-def _class_target(facts: Facts, split: Split) -> Labels | None:
+def _labels_argument(facts: Facts, split: Split, target: Labels) -> str:
+    """The array whose parts are the labels: by its column, or by the names of its parts."""
+    site, name = split.site, target.column.name
+    arrays = [code(site, node) for node in getattr(site.node, "args", ())]
+    if len(arrays) != len(split.arrays):
+        return ""  # `train_test_split(*arrays)`
+    parts = [code(site, node) for node in site.assigned()]
+    learned = {fit.site.written(1, "y", "") for fit in facts.fits_after[split.training]} - {""}
+    for array, labels in zip(arrays, split.arrays, strict=True):
+        if name is not None and labels.column.name == name:
+            return array
+    for array, training in zip(arrays, parts[::2], strict=False):
+        if training in learned and len(arrays) > 1:
+            return array
+    features_then_labels = len(arrays) == 2 and not split.arrays[1].other_column(target)
+    return arrays[1] if features_then_labels else ""
+
+
+def _class_target(facts: Facts, split: Split, scored: _Uses, remedied: _Uses) -> Labels | None:
     """The labels of the split rows, if something shows that they are classes."""
-    parts = {split.training, split.held_out}
-    fits = [fit for fit in facts.fits if not parts.isdisjoint(fit.rows.history)]
+    parts = split.training, split.held_out
+    fits = [fit for part in parts for fit in facts.fits_after[part]]
     uses: list[Labels | None] = [fit.labels for fit in fits if fit.model.classifies]
-    for score in facts.scores:
-        on_part = score.truth and not parts.isdisjoint(score.truth.rows.history)
-        if on_part and score.kind != LOSS and not (score.model and score.model.classifies is False):
-            uses.append(score.truth)
-    regression = fits and all(fit.model.classifies is False for fit in fits)
-    if not regression:
-        uses += [r.labels for r in facts.rebalances if not parts.isdisjoint(r.before.history)]
-        uses += [
-            w.counted
-            for w in facts.weightings
-            if w.counted and not parts.isdisjoint(w.counted.rows.history)
-        ]
+    uses += [labels for part in parts for labels in scored[part]]
+    if not fits or any(fit.model.classifies is not False for fit in fits):
+        uses += [labels for part in parts for labels in remedied[part]]
         uses += [fit.labels for fit in fits if any(w.certain for w in fit.weightings)]
     found = next(filter(None, uses), None)
     if found is None or not found.may_be_classes:

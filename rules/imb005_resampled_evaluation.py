@@ -68,11 +68,12 @@ SEVERITY = "error"
 def check(facts: Facts) -> Iterator[Mistake]:
     for rebalance, score in facts.rebalanced_evaluations().items():
         parts = rebalance.before.parts
+        call = facts.wrong_rebalancing_call(rebalance)
         if rebalance.kind == "batches":
             message = f"`{rebalance.name}` rebalances a loader of held-out data"
             advice = "give the sampler to the training loader only"
         else:
-            rows = rebalance.site.argument(0, "X", "") if rebalance.name else ""
+            rows = rebalance.site.argument(0, "X", "") if rebalance.name and not call else ""
             message = f"held-out data {rows}".strip() + f" is {rebalance.verb}"
             advice = f"score {rows or 'the held-out rows'} untouched; resample only for training"
         yield Mistake(
@@ -90,4 +91,5 @@ def check(facts: Facts) -> Iterator[Mistake]:
             ],
             subject=(rebalance, score),
             causes=[rebalance],
+            wrong_call=call,
         )

@@ -15,8 +15,12 @@ The model learns the class shares that it was shown. A weighted logistic regress
 risk of 0.30 where the true rate was 0.055, and a threshold derived from costs doubled the cost.
 The shift is small for an oversampled forest and for weighted LightGBM.
 
-Calibration is the safer repair. The formula `b*p / (b*p + (1 - p))`, where `b` is the true odds
-over the training odds, suits linear and undersampled models but overcorrects oversampled forests.
+Calibration is the safer repair, but only on rows with the true class shares: a
+`CalibratedClassifierCV` that is fitted on resampled rows mends nothing. For a network or a native
+booster, fit a logistic regression to its log-odds on validation rows.
+
+The formula `b*p / (b*p + (1 - p))`, where `b` is the true odds over the training odds, suits linear
+and undersampled models but overcorrects oversampled forests.
 
 ## Bad
 
@@ -65,12 +69,17 @@ from imblint.facts.rows import Rebalance
 from imblint.flow.conditions import compatible
 from imblint.flow.site import Site
 
+from .advice import calibrate
+
 SEVERITY = "warning"
 
-_HELP = (
-    "calibrate on rows with the true class shares (`CalibratedClassifierCV`), or train without "
-    "the remedy and move the decision threshold instead"
-)
+_HARMS = {
+    False: "they overstate the rare class",
+    True: "they understate the rare class",
+    None: "they do not match the true rates",
+}
+"""By whether the remedy favours the common class."""
+_Shift = tuple[Site, str, bool | None]
 
 
 def check(facts: Facts) -> Iterator[Mistake]:
@@ -83,12 +92,11 @@ def check(facts: Facts) -> Iterator[Mistake]:
         if shift is None or place in reported or _is_comparison(use, honest):
             continue
         reported.add(place)
-        site, how = shift
+        site, how, favours_common = shift
         yield Mistake(
             use.site,
-            f"the probabilities of a {how} model are {use.purpose}, but they overstate the "
-            "rare class",
-            _HELP,
+            f"the probabilities of a {how} model are {use.purpose}, but {_HARMS[favours_common]}",
+            calibrate(use.prediction.model),
             [
                 (site, f"the model is {how} here"),
                 (use.prediction.site, "its probabilities are taken here"),
@@ -98,28 +106,28 @@ def check(facts: Facts) -> Iterator[Mistake]:
         )
 
 
-def _shift(facts: Facts, use: ProbabilityUse) -> tuple[Site, str] | None:
+def _shift(facts: Facts, use: ProbabilityUse) -> _Shift | None:
     """The remedy that moved the model away from the true base rate."""
     for fit in use.prediction.trainings():
-        for site, how in _remedies(facts, fit):
-            if use.prediction.model.reloaded or compatible(site.when, use.site.when):
-                return site, how
+        for shift in _remedies(facts, fit):
+            if use.prediction.model.reloaded or compatible(shift[0].when, use.site.when):
+                return shift
     return None
 
 
-def _remedies(facts: Facts, fit: Fit) -> Iterator[tuple[Site, str]]:
+def _remedies(facts: Facts, fit: Fit) -> Iterator[_Shift]:
     for rebalance in fit.rebalances:
         if (
             rebalance.kind != "clean"
             and not rebalance.ineffective
             and facts.evens_a_target(rebalance)
         ):
-            yield rebalance.site, "rebalanced"
+            yield rebalance.site, "rebalanced", False
     for weighting in fit.weightings:
         if weighting.takes_effect:
-            yield weighting.site, "class-weighted"
+            yield weighting.site, "class-weighted", facts.favours_common(weighting)
     if fit.focal:
-        yield fit.focal, "focal-loss"
+        yield fit.focal, "focal-loss", None
 
 
 def _is_comparison(use: ProbabilityUse, honest: list[ProbabilityUse]) -> bool:

@@ -6,7 +6,8 @@ Rebalanced rows that reach `cross_val_score` or its relatives, `learning_curve`,
 estimator, a fold loop, `xgb.cv` or `lgb.cv`. Keras' `validation_split` and a reported
 `oob_score_` hold rows out too, and count as well.
 
-Rebalancing each fold's training rows is fine, by hand or in an imbalanced-learn `Pipeline`. The
+Rebalancing each fold's training rows is fine, by hand or in an imbalanced-learn `Pipeline` that is
+cross-validated as a whole. A pipeline does not help where its last step holds rows out itself. The
 inner folds of stacking and of built-in early stopping are not reported.
 
 ## Why it matters
@@ -59,6 +60,8 @@ from collections.abc import Iterator
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
 
+from .advice import resample_in_folds
+
 SEVERITY = "error"
 
 
@@ -68,16 +71,9 @@ def check(facts: Facts) -> Iterator[Mistake]:
         harm = "the validation rows no longer have the true class shares"
         if rebalance.kind == "over":
             harm = "copies of the validation rows are trained on"
-        advice = (
-            "put the sampler and the model in an `imblearn.pipeline.Pipeline`, and give that the "
-            "rows as they were"
-        )
-        if rebalance.inside_fit:
+        advice = resample_in_folds(split)
+        if rebalance.inside_fit and split.kind == "search":
             advice = "put the pipeline inside the search, not the search inside the pipeline"
-        elif split.name == "validation_split":
-            advice = "split off the validation rows first, and pass them as `validation_data`"
-        elif split.name == split.splitter:
-            advice = "split the rows as they were, and resample the training part inside each fold"
         yield Mistake(
             rebalance.site,
             f"{rebalance.site.result('the data')} is {rebalance.verb} before {name}, so {harm}",
@@ -87,5 +83,6 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 (split.site, "validated on those rows here"),
             ],
             subject=(rebalance, split),
+            wrong_call=facts.wrong_rebalancing_call(rebalance),
             causes=facts.chain(rebalance, split),
         )

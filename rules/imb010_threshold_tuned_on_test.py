@@ -61,6 +61,8 @@ from imblint.facts.rows import Rows
 from imblint.facts.summary import AFTER_LOADING
 from imblint.flow.conditions import compatible
 
+from .advice import tune_threshold
+
 SEVERITY = "warning"
 
 
@@ -82,8 +84,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
             sweep.picked,
             "the decision threshold is picked on the labels that the final score is reported on, "
             "so that score is too high",
-            "pick the threshold on a validation part or with `TunedThresholdClassifierCV`, and "
-            "score on other rows",
+            tune_threshold(score.model),
             [
                 (sweep.picked, "the threshold is picked here"),
                 (score.site, "scored on the same labels here"),

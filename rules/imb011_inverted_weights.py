@@ -7,7 +7,8 @@ or `pos_weight`, raw counts or shares as class or sampler weights, and literals 
 class known to be the largest.
 
 Inverse frequencies, the effective number of samples and `1 - share` all point the right way. A
-focal loss's customary alpha of 0.25 is not reported.
+focal loss's customary alpha of 0.25 is not reported. A formula that several models receive gives
+one finding.
 
 ## Why it matters
 
@@ -56,48 +57,43 @@ restore the real class shares to a sample that was collected with too many posit
 
 from collections.abc import Iterator
 
-from imblint.facts.events import Weighting
+from imblint.facts.events import Fit, Weighting
 from imblint.facts.mistake import Mistake, evidence
 from imblint.facts.questions import Facts
-from imblint.facts.rows import Labels
+
+from .advice import weights_name
 
 SEVERITY = "error"
 
 
 def check(facts: Facts) -> Iterator[Mistake]:
-    targets = {w: fit.labels for fit in facts.fits for w in fit.weightings}
     for weighting in facts.weightings:
-        target = targets.get(weighting) or weighting.counted
-        if weighting.searched or not _is_inverted(facts, weighting, target):
+        if weighting.searched or not facts.favours_common(weighting):
             continue
-        advice = (
-            "flip the weights: divide the total by each class's count, so the rare one gets more"
-        )
-        if "pos_weight" in weighting.parameter:
-            advice = "flip the ratio: divide the number of negatives by the number of positives"
-        steps = evidence(facts.balance_of(target)) if weighting.rising is None else []
+        fits = facts.fits_with[weighting]
+        target = (fits[-1].labels if fits else None) or weighting.counted
+        are_literals = weighting.rising is None
+        formula = None if are_literals else weighting.written_at
+        label = "these weights grow with class frequency"
         yield Mistake(
             weighting.site,
-            f"`{weighting.parameter}` gives the frequent class more weight, which makes the "
+            f"{weights_name(weighting)} gives the frequent class more weight, which makes the "
             "imbalance worse",
-            advice,
-            [*steps, (weighting.site, "the weights grow with class frequency")],
+            _advice(weighting, fits),
+            [
+                *(evidence(facts.balance_of(target)) if are_literals else []),
+                (formula, label),
+                (weighting.site, "applied here" if formula else label),
+            ],
             subject=weighting,
-            causes=[r for r in facts.rebalances if r.site.node is weighting.site.node],
+            causes=[r for r in facts.rebalances if r.site.place == weighting.site.place],
+            written_at=formula,
         )
 
 
-def _is_inverted(facts: Facts, weighting: Weighting, target: Labels | None) -> bool:
-    if weighting.rising is not None:
-        return weighting.rising and not (
-            weighting.assumes_rare_positive and facts.balance_of(target).majority == "1"
-        )
-    if not weighting.numbers or weighting.parameter == "alpha":
-        return False
-    if any(r.full for fit in facts.fits if weighting in fit.weightings for r in fit.rebalances):
-        return False  # no class is frequent any more
-    balance = facts.balance_of(target)
-    if balance.state != "skewed" or balance.majority not in weighting.numbers:
-        return False
-    others = [weight for label, weight in weighting.numbers.items() if label != balance.majority]
-    return weighting.numbers[balance.majority] > max(others)
+def _advice(weighting: Weighting, fits: list[Fit]) -> str:
+    if any(rebalance.full for fit in fits for rebalance in fit.rebalances):
+        return "remove the weights: the classes are even already, so flipped ones correct twice"
+    if "pos_weight" in weighting.parameter:
+        return "divide the number of negatives by the number of positives"
+    return "divide the total by each class's count, so that the rare one gets more"

@@ -72,18 +72,31 @@ def check(facts: Facts) -> Iterator[Mistake]:
             message, advice, label = fault
             if sampler.rebalance in facts.rebalanced_evaluations():
                 advice = "remove the sampler: this loader is held out, and needs none"
+            elif any(
+                w.takes_effect for f in facts.fits_after[sampler.rebalance] for w in f.weightings
+            ):
+                advice = "shuffle in place of the sampler: the loss already weights the classes"
             steps = [(site, label), (sampler.loader, "its loader")]
             yield Mistake(site, message, advice, steps, causes=[sampler.rebalance])
 
 
+def _labels(sampler: WeightedSampler) -> str:
+    """The `y` of `bincount(y)`, if that is what the loader reads and is in reach of the sampler."""
+    counted, rebalance, loaded = sampler.counted_at, sampler.rebalance, sampler.loaded_rows
+    if counted and rebalance.labels and loaded and counted.calls == rebalance.site.calls:
+        rows = rebalance.labels.rows
+        if rows.related(loaded) and rows.parts == loaded.parts:
+            return counted.written(0, "", "...")
+    return "..."
+
+
 def _fault(sampler: WeightedSampler) -> tuple[str, str, str] | None:
-    weights = sampler.rebalance.site.argument(0, "weights", "`weights`")
+    weights = sampler.rebalance.site.argument(0, "weights", "the list of weights")
     if sampler.per_class:
-        counted = sampler.counted_at
-        labels = counted.written(0, "", counted.receiver("labels")) if counted else "labels"
         return (
             f"{weights} has one weight per class, so the sampler draws only the first few examples",
-            f"give each example its class's weight: `{weights.strip('`')}[{labels}]`",
+            "give each example its class's weight: scikit-learn's "
+            f'`compute_sample_weight("balanced", {_labels(sampler)})` of the loader\'s labels',
             "needs one weight per example",
         )
     if sampler.exhaustive:

@@ -74,6 +74,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 "no example is weighted by its own difficulty"
             )
             advice = 'pass `reduction="none"`, and take the mean after applying the factor'
+            if factor.weighted:
+                advice += "; apply the class weights then too, not inside the cross-entropy"
             label = "one number for the whole batch"
         elif factor.weighted and not (factor.site.root and trains):
             message = (

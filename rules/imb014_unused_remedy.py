@@ -58,14 +58,18 @@ to the class counts before it trains a baseline.
 
 from collections.abc import Iterator
 
-from imblint.facts.events import ComputedWeights, Fit
+from imblint.facts.events import ComputedWeights, Fit, Weighting
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Rebalance, Remedy, Rows
 from imblint.flow.conditions import compatible
 from imblint.flow.site import Site
 
+from .advice import apply_weights, honoured_option
+
 SEVERITY = "warning"
+
+_SPARE = "remove it: the training already corrects for the imbalance in another way"
 
 
 def check(facts: Facts) -> Iterator[Mistake]:
@@ -74,7 +78,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
             yield Mistake(
                 weighting.site,
                 f"this weighting has no effect: {reason}",
-                "use an option that the model honours, such as `sample_weight` in `fit`",
+                _instead(facts, weighting),
                 [(weighting.site, "ignored")],
             )
     if not facts.complete:
@@ -82,17 +86,44 @@ def check(facts: Facts) -> Iterator[Mistake]:
     used: list[Remedy] = [r for fit in facts.fits for r in (*fit.rebalances, *fit.weightings)]
     used += [rebalance for rows in _consumed(facts) for rebalance in rows.events(Rebalance)]
     built = list(_remedies(facts))
-    used += [remedy for remedy, _, _ in built if remedy.escaped]
+    used += [remedy for remedy, _ in built if remedy.escaped]
     # A helper's remedy is of use if any call of it is.
-    in_use = {remedy.site.node for remedy in used}
-    for remedy, what, advice in built:
-        if remedy.site.node not in in_use and (fit := _training_without(facts, remedy)):
+    in_use = {remedy.site.place for remedy in used}
+    for remedy, what in built:
+        if remedy.site.place not in in_use and (fit := _training_without(facts, remedy)):
             yield Mistake(
                 remedy.site,
                 f"{what}, but no training uses it",
-                f"{advice}, or remove it",
+                _advice(remedy, fit),
                 [(remedy.site, "built here"), (fit.site, "trained without it here")],
             )
+
+
+def _corrects(fit: Fit) -> bool:
+    """Putting a second remedy to work here would correct twice."""
+    evened = any(rebalance.full for rebalance in fit.rebalances)
+    return evened or any(weighting.takes_effect for weighting in fit.weightings)
+
+
+def _instead(facts: Facts, ignored: Weighting) -> str:
+    fits = facts.fits_with[ignored]
+    if any(map(_corrects, fits)):
+        return _SPARE
+    return honoured_option(ignored, fits[0].model if fits else None)
+
+
+def _advice(remedy: Remedy, fit: Fit) -> str:
+    if _corrects(fit):
+        return _SPARE
+    if isinstance(remedy, ComputedWeights):
+        return f"{apply_weights(fit)}; or remove it"
+    if not isinstance(remedy, Rebalance):
+        return "train with it, or remove it"
+    if remedy.kind == "batches":
+        return "draw the training batches with it, in place of shuffling, or remove it"
+    if remedy.before.parts != fit.rows.parts:
+        return "it is not made from the training part: resample only that part, or remove it"
+    return "train on it, or remove it"
 
 
 def _consumed(facts: Facts) -> Iterator[Rows]:
@@ -104,7 +135,7 @@ def _consumed(facts: Facts) -> Iterator[Rows]:
     yield from (rows for split in facts.splits if split.complete for rows in split.inputs)
 
 
-def _remedies(facts: Facts) -> Iterator[tuple[Remedy, str, str]]:
+def _remedies(facts: Facts) -> Iterator[tuple[Remedy, str]]:
     for rebalance in facts.rebalances:
         site = rebalance.site
         if (
@@ -113,20 +144,16 @@ def _remedies(facts: Facts) -> Iterator[tuple[Remedy, str, str]]:
         ):
             continue  # held-out rows are better off without it
         if rebalance.kind == "batches":
-            yield (
-                rebalance,
-                f"{site.result('a sampler')} is built",
-                "pass it as the training loader's `sampler`",
-            )
+            yield rebalance, f"{site.result('a sampler')} is built"
         elif not rebalance.inside_fit and facts.evens_a_target(rebalance):
             name = site.result("the data") if rebalance.name else "the data"
-            yield rebalance, f"{name} is {rebalance.verb}", "train on it"
+            yield rebalance, f"{name} is {rebalance.verb}"
     for weights in facts.computed_weights:
         name = weights.site.result("a table of class weights")
-        yield weights, f"{name} is computed", "pass it to the model, `fit` or the loss"
+        yield weights, f"{name} is computed"
     for weighting in facts.weightings:
         if weighting.in_loss and weighting.certain:
-            yield weighting, f"{weighting.site.result('a loss')} is class-weighted", "train with it"
+            yield weighting, f"{weighting.site.result('a loss')} is class-weighted"
 
 
 def _training_without(facts: Facts, remedy: Remedy) -> Fit | None:

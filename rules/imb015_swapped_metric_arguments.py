@@ -9,6 +9,8 @@ average precision.
 Accuracy, binary and macro F1, MCC and kappa give the same value either way and are left alone, as
 is a bare confusion matrix. torchmetrics takes the predictions first, and is checked accordingly.
 
+Where the metric stands in a helper that is itself right, the finding is on the call that swaps.
+
 ## Why it matters
 
 The swap turns precision into recall and recall into precision. On even classes the two are often
@@ -51,30 +53,55 @@ When a model's output really is the reference, for instance when you audit noisy
 model that you trust more.
 """
 
+import re
 from collections.abc import Iterator
 
-from imblint.facts.mistake import Mistake
+from imblint.facts.events import Score
+from imblint.facts.mistake import Mistake, wrong_call
 from imblint.facts.questions import Facts
+from imblint.flow.site import Site
+
+from .advice import code
 
 SEVERITY = "error"
+
+_SAYS_PREDICTED = re.compile("pred|hat|prob|score|guess|output", re.IGNORECASE)
 
 
 def check(facts: Facts) -> Iterator[Mistake]:
     for score in facts.scores:
-        if score.swapped and score.prediction:
-            guess = score.site.argument(0, "y_true", "the predictions")
-            truth = score.site.argument(1, "y_pred", "the labels")
-            passed_in = len(score.site.calls) > len(score.prediction.site.calls)
-            yield Mistake(
-                score.site,
-                f"`{score.metric}` gets {guess} as the true labels and {truth} as the predictions, "
-                "which changes its value",
-                f"pass {truth} first and {guess} second",
-                [
-                    (score.prediction.site, "predicted here"),
-                    (score.site.caller(-1) if passed_in else None, "passed in here"),
-                    (score.site, "the arguments are swapped"),
-                ],
-                subject=score,
-                causes=[score],
-            )
+        if not score.swapped or not score.prediction:
+            continue
+        site, predicted = score.site, score.prediction.site
+        guess = site.quote(score.guess_node, "the predictions")
+        truth = site.quote(score.truth_node, "the labels")
+        advice = f"swap {guess} and {truth}"
+        passed_in = predicted.calls[: len(site.calls)] != site.calls
+        if call := passed_in and _wrong_call(facts, score):
+            guess, truth = "the predictions", "the labels"
+            advice = "swap the predictions and the labels in this call"
+        yield Mistake(
+            site,
+            f"`{score.metric}` gets {guess} as the true labels and {truth} as the predictions, "
+            "which changes its value",
+            advice,
+            [
+                (predicted, "predicted here"),
+                (site.caller(-1) if passed_in and not call else None, "passed in here"),
+                (site, "they arrive swapped here" if call else "the arguments are swapped"),
+            ],
+            subject=score,
+            causes=[score],
+            wrong_call=call or None,
+        )
+
+
+def _wrong_call(facts: Facts, score: Score) -> Site | None:
+    """A helper is right if another call of it is, or if it says `recall_score(y_true, y_pred)`."""
+    site = score.site
+    right = [s.site for s in facts.scores_at[site.place] if not s.swapped]
+    if call := wrong_call(site, right):
+        return call
+    guess, truth = code(site, score.guess_node), code(site, score.truth_node)
+    says_so = _SAYS_PREDICTED.search(truth) and not _SAYS_PREDICTED.search(guess)
+    return site.caller(-1) if says_so else None

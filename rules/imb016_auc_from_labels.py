@@ -53,9 +53,11 @@ model's curve. If you want the number itself, `balanced_accuracy_score` gives it
 
 from collections.abc import Iterator
 
-from imblint.facts.mistake import Mistake
+from imblint.facts.mistake import Mistake, wrong_call
 from imblint.facts.questions import Facts
 from imblint.flow.conditions import is_fallback
+
+from .advice import ranking_scores
 
 SEVERITY = "warning"
 
@@ -68,29 +70,22 @@ def check(facts: Facts) -> Iterator[Mistake]:
         model = prediction.model
         if model.is_baseline or is_fallback(score.site.when + prediction.site.when):
             continue
-        estimator, rows = prediction.site.receiver("model"), prediction.site.written(0, "X", "X")
-        advice = f"pass `{estimator}.predict_proba({rows})[:, 1]`"
-        if prediction.site.mentions("cross_val_predict"):
-            advice = 'pass `method="predict_proba"` to `cross_val_predict`, and score `[:, 1]`'
-        if prediction.hardened:
-            advice = "pass the scores from before they are turned into classes"
-        elif model.has_probabilities is False:
-            advice = f"pass `{estimator}.decision_function({rows})`"
         source = "these are classes, not scores"
-        if score.site.mentions("make_scorer"):
+        if score.asked_by == "scorer":
             source = "this gives the scorer the classes from `predict`"
-            advice = (
-                'use `scoring="roc_auc"` or `"average_precision"`, which ask the model for scores'
-            )
+        here = facts.scores_at[score.site.place]
+        right = [s.site for s in here if s.prediction and not s.prediction.is_labels]
+        passed_in = prediction.site.calls[: len(score.site.calls)] != score.site.calls
         yield Mistake(
             score.site,
             f"`{score.metric}` gets hard class predictions, so it sees one threshold instead of "
             "the ranking",
-            advice,
+            ranking_scores(score, prediction, facts.balance_of(facts.target_of(score))),
             [
                 (prediction.hardened or prediction.site, source),
                 (score.site, "needs scores"),
             ],
             subject=score,
             causes=[score],
+            wrong_call=wrong_call(score.site, right) if passed_in else None,
         )

@@ -54,6 +54,8 @@ from imblint.facts.events import ROC_AUC, SEES_RARE
 from imblint.facts.mistake import Mistake, evidence
 from imblint.facts.questions import Facts
 
+from .advice import precision_metric
+
 SEVERITY = "note"
 
 _VERY_RARE = 0.05
@@ -74,7 +76,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 score.site,
                 f"only ROC AUC looks past accuracy, but {balance.describe()}, so it can "
                 "be high while most alarms are false",
-                "also report `average_precision_score`, or precision and recall",
+                precision_metric(score),
                 [*evidence(balance), (score.site, "does not show precision")],
                 subject=score,
                 unless_scored=(SEES_RARE,),

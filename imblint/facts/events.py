@@ -79,8 +79,6 @@ class WeightedSampler:
     weighed_rows: Rows | None = None
     loader: Site | None = None
     loaded_rows: Rows | None = None
-    by_size: bool = False
-    """Its weights, one a class, stand in order of frequency."""
 
     @property
     def misaligned(self) -> bool:

@@ -8,6 +8,7 @@ from imblint.core.findings import Severity
 from imblint.core.record import record
 from imblint.facts.balance import Balance
 from imblint.flow.site import Site
+from imblint.syntax import nodes as n
 
 Steps = list[tuple[Site | None, str]]
 
@@ -44,3 +45,14 @@ def evidence(balance: Balance) -> Steps:
     return [
         (balance.site, "the classes are counted here" if balance.counts else "this shows the skew")
     ]
+
+
+def wrong_call(site: Site, right: list[Site]) -> Site | None:
+    """The innermost call on the way to `site` by which it is never reached rightly."""
+    ways = [other.calls for other in right if other.calls and other.root in (None, site.root)]
+    shared = {node for calls in ways for node, _ in calls}
+    for depth in reversed(range(len(site.calls) if ways else 0)):
+        node = site.calls[depth][0]
+        if node not in shared and isinstance(node, n.Call):
+            return site.caller(depth)
+    return None

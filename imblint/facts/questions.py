@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
+from typing import TypeVar
 
 from imblint.facts.balance import Balance
 from imblint.facts.events import (
@@ -22,11 +23,24 @@ from imblint.facts.events import (
     Weighting,
     by_event,
 )
+from imblint.facts.mistake import wrong_call
 from imblint.facts.rows import Event, Labels, Rebalance, Rows, Split
 from imblint.flow.conditions import Condition, combine, compatible
 from imblint.flow.site import Site
+from imblint.syntax.places import Place
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 _HELD_OUT_NAME = re.compile(r"(?<![a-z])(val|valid|validation|test|eval)(loader|set)?(?![a-z])")
+
+
+def _grouped(pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:
+    """Any other key gives an empty list."""
+    found = defaultdict(list)
+    for key, value in pairs:
+        found[key].append(value)
+    return found
 
 
 class Facts:
@@ -66,22 +80,24 @@ class Facts:
         return by_event((fit.rows, fit) for fit in self.fits)
 
     @cached_property
+    def fits_with(self) -> dict[Weighting, list[Fit]]:
+        return _grouped((weighting, fit) for fit in self.fits for weighting in fit.weightings)
+
+    @cached_property
     def _scores_after(self) -> dict[Event, list[Score]]:
         return by_event((score.rows, score) for score in self.scores)
 
     @cached_property
     def scores_of(self) -> dict[Model | None, list[Score]]:
-        found = defaultdict(list)
-        for score in self.scores:
-            found[score.model].append(score)
-        return found
+        return _grouped((score.model, score) for score in self.scores)
+
+    @cached_property
+    def scores_at(self) -> dict[Place, list[Score]]:
+        return _grouped((score.site.place, score) for score in self.scores)
 
     @cached_property
     def _scores_by_kind(self) -> dict[str, list[Score]]:
-        found: dict[str, list[Score]] = defaultdict(list)
-        for score in self.scores:
-            found[score.kind].append(score)
-        return found
+        return _grouped((score.kind, score) for score in self.scores)
 
     def together(self, first: Site, second: Site) -> bool:
         """Whether one run of the program does both."""
@@ -139,7 +155,9 @@ class Facts:
         leaks = {
             r: s
             for r, s in self.leaks(folds).items()
-            if r.kind != "batches" and (not r.inside_fit or s.name.endswith("SearchCV"))
+            # An ensemble that resamples inside `fit` does so after it has set rows aside.
+            if r.kind != "batches"
+            and not any(f.model.name == r.name for f in self.fits_after[r] if r.inside_fit)
         }
         causes: list[tuple[Rebalance, Split]] = []
         covered: set[Rebalance] = set()
@@ -229,6 +247,36 @@ class Facts:
 
         among = [self._scores_by_kind[kind] for kind in kinds] or [self.scores]
         return (other for scores in among for other in scores if is_peer(other))
+
+    def favours_common(self, weighting: Weighting) -> bool | None:
+        """Whether a more frequent class gets more weight; None if that cannot be told."""
+        fits = self.fits_with[weighting]
+        target = (fits[-1].labels if fits else None) or weighting.counted
+        if weighting.rising is not None:
+            return weighting.rising and not (
+                weighting.assumes_rare_positive and self.balance_of(target).majority == "1"
+            )
+        if weighting.automatic:
+            return False
+        if not weighting.numbers or weighting.parameter == "alpha":
+            return None
+        if any(rebalance.full for fit in fits for rebalance in fit.rebalances):
+            return None  # no class is frequent any more
+        balance, numbers = self.balance_of(target), weighting.numbers
+        if balance.state != "skewed" or balance.majority not in numbers:
+            return None
+        return numbers[balance.majority] > max(
+            weight for label, weight in numbers.items() if label != balance.majority
+        )
+
+    def wrong_rebalancing_call(self, rebalance: Rebalance) -> Site | None:
+        """`balance(test)`, where `balance(train)` shows that the helper itself is right."""
+        return wrong_call(rebalance.site, self._harmless_rebalancings[rebalance.site.place])
+
+    @cached_property
+    def _harmless_rebalancings(self) -> dict[Place, list[Site]]:
+        faulty = {*self.leaks(folds=False), *self.leaks(folds=True), *self.rebalanced_evaluations()}
+        return _grouped((r.site.place, r.site) for r in self.rebalances if r not in faulty)
 
     def first_score_after(self, split: Split) -> Score | None:
         scores = self._scores_after[split.held_out]

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from imblint.core.record import record
 from imblint.flow.site import Site
-from imblint.syntax import nodes as n
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -162,8 +161,8 @@ class Split:
     library: str | None = None
     """The table of the call that splits; None for slices and masks."""
     kind: SplitKind = "split"
-    arrays: tuple[tuple[n.Expr | None, Labels], ...] = ()
-    """Each array that it was given, as written and as a column."""
+    arrays: tuple[Labels, ...] = ()
+    """Each array that it was given, as a column."""
 
     def __post_init__(self) -> None:
         self.training, self.held_out = Part(self, False), Part(self, True)

@@ -27,6 +27,7 @@ def _network(call: Call, trainer: LibraryObject) -> Network:
 def train(call: Call, trainer: LibraryObject) -> Value:
     """`trainer.train()`."""
     run, network = call.run, _network(call, trainer)
+    network.model.library = call.library  # also of the user's own module
     batches = call_hook(call, trainer.owner, "get_train_dataloader")
     data = as_data(run, batches or trainer.arguments.get("train_dataset"))
     sampler = call_hook(call, trainer.owner, "_get_train_sampler")

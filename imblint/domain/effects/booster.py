@@ -55,6 +55,8 @@ def train(
     features, labels = examples(call, data, None)
     weight = (features.columns or {}).get("weight")
     given = weightings(run, made.site, "sample_weight", weight, call.library)
+    for weighting in given:
+        weighting.parameter = "weight"  # as `DMatrix`, `Dataset` and `Pool` call it
     scored = [rows for rows in contents(watched) if isinstance(rows, Data)] if watched else []
     if cross_validates:
         split = fold_split(call, "booster", features, labels, folds)

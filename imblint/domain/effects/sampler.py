@@ -47,7 +47,7 @@ def weighted(call: Call, *, weights: Arg, size: Arg, replace: Arg) -> Value:
         # A list of constants may leave rows out with zeros, unless its own length is drawn.
         fact.exhaustive &= fact.drawn_rows.origin is as_data(run, weights).rows.origin
     if odds:
-        fact.counted_at, fact.by_size = odds.counted_at, odds.by_size
+        fact.counted_at = odds.counted_at
         fact.per_class = odds.shape == "class" and len(odds.numbers or "..") > 1
         fact.weighed_rows = odds.rows if odds.shape == "example" else None
         in_full = (odds.powers or {}).get(EACH, -1) <= -1 and not odds.softened

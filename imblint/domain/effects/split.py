@@ -65,7 +65,7 @@ def arrays(call: Call, *, stratify: Arg, shuffle: Arg) -> Value | None:
         return None
     labels = as_data(call.run, stratify) if stratify else given[1] if given[1:] else None
     split = record_split(call, given, labels.labels if labels else None)
-    split.arrays = tuple((call.node_of(a), d.labels) for a, d in zip(call.args, given, strict=True))
+    split.arrays = tuple(data.labels for data in given)
     if labels:
         labels.rows.origin.link(given[0].rows.origin)
     # One column or list on its own holds ids or file names, so the split is by group.
