@@ -211,18 +211,19 @@ def _code_in(value: Value) -> Iterator[Code]:
 
 
 def _members(flow: Flow, cls: Class) -> dict[str, list[Value]]:
-    """By name, what the class and its ancestors define. `super` gives the bases that are unseen."""
+    """By name, what the class has and what that overrides. `super` gives its unseen bases."""
     if cls not in flow.members:
         members = flow.members[cls] = {}
-        for base in cls.declared_bases:
-            if not (isinstance(base, Imported) and _is_in_library(flow, base.source())):
-                for parent in contents(needed(base)):
-                    if isinstance(parent, Class):
-                        members.update(_members(flow, parent))
-                    else:
-                        members["super"] = [parent, *members.get("super", ())]
+        for base in reversed(cls.declared_bases):
+            if isinstance(base, Imported) and _is_in_library(flow, base.source()):
+                continue
+            for parent in contents(needed(base)):
+                if isinstance(parent, Class):
+                    members.update(_members(flow, parent))
+                else:
+                    members["super"] = [parent, *members.get("super", ())]
         for name, value in cls.attributes.items():
-            members[name] = [value, *members.get(name, ())]
+            members[name] = [value, *members.get(name, [])[:1]]
     return flow.members[cls]
 
 
