@@ -68,7 +68,7 @@ SEVERITY = "error"
 def check(facts: Facts) -> Iterator[Mistake]:
     for rebalance, score in facts.rebalanced_evaluations().items():
         parts = rebalance.before.parts
-        call = facts.wrong_rebalancing_call(rebalance)
+        call = facts.wrong_rebalancing_call(rebalance, facts.rebalanced_evaluations())
         if rebalance.kind == "batches":
             message = f"`{rebalance.name}` rebalances a loader of held-out data"
             advice = "give the sampler to the training loader only"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cache, cached_property
 from typing import TypeVar
 
@@ -269,14 +269,16 @@ class Facts:
             weight for label, weight in numbers.items() if label != balance.majority
         )
 
-    def wrong_rebalancing_call(self, rebalance: Rebalance) -> Site | None:
-        """`balance(test)`, where `balance(train)` shows that the helper itself is right."""
-        return wrong_call(rebalance.site, self._harmless_rebalancings[rebalance.site.place])
+    def wrong_rebalancing_call(
+        self, rebalance: Rebalance, faulty: Container[Rebalance]
+    ) -> Site | None:
+        """`balance(test)`, where `balance(train)` shows that the helper is not at fault."""
+        here = self._rebalances_at[rebalance.site.place]
+        return wrong_call(rebalance.site, [r.site for r in here if r not in faulty])
 
     @cached_property
-    def _harmless_rebalancings(self) -> dict[Place, list[Site]]:
-        faulty = {*self.leaks(folds=False), *self.leaks(folds=True), *self.rebalanced_evaluations()}
-        return _grouped((r.site.place, r.site) for r in self.rebalances if r not in faulty)
+    def _rebalances_at(self) -> dict[Place, list[Rebalance]]:
+        return _grouped((rebalance.site.place, rebalance) for rebalance in self.rebalances)
 
     def first_score_after(self, split: Split) -> Score | None:
         scores = self._scores_after[split.held_out]
