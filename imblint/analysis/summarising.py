@@ -47,13 +47,20 @@ class Summariser:
     def _scores_given(self) -> Iterator[str]:
         facts = self._run.facts
         scored = {(score.model, score.kind) for score in facts.scores}
+        on_known_rows = {score.model for score in facts.scores if _is_on_known_rows(score)}
         for model, name in self._shared.items():
             kinds: set[str] = {kind for other, kind in scored if _stands_for(model, other)}
-            if model.may_be_scored_unseen or not facts.complete:
-                kinds = {ACCURACY, ROC_AUC, SEES_RARE}
-            if model.reloaded and kinds - {LOSS}:
+            if model.reloaded and model in on_known_rows:
                 kinds.add(AFTER_LOADING)
+            if model.may_be_scored_unseen or not facts.complete:
+                kinds |= {ACCURACY, ROC_AUC, SEES_RARE}
             yield from (f"{name} {kind}" for kind in kinds)
+
+
+def _is_on_known_rows(score: Score) -> bool:
+    """False for whatever a user uploads."""
+    rows = score.truth.rows if score.truth and score.kind != LOSS else None
+    return rows is not None and bool(rows.parts or (rows.origin.file and rows.origin.file.path))
 
 
 def _stands_for(model: Model, other: Model | None) -> bool:

@@ -16,12 +16,15 @@ from imblint.facts.summary import Tail, agreement
 from imblint.flow.text import parts_of
 from imblint.flow.values import (
     NONE,
+    Const,
     Value,
 )
 
 
 def _tail(path: Value | None) -> Tail:
     """The names that end a path, with `*` for what is not known of the file's own name."""
+    if isinstance(path, Const) and not isinstance(path.value, str):
+        return ()
     written = "".join("*" if part is None else part for part in parts_of(path)).replace("\\", "/")
     *folders, name = posixpath.normpath(written).split("/")
     if not name.partition(".")[0].strip("*_-"):
