@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
@@ -38,7 +38,10 @@ def check_estimator(estimator: Any, labels: Labels) -> None:
         raise ValueError(f"estimator must be a classifier such as SVC(), not {model!r}")
     if not (hasattr(model, "predict_proba") or hasattr(model, "decision_function")):
         raise ValueError(f"{name} has no predict_proba or decision_function, to rank the rows")
-    if hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.pairwise:
+    tags = get_tags(model) if hasattr(model, "__sklearn_tags__") else None
+    if tags and tags.estimator_type not in ("classifier", None):
+        raise ValueError(f"{name} is no classifier, so it does not learn from the classes")
+    if tags and tags.input_tags.pairwise:
         raise ValueError(f"{name} takes precomputed pairs of rows, which cannot be resampled")
     for step in transformers(estimator):
         if hasattr(step, "fit_resample"):
@@ -46,8 +49,10 @@ def check_estimator(estimator: Any, labels: Labels) -> None:
                 f"the pipeline already has a remedy, {type(step).__name__}; "
                 "take it out, and give it in samplers="
             )
-    if source := own_remedy(estimator, labels):
-        raise ValueError(f"the estimator already has a remedy, {source}; give it without one")
+    members = [each for each in model.get_params().values() if isinstance(each, BaseEstimator)]
+    for member in (model, *members):
+        if source := own_remedy(member, labels):
+            raise ValueError(f"the estimator already has a remedy, {source}; give it without one")
 
 
 def seeded(estimator: Any, seed: int) -> Any:

@@ -140,12 +140,15 @@ def _check_goal(goal: Goal, estimator: Any, X: Any, split: folds.Split, is_posit
     rows = split.tests[0]
     truth = is_positive[rows]
     X = _safe_indexing(X, rows) if goal.reads_rows else None
+    perfect = Predictions(truth, truth / 2 + 0.25, truth, hasattr(estimator, "predict_proba"), X)
     try:
-        goal(Predictions(truth, truth / 2 + 0.25, truth, hasattr(estimator, "predict_proba"), X))
+        value = goal(perfect)
     except (AttributeError, TypeError, ValueError) as error:
         model = type(last_step(estimator)).__name__
         reason = str(error).replace("_Replay", model)
         raise ValueError(f"scoring cannot judge the predictions of {model}: {reason}") from error
+    if math.isnan(value):
+        raise ValueError("scoring gives NaN, even for predictions that are all right")
 
 
 def _ending_in(estimator: Any, model: Any) -> Any:

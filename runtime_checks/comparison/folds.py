@@ -12,8 +12,8 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check
 
 from ..labels import Array, Labels, require_equal_lengths, to_numpy
 
-_INNER_FOLDS = 5
-_MOST_PAIRED_FOLDS = 2 * _INNER_FOLDS
+_USUAL_FOLDS = 5
+_MOST_PAIRED_FOLDS = 2 * _USUAL_FOLDS
 """Beyond this, a fit for each pair of folds is more work than inner folds."""
 
 
@@ -41,6 +41,7 @@ def read_groups(groups: Any, rows: int) -> Array | None:
 
 
 def outer_splits(cv: Any, X: Any, labels: Labels, groups: Array | None, seed: int) -> list[Split]:
+    cv = _USUAL_FOLDS if cv is None else cv
     if isinstance(cv, Integral):
         if int(cv) < 2:
             raise ValueError(f"cv must be at least 2, not {cv}")
@@ -50,7 +51,12 @@ def outer_splits(cv: Any, X: Any, labels: Labels, groups: Array | None, seed: in
     if len(pairs) < 2:
         raise ValueError(f"an interval needs two folds or more, but cv gives {len(pairs)}")
     rows = np.arange(len(labels))
-    splits = [Split(rows[train], {fold: rows[test]}) for fold, (train, test) in enumerate(pairs)]
+    try:
+        splits = [
+            Split(rows[train], {fold: rows[test]}) for fold, (train, test) in enumerate(pairs)
+        ]
+    except IndexError as error:
+        raise ValueError(f"cv must give the positions of rows: {error}") from None
     for fold, (train, tests) in enumerate(splits):
         _check_fold(f"fold {fold + 1}", train, tests[fold], labels, groups)
     return splits
@@ -66,7 +72,7 @@ def inner_splits(
         Split(rows[train], {fold: rows[test]})
         for fold, (rows, _) in enumerate(outer)
         for train, test in _stratified(
-            _INNER_FOLDS, labels.take(rows), None if groups is None else groups[rows], seed
+            _USUAL_FOLDS, labels.take(rows), None if groups is None else groups[rows], seed
         )
     ]
 

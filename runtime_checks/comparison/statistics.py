@@ -144,5 +144,5 @@ def _row_variance(row: Series, other: Series) -> float:
             for sign, flagged in ((1, rest[:, 2:]), (-1, rest[:, 1::2])):
                 false_alarms, hits = flagged.sum(axis=1)
                 changes[kind] += sign * of_counts(Counts(hits, false_alarms, positives, negatives))
-        variance += sizes @ (changes - np.average(changes, weights=sizes)) ** 2
-    return float(variance)
+        variance += float(sizes @ (changes - np.average(changes, weights=sizes)) ** 2)
+    return variance

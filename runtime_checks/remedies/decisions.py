@@ -36,8 +36,8 @@ class Counts(NamedTuple):
 
     @classmethod
     def of(cls, is_positive: Array, is_flagged: Array) -> Counts:
-        hits, positives = np.sum(is_positive & is_flagged), int(is_positive.sum())
-        return cls(hits, np.sum(is_flagged) - hits, positives, len(is_positive) - positives)
+        hits, positives = (is_positive & is_flagged).sum(), int(is_positive.sum())
+        return cls(hits, is_flagged.sum() - hits, positives, len(is_positive) - positives)
 
     @property
     def flagged(self) -> Array:
@@ -86,7 +86,7 @@ class Costs(NamedTuple):
         total = self.false_alarm * counts.false_alarms + self.miss * (
             counts.positives - counts.hits
         )
-        return total / (counts.positives + counts.negatives)
+        return np.asarray(total / (counts.positives + counts.negatives))
 
     def without_skill(self, share: float) -> float:
         """The mean cost of flagging every row or none, whichever is lower."""

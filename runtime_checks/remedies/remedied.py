@@ -78,14 +78,15 @@ class Remedied(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.estimator_ = model.fit(X, y, **options)
         self.classes_, codes = np.unique(y, return_inverse=True)
         self._mass = np.bincount(codes, options.get("sample_weight"))
-        self._own_remedy = own_remedy(model, read_labels(y))
+        self._counts = np.bincount(codes)
         return self
 
     def training_shares(self) -> Array:
         """Each class's share of the training, after the remedy."""
-        if self._own_remedy:
+        labels = read_labels(np.repeat(self.classes_, self._counts))
+        if source := own_remedy(self.estimator, labels):
             raise ValueError(
-                f"the estimator has its own remedy, {self._own_remedy}, which the prior's formula "
+                f"the estimator has its own remedy, {source}, which the prior's formula "
                 f"would not undo; {_ONE_REMEDY}"
             )
         return np.asarray(self._mass / self._mass.sum())

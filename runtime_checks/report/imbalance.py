@@ -96,8 +96,10 @@ def imbalance_report(
     k, fpr = int(k or is_positive.sum()), _USUAL_FPR if fpr is None else fpr
     extra: dict[str, Any] = {}
     if costs:
-        if not 0 < is_positive.sum() < rows:
-            raise ValueError("a cost needs rows of the positive class and of another in y_true")
+        if len(classes) < 2 or (pos_label is None and is_positive.all()):
+            raise ValueError(
+                "y_true holds one class, so a cost cannot tell misses from false alarms"
+            )
         extra["cost"] = measures.mean_cost(is_positive, predicted.codes == positive, costs)
     if scores is not None and 0 < is_positive.sum() < rows:
         extra |= _from_scores(is_positive, scores[:, positive], k, fpr)

@@ -83,7 +83,7 @@ def mean_rate(estimates: list[Estimate]) -> Estimate:
 
 def mean_cost(is_member: Array, is_flagged: Array, costs: Costs) -> Estimate:
     errors = np.sum(is_flagged & ~is_member), np.sum(is_member & ~is_flagged)
-    return _weighted_sum([rate(count, len(is_member)) for count in errors], list(costs))
+    return _weighted_sum([rate(int(count), len(is_member)) for count in errors], list(costs))
 
 
 def precision_at(k: int, cuts: Cuts) -> Estimate:

@@ -16,6 +16,7 @@ from scipy import sparse, stats
 from sklearn import model_selection as ms
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_digits
+from sklearn.ensemble import IsolationForest, VotingClassifier
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import f1_score, fbeta_score, make_scorer, recall_score
@@ -329,6 +330,13 @@ X, Y = shifted(10, 50)
         ({"estimator": XGBClassifier(scale_pos_weight=5)}, "already has a remedy, scale_pos"),
         ({"estimator": sampling_pipeline(SMOTE(), SVC())}, "already has a remedy, SMOTE"),
         ({"estimator": SVC(), "scoring": "neg_log_loss"}, "scoring cannot judge .* SVC"),
+        ({"estimator": IsolationForest()}, "no classifier"),
+        (
+            {"estimator": VotingClassifier([("a", SVC(class_weight="balanced"))], voting="soft")},
+            "already has",
+        ),
+        ({"scoring": lambda model, X, y: np.nan}, "gives NaN"),
+        ({"cv": [([0, 99], [1])] * 2}, "positions of rows"),
         ({"scoring": "f11"}, "get_scorer_names"),
         ({"scoring": f1_score}, "make_scorer"),
         ({"scoring": ["f1", "recall"]}, "one name"),
