@@ -25,6 +25,7 @@ _RESAMPLE_IN_FOLDS = {
     "booster": f"{_FOLD_LOOP}; or, for two classes, give `cv` those rows and `scale_pos_weight`",
     "validation_split": "split off the validation rows before resampling, and pass them as "
     "`validation_data`",
+    "comparison": "give it the rows as they were: it resamples inside each fold",
 }
 _STRATIFIED_SPLITTERS = ("KFold", "RepeatedKFold", "ShuffleSplit")
 _BOOSTER_METRICS = {

@@ -160,6 +160,19 @@ def test_pipeline_in_cross_validation(follow, library):
     assert leaked > honest + 0.3
 
 
+def test_original_rows_in_a_comparison(follow):
+    leaked, honest = follow(
+        "IMB007",
+        "it resamples inside each fold",
+        "from runtime_checks import compare_remedies",
+        RESAMPLED,
+        "comparison = compare_remedies(KNeighborsClassifier(1), X, y, cv=3)",
+        'result = comparison.rows["oversampling"].measures["F1"].value',
+        rewrite={RESAMPLED: ""},
+    )
+    assert leaked > honest + 0.3
+
+
 def test_pipeline_in_a_search(follow):
     leaked, honest = follow(
         "IMB007",

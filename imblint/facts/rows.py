@@ -15,7 +15,15 @@ if TYPE_CHECKING:
 
 RebalanceKind = Literal["over", "under", "clean", "batches", "declared", "filter"]
 SplitKind = Literal[
-    "split", "loop", "cross_val", "search", "built in", "out of bag", "booster", "validation_split"
+    "split",
+    "loop",
+    "cross_val",
+    "search",
+    "built in",
+    "out of bag",
+    "booster",
+    "validation_split",
+    "comparison",
 ]
 Content = Literal["pixels", "token ids"]
 

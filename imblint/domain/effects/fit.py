@@ -20,7 +20,7 @@ from imblint.domain.effects.trainings import (
 from imblint.domain.unseen import as_estimator
 from imblint.domain.values import Data, Estimator, Loss, Measure
 from imblint.facts.events import Fit, Model
-from imblint.facts.rows import Labels
+from imblint.facts.rows import Labels, SplitKind
 from imblint.flow.values import NONE, Const, Seq, Unknown, Value, constant
 
 
@@ -75,10 +75,11 @@ def cross_validate(
     scoring: Arg,
     method: Arg,
     predicts: bool = False,
+    kind: SplitKind = "cross_val",
 ) -> Value:
     """`cross_val_score(model, X, y, cv=5)`; `cross_val_predict` if it `predicts`."""
     data, truth = as_data(call.run, features), as_data(call.run, labels)
-    split = fold_split(call, "cross_val", data, truth, cv)
+    split = fold_split(call, kind, data, truth, cv)
     made = as_estimator(call.run, estimator or Unknown())
     if made is None:
         return Unknown()
@@ -93,6 +94,16 @@ def cross_validate(
         call, split, made.model, fits, data, truth, scoring or made.parameters.get("scoring")
     )
     return Unknown()
+
+
+def compare(
+    call: Call, *, estimator: Arg, features: Arg, labels: Arg, cv: Arg, scoring: str
+) -> Value:
+    """`compare_remedies(model, X, y)`: a cross-validation that reports `scoring`, among others."""
+    given = {"estimator": estimator, "features": features, "labels": labels, "cv": cv}
+    return cross_validate(
+        call, **given, scoring=Const(scoring), method=None, predicts=False, kind="comparison"
+    )
 
 
 def backward(call: Call, data: Data, *, saliency: bool = False) -> Value:

@@ -70,6 +70,14 @@ def metric(
     return pair(curve, curve, changed(value, role=Cutoff(sweep)))
 
 
+def threshold(call: Call, *, y_true: Arg, y_score: Arg) -> Value:
+    """`best_threshold(y_val, scores)`: every threshold is scored, and one is picked."""
+    given = {"y_true": y_true, "y_pred": y_score, "average": None, "labels": None}
+    metric(call, **given, normalized=None, takes="scores", ordered=True)
+    site, truth = call.site(), as_data(call.run, y_true)
+    return changed(fresh(), role=Cutoff(Sweep(site, None, truth.labels, site, by_best=True)))
+
+
 def _recorded(call: Call, score: Score, truth: Value | None, guess: Value | None) -> Data:
     score.library, score.asked_by = call.library, "function"
     score.truth_node, score.guess_node = call.node_of(truth), call.node_of(guess)
