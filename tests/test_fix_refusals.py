@@ -282,6 +282,11 @@ REFUSED = {
             "def size(fitted, X, y):\n    return abs(fitted.coef_).sum()\n",
             CROSS_VALIDATED.format(", scoring={'size': size, 'f1': 'f1'}"),
         ),
+        "copies_hide_a_class_of_one": (
+            "from imblearn.over_sampling import RandomOverSampler\nX, y = load()\n",
+            RESAMPLE.replace("SMOTE", "RandomOverSampler"),
+            CROSS_VALIDATED.format(""),
+        ),
         "folds_in_order": (KFOLD, RESAMPLE, CROSS_VALIDATED.format(", cv=KFold(3)")),
         "many_neighbours": (RESAMPLE.replace("()", "(k_neighbors=50)"), CROSS_VALIDATED.format("")),
         "attribute_of_the_best": (RESAMPLE, SEARCH, "print(search.best_estimator_.coef_)\n"),

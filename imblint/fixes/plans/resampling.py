@@ -12,7 +12,7 @@ from imblint.fixes.code.tree import Code, expect, remembered, require
 from imblint.fixes.code.values import literals, origins
 from imblint.fixes.code.variables import definition, readers, target_of
 from imblint.fixes.plans.case import Case
-from imblint.fixes.plans.sizes import rare_rows_in
+from imblint.fixes.plans.sizes import is_counted, needs_two_of_each, rare_rows_in
 
 _USUAL_NEIGHBOURS = 5
 _NEIGHBOURS = ("k_neighbors", "n_neighbors")
@@ -80,6 +80,8 @@ class Resampling:
         rare = rare_rows_in(self._case, event.before, event.labels)
         if rare is None:
             require(neighbours <= _USUAL_NEIGHBOURS and share >= 0.5)
+            # A class of one row may miss the part, and a sampler raises on a single class.
+            require(needs_two_of_each(event) or is_counted(self._case, event.before, event.labels))
         else:
             require(rare * share >= _ROOM_FOR_CHANCE * (neighbours + 1))
         # A ratio raises if the rows are already more even than it asks.
