@@ -37,6 +37,7 @@ REFUSED = {
         ),
         "small_training_part": (RESAMPLE, TRAINED.replace("stratify=y", "test_size=0.9")),
         "ratio_that_a_part_may_already_have": (RESAMPLE.replace("()", "(0.18)"), TRAINED),
+        "ratio_of_uncounted_rows": ("X, y = load()\n", RESAMPLE.replace("()", "(0.5)"), TRAINED),
         "unshuffled": (RESAMPLE, TRAINED.replace("stratify=y", "shuffle=False")),
         "size_in_rows": (RESAMPLE, TRAINED.replace("stratify=y", "train_size=500")),
         "size_may_be_in_rows": (RESAMPLE, TRAINED.replace("stratify=y", "train_size=setting()")),

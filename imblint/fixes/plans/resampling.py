@@ -85,9 +85,10 @@ class Resampling:
         else:
             require(rare * share >= _ROOM_FOR_CHANCE * (neighbours + 1))
         # A ratio raises if the rows are already more even than it asks.
-        if counts := self._case.facts.balance_of(event.labels).counts:
-            least = min(_ROOM_FOR_A_RATIO * min(counts.values) / max(counts.values), 1)
-            require(all(ratio >= least for ratio in strategies if isinstance(ratio, float)))
+        counts = self._case.facts.balance_of(event.labels).counts
+        own = min(counts.values) / max(counts.values) if counts else 1
+        least = min(_ROOM_FOR_A_RATIO * own, 1)
+        require(all(ratio >= least for ratio in strategies if isinstance(ratio, float)))
 
     def require_no_written_row_count(self) -> None:
         """`X_test.reshape(1200, 30, 1)` raises once the part has another size."""

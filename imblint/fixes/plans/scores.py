@@ -133,9 +133,7 @@ def _second_class_is_positive(case: Case, score: Score) -> bool:
         return True
     target = expect(case.facts.target_of(score), Labels)
     balance = case.facts.balance_of(target)
-    # The flow takes `np.where(y == 1, 1, 2)` for weights, and then for the labels as they were.
-    may_be_renamed = target.column.name is None and case.code.uses_any("where(", ".map(")
-    if balance.counts and balance.labels_hold and not (target.column.coding or may_be_renamed):
+    if balance.counts and balance.labels_hold and not target.column.coding:
         return set(balance.counts.labels) in ({"0", "1"}, {"-1", "1"})
     return (target.rows.origin, target.column) in _zero_or_one(case.code, case.facts)
 
