@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cache
@@ -53,14 +54,16 @@ def vocabulary(imports: Iterable[str], *uses: Use) -> Words:
 
 @cache
 def _words(tables: frozenset[str], uses: tuple[Use, ...]) -> Words:
-    rows = [
-        row
-        for table in tables
-        for row in load(table).rows()
-        if USES.get(row.options.get("do", "").partition(".")[0]) in uses
-        and row.word
-        and row.name not in _ANY_OBJECT
-    ]
-    names = {row.name.rpartition(".")[2] for row in rows}
+    names = {name for table in tables for use in uses for name in _names_by_use(table)[use]}
     patterns = sorted(name for name in names if "*" in name)
     return Words(frozenset(names.difference(patterns)), tuple(patterns))
+
+
+@cache
+def _names_by_use(table: str) -> dict[Use, set[str]]:
+    found: dict[Use, set[str]] = defaultdict(set)
+    for row in load(table).rows():
+        use = USES.get(row.options.get("do", "").partition(".")[0])
+        if use and row.word and row.name not in _ANY_OBJECT:
+            found[use].add(row.name.rpartition(".")[2])
+    return found

@@ -121,7 +121,7 @@ def out_of_memory(entry: str) -> Outcome:
 
 @contextmanager
 def _without_collections() -> Iterator[None]:
-    """A syntax tree holds no garbage, and looking for some in it adds half to a parse's time."""
+    """A run holds on to nearly all that it makes, so garbage is looked for only between runs."""
     if not process.is_ours:
         yield
         return
@@ -129,7 +129,6 @@ def _without_collections() -> Iterator[None]:
     try:
         yield
     finally:
-        gc.collect(0)  # The run's values are garbage now, and still in the processor's cache.
         gc.enable()
 
 
