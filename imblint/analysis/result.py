@@ -3,9 +3,59 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from imblint.core.findings import Finding, Span
-from imblint.facts.summary import Summary
+from imblint.core.picture import GapKind, StepKind
+from imblint.facts.summary import Summary, Tail
+
+
+class Spot(NamedTuple):
+    """A place that costs nothing to note. It becomes a span only when it is shown."""
+
+    path: str
+    cell: int | None
+    line: int
+    """The logical line, counted from 0 in its cell."""
+    word: str = ""
+    """What to point at in that line."""
+
+
+class Stage(NamedTuple):
+    """One step of a training."""
+
+    kind: StepKind
+    name: str
+    detail: str
+    spot: Spot
+
+
+class Doubt(NamedTuple):
+    """A gap, unless the other entries show that nothing is missing."""
+
+    kind: GapKind
+    spot: Spot
+    cause: str
+    advice: str
+    step: StepKind = "model"
+    """The step of its training that it is marked on."""
+    loads: Literal["rows", "model"] | None = None
+    """What is loaded here with no known writer. A file that nothing may have written is raw."""
+    tail: Tail = ()
+
+
+class Training(NamedTuple):
+    key: str
+    """The same in each entry that runs it or loads its model."""
+    role: Literal["trains", "loads", "scores"]
+    """`loads`: another entry trains it. `scores`: no training of the model was seen."""
+    paths: tuple[str, ...]
+    """The files that it passes through."""
+    stages: str
+    """JSON, read only to draw: the stages up to the model, and each way on from there."""
+    doubts: tuple[Doubt, ...] = ()
+    assumes: tuple[str, ...] = ()
+    """As for a finding."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,8 +74,26 @@ class TargetBalance:
     """Only a remedy in the code suggests it, so as config it would outrank better evidence."""
 
 
+class Target(NamedTuple):
+    """A `TargetBalance` before it has a span."""
+
+    key: str | None
+    spot: Spot
+    balance: str
+    counts: tuple[int, ...]
+    known_from: str
+    is_guess: bool
+
+
 @dataclass(frozen=True, slots=True)
 class Analysis:
     findings: tuple[Finding, ...] = ()
     summary: Summary = field(default_factory=Summary)
-    targets: tuple[TargetBalance, ...] = ()
+    targets: tuple[Target, ...] = ()
+    is_counted: bool = True
+    """False if a target's data file was left unread, because no rule asked for it."""
+    trainings: tuple[Training, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
+    """Those that belong to no one training."""
+    saves_rows: Literal["by name", "nameless"] | None = None
+    """Whether it saves split or rebalanced rows, and to a path that could be resolved."""

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from imblint import libraries
+from imblint.analysis import doubts, stages
 from imblint.analysis.findings import rule_findings
-from imblint.analysis.result import Analysis, TargetBalance
+from imblint.analysis.result import Analysis, Target
+from imblint.analysis.spots import spot
 from imblint.analysis.suites import Suites
 from imblint.analysis.summarising import Summariser
+from imblint.analysis.trainings import Trainings
 from imblint.balance.evidence import Evidence
 from imblint.core import problems
 from imblint.core.findings import Finding, Span
@@ -27,7 +31,7 @@ from imblint.sources.workspace import Workspace
 def analyse(
     entry: Path, workspace: Workspace, settings: Settings, links: Links, *, targets: bool = False
 ) -> Analysis:
-    """`links` is what it loads from other entries. `targets` also lists the class balances."""
+    """`links` is what it loads from other entries. `targets` reads data that no rule asks for."""
     knowledge = Knowledge(settings)
     knowledge.exchange.links = links
     flow = Flow(workspace, knowledge)
@@ -40,10 +44,23 @@ def analyse(
     evidence = Evidence(facts, entry, workspace, settings)
     facts.balance_of = evidence.balance_of
     suites = Suites(workspace.root, flow.parsed, flow.called)
+    for split in facts.splits:
+        stages.name_parts(split)
     summariser = Summariser(knowledge, is_test=suites.hold(entry))
     findings += rule_findings(entry, facts, Planner(facts, workspace), suites, summariser)
-    balances = tuple(_targets(facts, evidence)) if targets else ()
-    return Analysis(tuple(findings), summariser.summary, balances)
+    is_counted = targets or all(evidence.is_at_hand(fit.labels) for fit in facts.fits)
+    balances = tuple(_targets(facts, evidence)) if is_counted else ()
+    analysis = Analysis(tuple(findings), summariser.summary, balances, is_counted)
+    if suites.hold(entry):
+        return analysis
+    balance_of = evidence.balance_of if is_counted else lambda _: None
+    gaps = (gap for gap in facts.gaps if gap.site.root not in summariser.called)
+    return replace(
+        analysis,
+        trainings=tuple(dict.fromkeys(Trainings(facts, entry, summariser.called, balance_of))),
+        doubts=tuple(dict.fromkeys(map(doubts.recorded, gaps))),
+        saves_rows=doubts.saved_rows(knowledge.exchange),
+    )
 
 
 def _syntax_errors(flow: Flow, path: Path) -> Iterator[Finding]:
@@ -54,7 +71,7 @@ def _syntax_errors(flow: Flow, path: Path) -> Iterator[Finding]:
         yield problems.syntax_error(failure.span, failure.reason, matters)
 
 
-def _targets(facts: Facts, evidence: Evidence) -> Iterator[TargetBalance]:
+def _targets(facts: Facts, evidence: Evidence) -> Iterator[Target]:
     seen = set()
     for fit in facts.fits:
         if fit.labels is None or fit.model.classifies is False:
@@ -64,7 +81,5 @@ def _targets(facts: Facts, evidence: Evidence) -> Iterator[TargetBalance]:
             seen.add((key, balance))
             counts = balance.counts
             rows = tuple(map(int, counts.values)) if counts and not counts.are_shares else ()
-            span = (balance.site or fit.site).span
-            yield TargetBalance(
-                key, span, balance.state, rows, balance.known_from, balance.is_guess
-            )
+            where = spot(balance.site or fit.site)
+            yield Target(key, where, balance.state, rows, balance.known_from, balance.is_guess)

@@ -46,6 +46,18 @@ class Evidence:
             self._decided[key] = balance
         return self._decided[key]
 
+    def is_at_hand(self, labels: Labels | None) -> bool:
+        """Whether its balance can be told without reading a data file or another notebook."""
+        if labels is None:
+            return True
+        target = self.named(labels)
+        origin = target.rows.origin
+        if (origin, target.column, tuple(target.rows.narrowings)) in self._decided:
+            return True
+        if any(counted.site.entry != self.entry for counted in self.facts.counted):
+            return False
+        return not (origin.file and self.settings.read_data and self._located(origin.file))
+
     def named(self, labels: Labels) -> Labels:
         """A loader's batches have no column; what was counted or stratified on tells which."""
         file = labels.rows.origin.file
@@ -138,17 +150,25 @@ class Evidence:
     def _unread(self, target: Labels) -> str:
         """Why the data file gave no answer."""
         file = target.rows.origin.file
-        if not file or not self.settings.read_data:
-            return ""
+        if not file:
+            return "" if target.rows.origin.site else "its rows were not traced to a file"
+        if not self.settings.read_data:
+            return "reading data files is turned off"
+        if not file.path:
+            return "the path of its data could not be resolved"
+        if not self._located(file):
+            return f"`{file.path}` is not in the project"
         if not _is_whole(target, None):
             return "rows are filtered after the file is read"
         if (target.rows.origin, target.column.name) not in self._read:
             return "the labels are not a column of the file as it is read"
         if self._read[target.rows.origin, target.column.name]:
             return "the labels are recoded after the file is read"
-        return "the file is missing or too large, or read this way it has no such column of classes"
+        if file.reader == "folders":
+            return "it is not a folder with images in each of several class folders"
+        return "the file is too large, or read this way it has no such column of classes"
 
-    def _count(self, file: DataFile, column: str | int | None) -> Counts | None:
+    def _located(self, file: DataFile) -> Path | None:
         from imblint.balance.locate import locate
 
         path = locate(file.path, file.script, self.workspace)
@@ -156,7 +176,10 @@ class Evidence:
         if path is None and elsewhere.root and file.reader != "folders":
             # A path on Kaggle, Colab or the author's machine, for a file that now lies here.
             path = locate(elsewhere.name, file.script, self.workspace)
-        if path is None:
+        return path
+
+    def _count(self, file: DataFile, column: str | int | None) -> Counts | None:
+        if not (path := self._located(file)):
             return None
         if file.reader == "folders":
             from imblint.balance.folders import folder_counts

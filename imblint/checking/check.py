@@ -6,13 +6,15 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from imblint.analysis.result import TargetBalance
 from imblint.core.findings import Finding, Span
 from imblint.core.paths import relative
+from imblint.core.picture import Coverage, Picture
 from imblint.project.config import Config, Options
+from imblint.project.coverage import Followed
 from imblint.project.demand import Demand
 from imblint.project.gathering import Gatherer
 from imblint.project.merging import in_doubt, merged, place, reported, unchecked
@@ -50,6 +52,9 @@ class Result:
     """Every file that could not be checked, asked for or not, and the programs that need one."""
     roots: Mapping[Path, Path] = field(default_factory=dict)
     """The project folder of each of `checked`."""
+    coverage: Coverage = field(default_factory=Coverage)
+    picture: Callable[[], Picture] = Picture
+    """Draws the experiments. All their class counts are there if `targets` was asked for."""
 
 
 def check(
@@ -96,9 +101,9 @@ class Check:
     def run(self, progress: Progress | None = None, *, targets: bool = False) -> Result:
         jobs = self._options.jobs
         index(self._projects, jobs=jobs)
-        self._demands = [Demand(project, self._memo, afresh=targets) for project in self._projects]
+        self._demands = [Demand(project, self._memo, counts=targets) for project in self._projects]
         settle(self._demands, jobs=jobs, targets=targets, progress=progress)
-        result = self._result()
+        result = self._result(targets)
         self._found = result.findings
         return result
 
@@ -115,12 +120,14 @@ class Check:
                     progress(done, len(tasks))
         return self._result()
 
-    def _result(self) -> Result:
+    def _result(self, targets: bool = False) -> Result:
         demands, owners = self._demands, self._owners
         by_baseline: dict[Path | None, list[Finding]] = defaultdict(list)
-        for demand in demands:
+        followed = list(map(Followed, demands))
+        for demand, trainings in zip(demands, followed, strict=True):
             baseline = demand.project.config.baseline if self._options.use_baseline else None
-            by_baseline[baseline] += [found.with_spans(self._shown) for found in reported(demand)]
+            found = reported(demand, trainings)
+            by_baseline[baseline] += [finding.with_spans(self._shown) for finding in found]
             demand.project.cache.save()
         by_program = [
             finding
@@ -129,12 +136,7 @@ class Check:
         ]
         findings = merged(by_program)
         outcomes = [item for demand in demands for item in sorted(demand.outcomes.items())]
-        balances = {
-            replace(target, span=self._shown(target.span))
-            for entry, outcome in outcomes
-            for target in outcome.analysis.targets
-            if entry in owners or target.span.path in owners
-        }
+        coverage = Coverage(*map(sum, zip(*(one.coverage() for one in followed), strict=True)))
         return Result(
             findings=tuple(findings),
             checked=tuple(map(Path, sorted(owners))),
@@ -150,8 +152,30 @@ class Check:
             unchecked=frozenset(map(Path, unchecked(dict(outcomes)) & owners.keys())),
             in_doubt=frozenset(Path(path) for demand in demands for path in in_doubt(demand)),
             roots={Path(path): Path(project.root) for path, project in owners.items()},
-            targets=tuple(sorted(balances, key=lambda target: (place(target.span), repr(target)))),
+            targets=self._targets(followed) if targets else (),
+            coverage=coverage,
+            picture=partial(self._picture, followed, by_program, coverage),
         )
+
+    def _targets(self, followed: list[Followed]) -> tuple[TargetBalance, ...]:
+        balances = {
+            TargetBalance(target.key, self._shown(trainings.span(target.spot)), *target[2:])
+            for demand, trainings in zip(self._demands, followed, strict=True)
+            for entry, outcome in demand.outcomes.items()
+            for target in outcome.analysis.targets
+            if entry in self._owners or target.spot.path in self._owners
+        }
+        return tuple(sorted(balances, key=lambda target: (place(target.span), repr(target))))
+
+    def _picture(
+        self, followed: list[Followed], findings: list[Finding], coverage: Coverage
+    ) -> Picture:
+        from imblint.checking.drawing import Drawing
+
+        drawing = Drawing(self._show)
+        for trainings in followed:
+            drawing.add(trainings)
+        return drawing.picture(findings, coverage)
 
     def _shown(self, span: Span) -> Span:
         return replace(span, path=self._show(span.path))

@@ -15,7 +15,7 @@ from imblint.core.errors import ImblintError, did_you_mean
 from imblint.core.version import __version__
 from imblint.syntax import process
 
-COMMANDS = ("check", "explain", "balance", "run", "server")
+COMMANDS = ("check", "show", "explain", "balance", "run", "server")
 """Each is the click command of that name in the module of that name."""
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
-import gc
 from typing import Any
 
 import click
@@ -24,12 +22,16 @@ from imblint.reports import FORMATS
 )
 @parameters.ignore
 @click.option("--output-format", type=click.Choice(FORMATS), default="full", show_default=True)
+@click.option(
+    "--show-notes", is_flag=True, help="Unfold the notes that wait for the class balance."
+)
 @click.option("--statistics", is_flag=True, help="Count the findings of each rule.")
 @click.option(
     "--fail-on",
     type=click.Choice(["error", "warning", "note"]),
     help="The mildest finding that fails the run.  [default: warning]",
 )
+@click.option("--strict", is_flag=True, help="Warn of each gap that `imblint show` marks.")
 @click.option("--exit-zero", is_flag=True, help="Never fail because of findings.")
 @click.option("--diff", is_flag=True, help="Show what --fix would change.")
 @click.option("--fix", is_flag=True, help="Apply the fixes. They change your results on purpose.")
@@ -39,15 +41,9 @@ from imblint.reports import FORMATS
 @parameters.config
 @click.option("--stdin-filename", metavar="NAME", help="The file that standard input stands for.")
 @click.option("--force-exclude", is_flag=True, help="Apply `exclude` to named files too.")
-@click.option("--no-data", is_flag=True, help="Do not read data files to learn class balance.")
-@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
-@click.option(
-    "-j",
-    "--jobs",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="The most worker processes.  [default: one a core]",
-)
+@parameters.no_data
+@parameters.no_cache
+@parameters.jobs
 @parameters.color
 def check(**flags: Any) -> None:
     """Check files and folders (by default the current one), or standard input with `-`.
@@ -55,9 +51,7 @@ def check(**flags: Any) -> None:
     The exit status is 0 if nothing reaches --fail-on, 1 if a finding does, and 2 for bad usage,
     a bad config or an internal error.
     """
-    # A tenth of a cached run would go to collections that find nothing: in imports, and at exit.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    parameters.spare_collections()
     from imblint.cli.check_run import CheckRun, Flags
 
     click.get_current_context().exit(CheckRun(Flags(**flags)).run())

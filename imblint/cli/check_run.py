@@ -29,8 +29,10 @@ class Flags(NamedTuple):
     select: tuple[str, ...]
     ignore: tuple[str, ...]
     output_format: str
+    show_notes: bool
     statistics: bool
     fail_on: Severity | None
+    strict: bool
     exit_zero: bool
     diff: bool
     fix: bool
@@ -57,6 +59,7 @@ class Flags(NamedTuple):
             cache=not self.no_cache,
             jobs=self.jobs,
             force_exclude=self.force_exclude,
+            strict=self.strict,
         )
 
     @property
@@ -150,6 +153,7 @@ class CheckRun:
             report = Report(
                 result.findings, result.source, out.out, self._read_bytes, result.failures
             )
+            report = report._replace(folds_notes=not flags.show_notes)
             out.write(reports.render(flags.output_format, report))
             if flags.statistics:
                 console.on_stderr().write(summary.statistics_table(result.findings, console.err))
@@ -164,6 +168,7 @@ class CheckRun:
                 fixable=fixable,
                 baselined=result.baselined,
                 unchecked=len(result.unchecked),
+                coverage=result.coverage,
             )
             console.say(line)
 

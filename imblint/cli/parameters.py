@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -26,6 +28,12 @@ def split_rules(lists: Iterable[str]) -> list[str]:
     return " ".join(lists).replace(",", " ").split()
 
 
+def spare_collections() -> None:
+    """A tenth of a cached run would go to collections that find nothing."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 paths = click.argument(
     "paths", nargs=-1, metavar="[PATH]...", type=click.Path(allow_dash=True, readable=False)
 )
@@ -38,6 +46,17 @@ ignore = click.option(
 )
 config = click.option(
     "--config", type=FILE, help="Read this file instead of the nearest pyproject.toml."
+)
+no_data = click.option(
+    "--no-data", is_flag=True, help="Do not read data files to learn class balance."
+)
+no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
+jobs = click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="The most worker processes.  [default: one a core]",
 )
 color = click.option(
     "--color",

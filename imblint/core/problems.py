@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from imblint.core.findings import Finding, Severity, Span
 
 RUN_PROBLEMS = {
@@ -9,10 +11,17 @@ RUN_PROBLEMS = {
     "IMB901": "syntax-error",
     "IMB902": "analysis-limit",
     "IMB903": "unused-suppression",
+    "IMB904": "analysis-gap",
 }
 """Codes about the run, not about imbalance."""
 UNCHECKED_CODE = frozenset({"IMB900", "IMB901", "IMB902"})
 """The codes which say that some code was not checked."""
+GAP_CODE = "IMB904"
+SETTLE_BALANCE = (
+    'to settle it, count the classes and set `balance = "skewed"` or `"balanced"`, '
+    "or `targets`, in `[tool.imblint]`"
+)
+"""Ends the help of each note that waits only for the class balance."""
 
 
 def unreadable(path: str, reason: str, advice: str) -> Finding:
@@ -38,6 +47,10 @@ def syntax_error(span: Span, reason: str, holds_ml: bool) -> Finding:
 
 def unused_suppression(span: Span, message: str, advice: str) -> Finding:
     return _problem("IMB903", "note", message, advice, span)
+
+
+def gap(span: Span, statement: Span, cause: str, advice: str) -> Finding:
+    return replace(_problem(GAP_CODE, "warning", cause, advice, span), statement=statement)
 
 
 def _problem(code: str, severity: Severity, message: str, advice: str, span: Span) -> Finding:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 
 from imblint.core.record import changed
-from imblint.domain import unseen
+from imblint.domain import leads, unseen
 from imblint.domain.arrays import indexing
 from imblint.domain.arrays.coercion import as_data, is_data_set, seen_data, through_unknown
 from imblint.domain.binding import run_rows
@@ -105,9 +105,10 @@ def _unlisted_function(call: Call) -> Value:
     if table and headers()[table].arrays:
         return as_array_method(call, table)
     if call.dotted.partition(".")[0] in sys.stdlib_module_names:
-        return Unknown()
+        return leads.of_unseen_call(call, Unknown())
     call.library = table
-    return run_rows(function_rows(call.dotted, "models"), call) or _unseen(call)
+    known = run_rows(function_rows(call.dotted, "models"), call)
+    return known or leads.of_unseen_call(call, _unseen(call))
 
 
 def _unseen(call: Call, *receiver: Value) -> Value:
@@ -165,7 +166,8 @@ def _method(call: Call, receiver: Value) -> Value:
         if method_row(ANY_VALUE, name):
             return receiver
         if name == "__call__":
-            return unseen.call_object(call, known) or _unseen(call)
+            result = unseen.call_object(call, known)
+            return result or leads.of_unseen_call(call, _unseen(call), known)
         known = unseen.recognise(call, known) or known
     if isinstance(known, Dict) and seen_data(run, known):
         return known  # a dict of data sets, mapped or formatted as a whole
@@ -181,7 +183,8 @@ def _method(call: Call, receiver: Value) -> Value:
             return receiver
     if is_text(known) or isinstance(known, Const | Transformer | Ref):
         return Unknown()
-    return _unseen(call, *([receiver] if call.values() and isinstance(known, Network) else []))
+    result = _unseen(call, *([receiver] if call.values() and isinstance(known, Network) else []))
+    return leads.of_unseen_call(call, result, known)
 
 
 def read_attribute(run: Run, value: Value, name: str, node: n.Expr) -> Value | None:

@@ -30,6 +30,8 @@ class Exchange:
     def __init__(self, facts: Facts) -> None:
         self.links: Links = {}
         self.saved: list[Saved] = []
+        self.nameless: list[Value] = []
+        """What was saved at a path that could not be resolved."""
         self.loads: set[Tail] = set()
         """The paths that were read, and not written by this run."""
         self.frozen: Freezer | None = None

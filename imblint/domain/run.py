@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from imblint.core.picture import GapKind
 from imblint.core.record import changed
 from imblint.core.settings import Settings
 from imblint.domain import escapes
 from imblint.domain.exchange import Exchange
 from imblint.domain.values import Data, Estimator, meaning
 from imblint.facts.events import Model, Prediction
+from imblint.facts.gaps import Gap, Lead
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Filter, Origin, Rebalance, Rows, Split
 from imblint.flow import calls
@@ -34,6 +36,8 @@ class Run:
         self.judges: list[tuple[Model, Model]] = []
         """Unseen callables, each with a model whose predictions it got."""
         self.criteria: set[Model] = set()
+        self.leads: dict[Value, Lead] = {}
+        """Where each unknown value came from."""
         self.limits: list[tuple[Site, Limit]] = []
         """Where a limit cut the analysis short."""
 
@@ -42,6 +46,25 @@ class Run:
             model.escaped = model.escaped or judge not in self.criteria
         self.facts.impossible = self.flow.impossible
         return self.facts
+
+    def gap(
+        self, site: Site, kind: GapKind, cause: str, advice: str, about: Unknown | None = None
+    ) -> None:
+        """Record that something was lost here. `advice` reads on from "to close it, ".
+
+        A gap `about` a value counts only if a training's rows, path, model, weights or loss come
+        from that value, or from an attribute or item of it.
+        """
+        gap = Gap(site, kind, cause, advice)
+        if about is None:
+            self.facts.gaps.append(gap)
+        else:
+            self.leads[about] = Lead(site, "(not traced)", gap)
+
+    def lead_of(self, value: Value | None) -> Lead | None:
+        while isinstance(value, Unknown) and value not in self.leads:
+            value = value.parent
+        return self.leads.get(value) if isinstance(value, Unknown) else None
 
     def here(self) -> Site:
         return self.flow.site(n.Expr())

@@ -21,7 +21,7 @@ from imblint.flow.values import (
 )
 
 
-def _tail(path: Value | None) -> Tail:
+def tail_of(path: Value | None) -> Tail:
     """The names that end a path, with `*` for what is not known of the file's own name."""
     if isinstance(path, Const) and not isinstance(path.value, str):
         return ()
@@ -38,9 +38,11 @@ def save(call: Call, path: Value | None, value: Value | None) -> Value:
     if value is None:
         return NONE
     run.escape(value, models=False)
-    if tail := _tail(path):
+    if tail := tail_of(path):
         kept = changed(value) if isinstance(value, Data) else value
         run.exchange.saved.append(Saved(tail, call.site(), kept, run.facts.counted))
+    else:
+        run.exchange.nameless.append(value)
     if any(isinstance(thing, Network | Estimator) for thing in reachable([value])):
         _note_checkpoint(call)
     return NONE
@@ -56,7 +58,7 @@ def _note_checkpoint(call: Call) -> None:
 
 def saved_at(call: Call, path: Value | None) -> Value | None:
     """What this run saved there, or else what the project has linked from another entry."""
-    flow, exchange, tail = call.run.flow, call.run.exchange, _tail(path)
+    flow, exchange, tail = call.run.flow, call.run.exchange, tail_of(path)
     if not tail:
         return None
     own = [(agreement(saved.tail, tail), saved) for saved in exchange.saved]

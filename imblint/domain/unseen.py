@@ -22,7 +22,7 @@ def is_of_a_model(method: str) -> bool:
 
 def estimator_for(run: Run, value: Unknown) -> Estimator:
     site = run.here()
-    model = Model(None, None, [], escaped=value not in run.loaded)
+    model = Model(None, None, [], escaped=value not in run.loaded, lead=run.lead_of(value))
     value.meaning = made = Estimator("estimator", site, model, {}, open=True)
     return made
 
@@ -54,6 +54,7 @@ def recognise(call: Call, receiver: Unknown) -> Value | None:
         case "network":
             receiver.meaning = network = new_network(call)
             network.model.escaped = receiver.is_input
+            network.model.lead = call.run.lead_of(receiver)
             return network
         case "data":
             return as_data(call.run, receiver)
@@ -67,6 +68,7 @@ def call_object(call: Call, callee: Unknown) -> Value | None:
         return None
     if callee not in run.callees:
         run.callees[callee] = Model(None, None, [], is_network=True, escaped=callee.is_input)
+        run.callees[callee].lead = run.lead_of(callee)
     model = run.callees[callee]
     first = seen_data(run, call.values()[0])
     if first and first.prediction and len(call.values()) > 1:

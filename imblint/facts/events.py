@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Final, Literal, TypeVar
 
 from imblint.core.record import record
+from imblint.facts.gaps import Gap, Lead
 from imblint.facts.rows import Event, Filter, Labels, Rebalance, Remedy, Rows
 from imblint.flow.site import Site
 from imblint.syntax import nodes as n
@@ -123,6 +124,9 @@ class Model:
     def has_probabilities(self) -> bool | None:
         return None if self.score_methods is None else "predict_proba" in self.score_methods
 
+    lead: Lead | None = None
+    """Where it came from, if its making was not seen."""
+
     @property
     def may_be_scored_unseen(self) -> bool:
         return self.escaped or bool(self.stands_with and self.stands_with.escaped)
@@ -144,6 +148,7 @@ class Fit:
     """Weight parameters of which the library takes only one, and raises if given more."""
     borrowed: bool = False
     """The remedies are those of an ensemble's members."""
+    gaps: tuple[Gap, ...] = ()
 
     @property
     def rebalances(self) -> list[Rebalance]:

@@ -5,17 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from imblint.core.findings import Severity
+from imblint.core.problems import SETTLE_BALANCE as SETTLE_BALANCE
 from imblint.core.record import record
 from imblint.facts.balance import Balance
 from imblint.flow.site import Site
 from imblint.syntax import nodes as n
 
 Steps = list[tuple[Site | None, str]]
-
-SETTLE_BALANCE = (
-    'to settle it, count the classes and set `balance = "skewed"` or `"balanced"`, '
-    "or `targets`, in `[tool.imblint]`"
-)
 
 
 @record

@@ -23,6 +23,7 @@ from imblint.facts.events import (
     Weighting,
     by_event,
 )
+from imblint.facts.gaps import Gap
 from imblint.facts.mistake import wrong_call
 from imblint.facts.rows import Event, Labels, Rebalance, Rows, Split
 from imblint.flow.conditions import Condition, combine, compatible
@@ -61,6 +62,8 @@ class Facts:
         self.counted: list[Counted] = []
         self.stated_counts: list[tuple[Site, tuple[float, ...]]] = []
         """Whole numbers in the code that are inverted, as class counts are for weights."""
+        self.gaps: list[Gap] = []
+        """Those that belong to no one training."""
         self.handed_over: set[str] = set()
         """Functions that unseen code may call."""
         self.impossible: list[Condition] = []

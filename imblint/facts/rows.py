@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from imblint.facts.counts import Counts
+    from imblint.facts.gaps import Gap, Lead
 
 RebalanceKind = Literal["over", "under", "clean", "batches", "declared", "filter"]
 SplitKind = Literal[
@@ -54,6 +55,7 @@ class Origin:
     """A person enters it."""
     unseen: bool = False
     """It came out of code that cannot be seen, so it may be any other rows."""
+    lead: Lead | None = None
     _linked: Origin | None = None
 
     @property
@@ -122,6 +124,8 @@ class Filter(Event):
     """At random, so class shares stay as they were."""
     by: Labels | None = None
     """The column that was tested."""
+    gap: Gap | None = None
+    """The rows went through code that cannot be seen."""
 
 
 @record
@@ -171,6 +175,8 @@ class Split:
     kind: SplitKind = "split"
     arrays: tuple[Labels, ...] = ()
     """Each array that it was given, as a column."""
+    part_names: tuple[str, ...] = ()
+    """The variables that get its parts."""
 
     def __post_init__(self) -> None:
         self.training, self.held_out = Part(self, False), Part(self, True)

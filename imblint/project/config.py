@@ -12,7 +12,7 @@ from typing import Any, get_args
 from imblint.core import catalog
 from imblint.core.errors import UsageError, did_you_mean
 from imblint.core.findings import Severity
-from imblint.core.problems import RUN_PROBLEMS, UNCHECKED_CODE
+from imblint.core.problems import GAP_CODE, RUN_PROBLEMS, UNCHECKED_CODE
 from imblint.core.settings import Balance, FunctionRole, Settings
 from imblint.sources.patterns import Patterns
 
@@ -22,6 +22,7 @@ KEYS = (
     "exclude",
     "per-file-ignores",
     "fail-on",
+    "strict",
     "baseline",
     "read-data",
     "skew-ratio",
@@ -48,6 +49,8 @@ class Options:
     jobs: int | None = None
     """The most worker processes; None for one a core."""
     force_exclude: bool = False
+    strict: bool = False
+    """Report each gap as a warning."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,7 +187,9 @@ def _build(table: Mapping[str, Any], file: Path | None, root: Path, options: Opt
         for key in table.keys() - KEYS:
             known = did_you_mean(key, KEYS) or f"; the keys are {', '.join(KEYS)}"
             raise UsageError(f"unknown key `{key}`{known}")
-        selected = _selection(_strings(table, "select", ["ALL"]), _strings(table, "ignore"))
+        strict = _typed(table, "strict", False, "true or false") or options.strict
+        select, ignore = _strings(table, "select", ["ALL"]), _strings(table, "ignore")
+        selected = _selection(select, ignore, strict)
         fail_on = _choice("fail-on", table.get("fail-on", "warning"), Severity)
         baseline = _typed(table, "baseline", "", "a path")
         exclude = Patterns(str(root), map(_pattern, _strings(table, "exclude")))
@@ -198,7 +203,7 @@ def _build(table: Mapping[str, Any], file: Path | None, root: Path, options: Opt
         raise UsageError(f"{file}: {error}") from None
 
     if options.select is not None:
-        selected = _selection(options.select, ())
+        selected = _selection(options.select, (), strict)
     baseline_file = options.baseline or (file.parent / baseline if file and baseline else None)
     return Config(
         root=root,
@@ -211,9 +216,12 @@ def _build(table: Mapping[str, Any], file: Path | None, root: Path, options: Opt
     )
 
 
-def _selection(select: Iterable[str], ignore: Iterable[str]) -> frozenset[str]:
-    """Code that was not checked is reported whichever rules are selected."""
-    return (resolve_codes(select) | UNCHECKED_CODE) - resolve_codes(ignore)
+def _selection(select: Sequence[str], ignore: Iterable[str], strict: bool) -> frozenset[str]:
+    """Code that was not checked is reported whichever rules are selected; gaps only on request."""
+    gaps = {GAP_CODE}
+    codes = resolve_codes(select) | UNCHECKED_CODE
+    is_asked = strict or any(resolve_codes([selector]) == gaps for selector in select)
+    return (codes | gaps if is_asked else codes - gaps) - resolve_codes(ignore)
 
 
 def _pattern(text: str) -> str:

@@ -30,11 +30,12 @@ _CONFIG_WORDS = (".yaml", ".yml", ".toml", ".ini", "config")
 
 
 class Demand:
-    def __init__(self, project: Project, memo: Memo, *, afresh: bool = False) -> None:
+    def __init__(self, project: Project, memo: Memo, *, counts: bool = False) -> None:
+        """With `counts`, an entry also runs again if it left a target's data file unread."""
         self.project = project
         self.outcomes: dict[str, Outcome] = {}
         self._kept = Outcomes(project, memo)
-        self._afresh = afresh
+        self._counts = counts
         self._families = Families(project)
         self._stale: set[str] = set()
         self._runs: Counter[str] = Counter()
@@ -88,7 +89,7 @@ class Demand:
         for entry in entries:
             # Even a stale summary helps: an edited reader then gets its links in its first run.
             self.outcomes[entry], holds = self._kept.recall(entry)
-            if self._afresh or not holds:
+            if not holds or (self._counts and not self.outcomes[entry].analysis.is_counted):
                 self._stale.add(entry)
         vars(self).pop("linking", None)
 

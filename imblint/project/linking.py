@@ -26,7 +26,7 @@ class Linking:
         self, summaries: Mapping[str, Summary], may_link: Callable[[str, str], bool]
     ) -> None:
         self._summaries = summaries
-        self._may_link = may_link
+        self.may_link = may_link
         self.refuters: dict[str, set[str]] = defaultdict(set)
         """The entries that refute each assumption."""
         for entry, summary in summaries.items():
@@ -71,7 +71,7 @@ class Linking:
             for match in self._by_name.get(name, ())
             if match.writer != reader and (shared := agreement(match.save.tail, tail))
         ]
-        ranked = [(rank, match) for rank, match in ranked if self._may_link(match.writer, reader)]
+        ranked = [(rank, match) for rank, match in ranked if self.may_link(match.writer, reader)]
         best = max((rank for rank, _ in ranked), default=(0, 0, False))
         found = [match for rank, match in ranked if rank == best]
         branches = {tuple(os.path.dirname(m.writer).split(os.sep)[: best[0] + 1]) for m in found}

@@ -7,7 +7,8 @@ from functools import cache
 from typing import get_args
 
 from imblint.core.findings import Finding, Severity, Span
-from imblint.core.problems import UNCHECKED_CODE
+from imblint.core.problems import GAP_CODE, UNCHECKED_CODE
+from imblint.project.coverage import Followed
 from imblint.project.demand import Demand
 from imblint.project.outcome import Outcome
 from imblint.project.suppressions import Suppressions
@@ -18,7 +19,7 @@ def place(span: Span) -> tuple[str, int, int, int, int, int]:
     return span.path, span.cell or 0, span.line, span.column, span.end_line, span.end_column
 
 
-def reported(demand: Demand) -> list[Finding]:
+def reported(demand: Demand, followed: Followed) -> list[Finding]:
     """A mistake that several programs make comes once for each; see `merged`."""
     project, outcomes = demand.project, demand.outcomes
     selected = cache(project.config.selected_for)
@@ -39,7 +40,8 @@ def reported(demand: Demand) -> list[Finding]:
         for finding in _relevant(demand)
         if selected(finding.path).isdisjoint(finding.hidden_by)
     )
-    findings = list(filter(is_shown, unhidden))
+    gaps = followed.warnings() if GAP_CODE in project.config.selected else ()
+    findings = list(filter(is_shown, (*unhidden, *gaps)))
 
     # A comment may be there for a finding in code that could not be checked this time.
     unjudged = _partly_checked(outcomes)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
 
-from imblint.analysis.result import Analysis
+from imblint.analysis.result import Analysis, Doubt, Spot, Target, Training
 from imblint.core.findings import Edit, Finding, Fix, Span, Step
 from imblint.core.paths import stamp
 from imblint.facts.summary import Links, Save, Summary
@@ -13,7 +13,21 @@ from imblint.project.cache import digest
 from imblint.project.project import Project
 
 _CLASSES = {
-    kind.__name__: kind for kind in (Analysis, Edit, Finding, Fix, Save, Span, Step, Summary)
+    kind.__name__: kind
+    for kind in (
+        Analysis,
+        Doubt,
+        Edit,
+        Finding,
+        Fix,
+        Save,
+        Span,
+        Spot,
+        Step,
+        Summary,
+        Target,
+        Training,
+    )
 }
 
 
@@ -87,7 +101,7 @@ class Outcomes:
         cache, needs = self._project.cache, outcome.dependencies
         is_saved = needs and needs.digests.keys().isdisjoint(self._project.files.overlays)
         if cache.enabled and needs and is_saved:
-            analysis = _to_json(replace(outcome.analysis, targets=()))
+            analysis = _to_json(outcome.analysis)
             parts = (getattr(needs, part.name) for part in fields(needs))
             cache.outcomes[entry] = [analysis, outcome.links, *parts]
             cache.changed = True

@@ -6,20 +6,49 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from imblint.core.findings import Finding, Span, Step
+from imblint.core.problems import SETTLE_BALANCE
 from imblint.reports.excerpt import Excerpt, excerpt
 from imblint.reports.quoting import Quoter
 from imblint.reports.report import Report
 from imblint.reports.terminal import Terminal, columns, place, printable
 
 PIPED_WIDTH = 140
+MOST_WAITING_NOTES = 5
 
 
 def render(report: Report) -> str:
-    quoter = Quoter(report.source)
-    return "".join(
-        "\n".join(_Block(finding, quoter, report.terminal).lines()) + "\n\n"
+    quoter, terminal = Quoter(report.source), report.terminal
+    waiting = list(filter(_waits_for_balance, report.findings))
+    folds = report.folds_notes and len(waiting) > MOST_WAITING_NOTES
+    blocks = [
+        _Block(finding, quoter, terminal).lines()
         for finding in report.findings
+        if not (folds and _waits_for_balance(finding))
+    ]
+    if folds:
+        blocks.append(_sentence(terminal, "note", "note", _folded(waiting)))
+    return "".join("\n".join(block) + "\n\n" for block in blocks)
+
+
+def _waits_for_balance(finding: Finding) -> bool:
+    return finding.severity == "note" and SETTLE_BALANCE in finding.help
+
+
+def _folded(notes: list[Finding]) -> str:
+    codes = ", ".join(sorted({note.code for note in notes}))
+    return (
+        f"{len(notes):,} notes ({codes}) hold only if one class is rare; to settle them, add the "
+        "output of `imblint balance` to pyproject.toml, or list them with --show-notes"
     )
+
+
+def _sentence(
+    terminal: Terminal, title: str, style: str, text: str, strong: bool = False
+) -> Iterator[str]:
+    lead = terminal.paint(f"{title}:", style) + " "
+    for line in terminal.wrap(printable(text), len(title) + 2):
+        yield lead + (terminal.paint(line, "strong") if strong else line)
+        lead = " " * (len(title) + 2)
 
 
 def _cell_of(span: Span) -> tuple[str, int | None]:
@@ -40,7 +69,7 @@ class _Block:
     def lines(self) -> Iterator[str]:
         finding = self.finding
         title = f"{finding.severity}[{finding.code}]"
-        yield from self._sentence(title, finding.severity, finding.message, strong=True)
+        yield from _sentence(self.terminal, title, finding.severity, finding.message, strong=True)
         yield self._heading("-->", place(finding.span))
         shown = _cell_of(finding.span)
         for cell, group in groupby(self.steps, lambda step: _cell_of(step.span)):
@@ -53,14 +82,7 @@ class _Block:
             yield from self._steps_of_one_cell(steps)
         if finding.help:
             title = "help (fixable)" if finding.fix else "help"
-            yield from self._sentence(title, "good", finding.help)
-
-    def _sentence(self, title: str, style: str, text: str, strong: bool = False) -> Iterator[str]:
-        paint = self.terminal.paint
-        lead = paint(f"{title}:", style) + " "
-        for line in self.terminal.wrap(printable(text), len(title) + 2):
-            yield lead + (paint(line, "strong") if strong else line)
-            lead = " " * (len(title) + 2)
+            yield from _sentence(self.terminal, title, "good", finding.help)
 
     def _heading(self, arrow: str, where: str) -> str:
         return f"{' ' * self.digits}{self.terminal.paint(arrow, 'margin')} {printable(where)}"

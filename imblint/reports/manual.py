@@ -72,6 +72,23 @@ _RUN_PROBLEMS: dict[str, tuple[Severity, str]] = {
         output of `imblint balance` makes them agree.
         """,
     ),
+    "IMB904": (
+        "warning",
+        """Part of a training could not be followed, so a mistake there would go unseen.
+
+        ## What it finds
+
+        Each gap that `imblint show` marks: rows, weights or a loss that cannot be traced, a load
+        with no known writer, a path or a setting that could not be resolved, or a library that
+        imblint does not know. It is reported only with `--strict`, or `strict = true` in
+        `[tool.imblint]`. The help line says how to close the gap.
+
+        ## When to ignore it
+
+        Once you have read the code behind the gap yourself. Accept it with
+        `# imblint: ignore[IMB904] reason`, or in the baseline, and only new gaps fail a run.
+        """,
+    ),
 }
 
 

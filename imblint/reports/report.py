@@ -18,3 +18,5 @@ class Report(NamedTuple):
     read_bytes: Callable[[Path], bytes] = Path.read_bytes
     """A file as it is saved, which places a cell's line in the notebook's JSON."""
     failures: Sequence[str] = ()
+    folds_notes: bool = False
+    """In the full format, many notes that only wait for the class balance become one line."""

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from imblint.core.findings import Finding, Severity
+from imblint.core.picture import Coverage
 from imblint.reports.terminal import Terminal, counted
 
 SEVERITIES = ("error", "warning", "note")
@@ -20,6 +21,7 @@ def closing_line(
     fixable: int,
     baselined: int,
     unchecked: int = 0,
+    coverage: Coverage | None = None,
 ) -> str:
     """`unchecked` of the `files` could not be checked, or only in part."""
     by_severity = Counter(finding.severity for finding in findings)
@@ -31,8 +33,20 @@ def closing_line(
     gaps = f" ({terminal.paint(f'{unchecked:,} not checked', 'warning')})" if unchecked else ""
     line = f"Checked {counted(files - unchecked, 'file')}{gaps}: {found}"
     line += f" ({baselined:,} in the baseline)." if baselined else "."
+    if coverage and any(coverage):
+        line += f" {followed(coverage, terminal)}; see `imblint show`."
     if fixable:
         line += f" {fixable:,} fixable with --fix; --diff shows how."
+    return line
+
+
+def followed(coverage: Coverage, terminal: Terminal) -> str:
+    """`Followed 5 trainings, 2 with gaps`."""
+    line = f"Followed {counted(coverage.trainings, 'training')}"
+    if coverage.with_gaps:
+        line += ", " + terminal.paint(f"{coverage.with_gaps:,} with gaps", "gap")
+    if coverage.other_gaps:
+        line += ", " + terminal.paint(f"{counted(coverage.other_gaps, 'gap')} elsewhere", "gap")
     return line
 
 

@@ -12,6 +12,7 @@ _STYLES = {
     "error": "1;31",
     "warning": "1;33",
     "note": "1;36",
+    "gap": "1;35",
     "good": "1;32",
     "margin": "1;34",
     "strong": "1",

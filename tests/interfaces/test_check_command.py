@@ -126,7 +126,7 @@ def test_a_baseline_from_adoption_to_pruning():
     write(a="# moved down\n" + LEAKY)
     done = imblint("check")
     assert done.returncode == 0
-    assert done.stderr == "Checked 2 files: no findings (2 in the baseline).\n"
+    assert done.stderr.startswith("Checked 2 files: no findings (2 in the baseline). Followed")
 
     write(a=LEAKY + RESAMPLE + SPLIT_RESAMPLED + SCORE, b=CLEAN)
     assert "1 finding: 0 added, 1 removed" in imblint("check", "--prune-baseline").stderr
@@ -158,7 +158,7 @@ def test_fix_changes_only_the_fix_and_only_once():
     assert Path("train.py").read_bytes().decode() == "\ufeff" + CLEAN.replace("\n", "\r\n")
     saved = os.stat("train.py")
     assert saved.st_mode & 0o777 == 0o750
-    assert imblint("check", "--fix").stderr == "Checked 1 file: no findings.\n"
+    assert imblint("check", "--fix").stderr.startswith("Checked 1 file: no findings. Followed")
     assert os.stat("train.py").st_mtime_ns == saved.st_mtime_ns
 
 

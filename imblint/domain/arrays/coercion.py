@@ -10,6 +10,7 @@ from imblint.domain.arrays import joining
 from imblint.domain.run import Run
 from imblint.domain.values import OPAQUE, OTHER_CLASS, Amount, Data, Mask, meaning
 from imblint.facts.counts import label_of
+from imblint.facts.gaps import Lead
 from imblint.facts.rows import Column, Filter, Origin, Rows
 from imblint.flow.conditions import FALLBACK, TRUTHY
 from imblint.flow.values import (
@@ -133,6 +134,7 @@ def _from_unknown(run: Run, value: Unknown) -> Data:
     if isinstance(parent, Unknown) and value.key is ...:
         return changed(as_data(run, parent), single=True)
     data = fresh(unseen=not value.is_input and value not in run.loaded)
+    data.rows.origin.lead = run.lead_of(value)
     if isinstance(parent, Unknown) and value.key is not None:
         # It may be a frame's column or an archive's array, so it is related but not the same.
         whole = as_data(run, parent) if parent.meaning is None else parent.meaning
@@ -151,6 +153,7 @@ def _held_by(run: Run, instance: Instance) -> Data:
     found = (seen_data(run, value) for value in values)
     held = [data for data in found if data and not joining.is_each_class(data.rows)]
     if not held:
+        instance.meaning.rows.origin.lead = Lead(instance.site, instance.cls.definition.name)
         return instance.meaning
     rows = joining.one_set(held, nested=True)
     if rows is None:

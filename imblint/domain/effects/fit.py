@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
+from imblint.domain import leads
 from imblint.domain.arrays import indexing
 from imblint.domain.arrays.coercion import as_data, fresh
 from imblint.domain.call import Arg, Call
@@ -121,6 +122,8 @@ def backward(call: Call, data: Data, *, saliency: bool = False) -> Value:
         model.classifies = model.classifies or loss.classifies
         if loss.criterion:
             run.criteria.add(loss.criterion)
+    if not isinstance(loss, Loss) or loss.criterion:
+        fit.gaps = (leads.of_loss(fit.site, loss.criterion if isinstance(loss, Loss) else None),)
     model.is_network, model.kind, model.library = True, "network", model.library or "torch"
     run.facts.add_fit(fit)
     return NONE

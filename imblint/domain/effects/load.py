@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from imblint.domain import leads
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.booster import new_booster
 from imblint.domain.effects.network import new_network
 from imblint.domain.effects.read import source
-from imblint.domain.saved_files import saved_at
+from imblint.domain.saved_files import saved_at, tail_of
 from imblint.domain.values import Estimator, Network, meaning
 from imblint.facts.events import Level
 from imblint.flow.text import parts_of
@@ -21,6 +22,7 @@ def value(call: Call, *, path: Arg) -> Value:
         return source(call, path, "npy")
     unknown = member(Unknown(), None)
     call.run.loaded.add(unknown)
+    call.run.leads[unknown] = leads.of_file(call, path, tail_of(path))
     return unknown
 
 
@@ -32,6 +34,10 @@ def into(call: Call, receiver: Estimator | Network, *, path: Arg, state: Arg) ->
         if isinstance(trained, Estimator | Network):
             call.run.overwrite(receiver, model=trained.model)
             break
+    else:
+        if not receiver.model.fits:
+            own = leads.of_file(call, path, tail_of(path))
+            receiver.model.lead = call.run.lead_of(state) if state else own
     return NONE
 
 
@@ -49,4 +55,9 @@ def network(
 
 def booster(call: Call, *, path: Arg, params: Arg) -> Value:
     """`lgb.Booster(model_file=path)`."""
-    return saved_at(call, path) or new_booster(call, params)
+    if saved := saved_at(call, path):
+        return saved
+    made = new_booster(call, params)
+    if path:
+        made.model.lead = leads.of_file(call, path, tail_of(path))
+    return made

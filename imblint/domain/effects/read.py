@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
+from imblint.domain import leads
 from imblint.domain.arrays.coercion import seen_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.split import sides
-from imblint.domain.saved_files import saved_at
+from imblint.domain.saved_files import saved_at, tail_of
 from imblint.domain.values import BATCHES, Data
 from imblint.facts.rows import Content, DataFile, Origin, Rows, Split
 from imblint.flow.containers import pair
@@ -26,6 +27,8 @@ def source(call: Call, path: Value | None, reader: str, content: Content | None 
     key = written, reader, repr(options)
     origin = (... not in options.values() and run.sources.get(key)) or Origin(call.site())
     origin.file = DataFile(written or "", run.flow.entry, reader, options)
+    tail = None if reader == "folders" else tail_of(path)
+    origin.lead = origin.lead or leads.of_file(call, path, tail)
     if written:
         run.sources[key] = origin
     return Data(Rows(origin), content=content, as_loaded=True)

@@ -1,0 +1,70 @@
+"""Experiments as a Mermaid flowchart, for a pull request or a README."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import count
+
+from imblint.core.picture import Gap, Node, Picture
+from imblint.reports.pictures import wording
+from imblint.reports.terminal import Terminal, printable
+
+_SHAPES = {"data": "[({})]", "split": "{{{{{}}}}}", "model": "[[{}]]", "score": "([{}])"}
+_STYLES = {
+    "error": "fill:#ffe3e3,stroke:#c92a2a,stroke-width:2px,color:#000",
+    "warning": "fill:#fff3bf,stroke:#e67700,stroke-width:2px,color:#000",
+    "note": "fill:#e3fafc,stroke:#0b7285,color:#000",
+    "gap": "fill:#f8f9fa,stroke:#862e9c,stroke-dasharray:5 4,color:#000",
+}
+_MARKUP = re.compile(r"[^\w ,.()/|+=?'-]|(?<![^\W_])_|_(?![^\W_])")
+"""All that Mermaid, HTML or Markdown could act on. An underscore inside a word is inert."""
+
+
+def render(picture: Picture, terminal: Terminal) -> str:
+    lines = list(_Chart().lines(picture))
+    used = [name for name in _STYLES if any(line.endswith(f":::{name}") for line in lines)]
+    lines += (f"classDef {name} {_STYLES[name]}" for name in used)
+    return "flowchart TD\n" + "".join(f"  {line}\n" for line in lines)
+
+
+def _label(*lines: str) -> str:
+    escaped = (_MARKUP.sub(lambda m: f"#{ord(m[0])};", printable(line)) for line in lines if line)
+    return f'"{"<br>".join(escaped)}"'
+
+
+class _Chart:
+    def __init__(self) -> None:
+        self._numbers = count(1)
+        self._gaps: dict[Gap, str] = {}
+
+    def lines(self, picture: Picture) -> Iterator[str]:
+        if not picture.coverage.trainings:
+            yield f"nothing[{_label(wording.NOTHING_TRAINED)}]"
+        for experiment in picture.experiments:
+            yield from self._step(experiment.root, None)
+        for gap in picture.gaps:
+            yield from self._gap(gap)
+        for finding in picture.other_findings:
+            label = _label(f"{finding.code} {finding.name}", wording.where(finding.span))
+            yield f"n{next(self._numbers)}[{label}]:::{finding.severity}"
+
+    def _step(self, node: Node, parent: str | None) -> Iterator[str]:
+        name, findings = f"n{next(self._numbers)}", wording.gravest_of_each_rule(node.findings)
+        marks = (f"{finding.code} {finding.name}" for finding in findings)
+        label = _label(wording.listed(node.names, 6), node.detail, wording.places(node), *marks)
+        shape = _SHAPES.get(node.kind, "[{}]").format(label)
+        style = f":::{findings[0].severity}" if findings else ""
+        yield f"{f'{parent} --> ' if parent else ''}{name}{shape}{style}"
+        for gap in node.gaps:
+            yield from self._gap(gap)
+            yield f"{self._gaps[gap]} -.- {name}"
+        for child in node.children:
+            yield from self._step(child, name)
+
+    def _gap(self, gap: Gap) -> Iterator[str]:
+        if gap not in self._gaps:
+            self._gaps[gap] = f"n{next(self._numbers)}"
+            sentences = f"gap: {gap.cause}", f"to close it, {gap.advice}"
+            label = _label(*(s.replace("`", "") for s in sentences), wording.where(gap.span))
+            yield f"{self._gaps[gap]}[{label}]:::gap"
