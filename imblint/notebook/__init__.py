@@ -5,6 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import Any
 
+from imblint.core import catalog
 from imblint.core.errors import ImblintError
 from imblint.notebook.outputs import Bundle, bundle, described
 from imblint.notebook.session import Session
@@ -15,6 +16,9 @@ _sessions: dict[object, Session] = {}
 def load(shell: Any) -> None:
     unload(shell)
     session = _sessions[shell] = Session(shell)
+    import_module("imblint.project.running")  # Now, and not in the time of a user's cell.
+    for rule in catalog.rules().values():
+        rule.load()
 
     def imblint(line: str) -> None:
         """`%imblint` lists the findings in the cells that have run."""

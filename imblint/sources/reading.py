@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import replace
+from functools import lru_cache
 from importlib.util import decode_source
 from pathlib import Path
 
@@ -85,6 +86,7 @@ def within_limits(source: Source) -> tuple[Source | None, list[Finding]]:
     return (replace(source, cells=tuple(cells)) if cells or not problems else None), problems
 
 
+@lru_cache(maxsize=1024)  # An editor or a kernel sends the same cells again and again.
 def _notebook_cell(cell: CellText) -> Cell:
     text = _clean(cell.text)
     code, margins = mask_cell(text)
