@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Literal
 
-from imblint.analysis.result import Doubt
-from imblint.analysis.spots import spot
+from imblint.analysis.result import Doubt, SavedRows
+from imblint.analysis.spots import function_name, spot
 from imblint.core.picture import StepKind
 from imblint.domain.escapes import reachable
 from imblint.domain.exchange import Exchange
@@ -15,8 +16,8 @@ from imblint.facts.events import Fit, Model
 from imblint.facts.gaps import Gap, Lead
 from imblint.facts.rows import Augment, Filter, Origin, Part, Rebalance
 from imblint.flow.site import Site
-from imblint.flow.values import Value
 
+_PREPARES = re.compile("(?i)split|sampl|balanc|loader|train|prep")
 _DECLARE = "if a helper splits or resamples them, name it under `functions` in `[tool.imblint]`"
 _SPELL_PATH = "spell the file's name in the code, the same where it is saved and loaded"
 
@@ -41,7 +42,7 @@ def of_training(fit: Fit) -> Iterator[Doubt]:
 
 
 def _uncalled(site: Site) -> Doubt:
-    name = (site.root or "").rpartition(":")[2].lstrip(".")
+    name = function_name(site.root or "")
     cause = f"no call of `{name}` was found, so what it is given is not known"
     advice = "call it by name from a script, or list the file under `exclude` if it is not used"
     return Doubt("rows", spot(site), cause, advice, "data")
@@ -52,7 +53,9 @@ def _of_rows(origin: Origin, used_at: Site) -> Iterator[Doubt]:
     if lead and lead.loaded is not None:
         yield _load(lead, "data")
     elif lead and lead.gap:
-        yield recorded(lead.gap, "data")
+        # A library that is given no rows and only reads some, as from a database, hides nothing.
+        if lead.gap.kind != "library" or origin.unseen or _PREPARES.search(lead.name):
+            yield recorded(lead.gap, "data")
     elif not (lead or origin.site or origin.counts):
         cause = "the rows that this trains on could not be traced to their source"
         yield Doubt("rows", spot(used_at), cause, _DECLARE, "data")
@@ -76,18 +79,14 @@ def of_untrained(model: Model) -> Iterator[Doubt]:
         yield _load(model.lead, "model")
 
 
-def saved_rows(exchange: Exchange) -> Literal["by name", "nameless"] | None:
+def saved_rows(exchange: Exchange) -> Iterator[SavedRows]:
     """Only rows that were split or resampled tell a reader more than a raw file does."""
-
-    def has_past(values: list[Value]) -> bool:
-        tables = (t for t in reachable(values) if isinstance(t, Data) and not t.prediction)
-        return any(
-            isinstance(e, Part | Rebalance | Augment) for t in tables for e in t.rows.history
-        )
-
-    if has_past(exchange.nameless):
-        return "nameless"
-    return "by name" if has_past([saved.value for saved in exchange.saved]) else None
+    named = [saved.value for saved in exchange.saved]
+    for values, is_named in (named, True), (exchange.nameless, False):
+        for table in reachable(values):
+            rows = table.rows if isinstance(table, Data) and not table.prediction else None
+            if rows and any(isinstance(e, Part | Rebalance | Augment) for e in rows.history):
+                yield SavedRows(is_named, rows.origin.lead and spot(rows.origin.lead.site))
 
 
 def _load(lead: Lead, step: StepKind) -> Doubt:

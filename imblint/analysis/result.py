@@ -44,6 +44,14 @@ class Doubt(NamedTuple):
     tail: Tail = ()
 
 
+class SavedRows(NamedTuple):
+    """Rows that an entry saves after it has split or resampled them."""
+
+    is_named: bool
+    """False if their path could not be resolved."""
+    source: Spot | None
+
+
 class Training(NamedTuple):
     key: str
     """The same in each entry that runs it or loads its model."""
@@ -95,5 +103,4 @@ class Analysis:
     trainings: tuple[Training, ...] = ()
     doubts: tuple[Doubt, ...] = ()
     """Those that belong to no one training."""
-    saves_rows: Literal["by name", "nameless"] | None = None
-    """Whether it saves split or rebalanced rows, and to a path that could be resolved."""
+    saved_rows: tuple[SavedRows, ...] = ()

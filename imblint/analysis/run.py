@@ -59,7 +59,7 @@ def analyse(
         analysis,
         trainings=tuple(dict.fromkeys(Trainings(facts, entry, summariser.called, balance_of))),
         doubts=tuple(dict.fromkeys(map(doubts.recorded, gaps))),
-        saves_rows=doubts.saved_rows(knowledge.exchange),
+        saved_rows=tuple(dict.fromkeys(doubts.saved_rows(knowledge.exchange))),
     )
 
 

@@ -35,3 +35,8 @@ def first_argument(site: Site) -> str:
     while isinstance(given, n.Subscript):
         given = given.value
     return n.dotted(given) or ""
+
+
+def function_name(key: str) -> str:
+    """From a `FunctionDef.key`."""
+    return key.rpartition(":")[2].lstrip(".")

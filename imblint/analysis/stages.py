@@ -5,14 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from imblint.analysis.result import Stage
-from imblint.analysis.spots import assigned, first_argument, is_at_hand, spot
+from imblint.analysis.spots import assigned, first_argument, function_name, is_at_hand, spot
 from imblint.facts.balance import Balance, percent
 from imblint.facts.events import LOSS, Fit, Model, ProbabilityUse, Score, Weighting
+from imblint.facts.gaps import Lead
 from imblint.facts.rows import Augment, Event, Filter, Origin, Part, Rebalance, Rows, Split
 from imblint.flow.site import Site
 from imblint.syntax import nodes as n
 
 UNTRACED = "(not traced)"
+_LONGEST_PATH = 40
+_ALONE = {
+    "held out": "the held-out part",
+    "training rows": "the training rows",
+    "read separately": "rows read separately",
+    "same source": "rows of the same source",
+    "of another split": "a part of another split",
+    "training rows included": "rows that include training rows",
+}
+"""How `relation` reads where the rows have no name."""
 _VERBS = {
     "over": "oversamples",
     "under": "undersamples",
@@ -29,15 +40,26 @@ def name_parts(split: Split) -> None:
 
 def source_name(origin: Origin) -> str:
     if origin.lead:
-        return origin.lead.name
+        return _short(origin.lead)
     if origin.site and is_at_hand(origin.site) and isinstance(origin.site.node, n.Call):
         return f"{n.dotted(origin.site.node.func) or 'a call'}()"
     return "made in the code" if origin.site or origin.counts else UNTRACED
 
 
+def _short(lead: Lead) -> str:
+    """Of a long or absolute path, the end tells the most."""
+    names = [name for name in lead.name.replace("\\", "/").split("/") if name not in ("", ".")]
+    is_absolute = lead.name.startswith(("/", "\\")) or lead.name[1:2] == ":"
+    if len(names) > 2 and (is_absolute or len(lead.name) > _LONGEST_PATH):
+        names = ["...", *names[-2:]]
+    return "/".join(names) or lead.name
+
+
 def source(origin: Origin, balance: Balance | None, used_at: Site) -> Stage:
-    site = origin.lead.site if origin.lead else origin.site
-    return Stage("data", source_name(origin), _classes(balance), spot(site or used_at))
+    site, name = origin.lead.site if origin.lead else origin.site, source_name(origin)
+    if name == UNTRACED and used_at.root:
+        name = f"given to {function_name(used_at.root)}()"
+    return Stage("data", name, _classes(balance), spot(site or used_at))
 
 
 def _classes(balance: Balance | None) -> str:
@@ -98,16 +120,24 @@ def _weighting(weighting: Weighting) -> Stage:
         detail = "may weight the classes"
     else:
         detail = "weights the loss" if weighting.in_loss else "weights the classes"
-    name = weighting.parameter
-    return Stage("remedy", name, detail, spot(weighting.site)._replace(word=name))
+    name, where = weighting.parameter, spot(weighting.site)
+    loss = weighting.in_loss and where.word.rpartition(".")[2]
+    return Stage("remedy", f"{loss}({name})" if loss else name, detail, where._replace(word=name))
 
 
 def model_name(model: Model) -> str:
     if model.name:
         return model.name
-    if model.lead:
-        return model.lead.name
-    return f"a {model.library} network" if model.site and model.is_network else UNTRACED
+    if model.site and model.is_network:
+        return f"a {model.library} network" if model.library else "a network"
+    return _short(model.lead) if model.lead else UNTRACED
+
+
+def untrained(made: Model, site: Site) -> Stage:
+    name, lead = model_name(made), made.lead
+    is_loaded = lead and lead.loaded and _short(lead) != name
+    source = f"from {_short(lead)}, " if lead and is_loaded else ""
+    return Stage("model", name, f"{source}training not seen", spot(site))
 
 
 def model(fit: Fit) -> Stage:
@@ -125,7 +155,11 @@ def part_name(parts: list[Part]) -> str:
 
 def _side(part: Part) -> str:
     side = "held-out" if part.held_out else "training"
-    return f"the {side} {'folds' if part.split.folds else 'part'}"
+    return f"the {side} {'folds' if _has_folds(part.split) else 'part'}"
+
+
+def _has_folds(made: Split) -> bool:
+    return made.folds and made.kind != "validation_split"
 
 
 def score(made: Score, trained: Rows | None) -> Stage:
@@ -145,25 +179,26 @@ def _scored_rows(made: Score, trained: Rows | None) -> str:
     if not name and guess and not guess.model.is_network and guess.method:
         name = "" if guess.site.calls or rows.parts else first_argument(guess.site)
     kind = relation(rows, trained)
-    if rows.events(Rebalance):
-        kind += ", rebalanced"
-    return f"on {name} ({kind})" if name else f"on {_IN_WORDS.get(kind, kind)}"
-
-
-_IN_WORDS = {"held out": "the held-out part", "training rows": "the training rows"}
+    rebalanced = ", rebalanced" if rows.events(Rebalance) else ""
+    return f"on {name} ({kind}{rebalanced})" if name else f"on {_ALONE.get(kind, kind)}{rebalanced}"
 
 
 def relation(rows: Rows, trained: Rows | None) -> str:
     """How scored rows stand to those that the model learned from."""
     own = trained.parts if trained else []
-    apart = [p for p in rows.parts if p.other in own or (p.held_out and p not in own)]
-    if apart:
-        return "held-out folds" if apart[-1].split.folds else "held out"
+    for part in reversed(rows.parts):
+        # A search or a forest holds rows out by itself, inside its fit.
+        is_inside = part.split.kind in ("search", "built in", "out of bag", "booster")
+        if part.other in own or (part.held_out and (is_inside or not trained)):
+            return "held-out folds" if _has_folds(part.split) else "held out"
     if trained is None or rows.origin is not trained.origin:
-        return "other rows" if source_name(rows.origin) != UNTRACED else "untraced rows"
+        return "read separately" if source_name(rows.origin) != UNTRACED else "untraced rows"
     if _narrowed(rows) != _narrowed(trained):
-        return "rows of the same source"
-    return "training rows" if len(rows.parts) >= len(own) else "all rows, training rows too"
+        return "same source"
+    if rows.parts == own:
+        return "training rows"
+    is_resplit = own and rows.parts and own[0].split is not rows.parts[0].split
+    return "of another split" if is_resplit else "training rows included"
 
 
 def _narrowed(rows: Rows) -> list[Event]:

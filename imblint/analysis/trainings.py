@@ -10,11 +10,10 @@ from zlib import crc32
 
 from imblint.analysis import doubts, stages
 from imblint.analysis.result import Doubt, Stage, Training
-from imblint.analysis.spots import spot
 from imblint.facts.balance import Balance
 from imblint.facts.events import LOSS, Fit, Model, Prediction, Score
 from imblint.facts.questions import Facts
-from imblint.facts.rows import Event, Labels, Part, Rebalance, Split
+from imblint.facts.rows import Event, Labels, Part, Rebalance, Rows, Split
 from imblint.flow.conditions import compatible
 from imblint.flow.site import Site
 
@@ -39,6 +38,10 @@ class Trainings:
         self._fits: dict[Site, Fit] = {}
         for fit in facts.fits:
             self._fits.setdefault(fit.site, fit)
+        self._learned = {(fit.rows.origin, fit.rows.course) for fit in facts.fits}
+        self._stood_for: dict[Model | None, list[Fit]] = defaultdict(list)
+        for fit in facts.fits:
+            self._stood_for[fit.model.stands_with].append(fit)
         self._scores: dict[Site | Model | None, list[Score]] = defaultdict(list)
         self._uses: dict[Site | Model | None, list[Branch]] = defaultdict(list)
         for score in filter(self._is_here, facts.scores):
@@ -70,7 +73,7 @@ class Trainings:
         model = prediction.model
         fits = prediction.trainings() or model.fits
         # Where the predictions of several models were gathered, one stands for them all.
-        fits = fits + [fit for fit in self._facts.fits if fit.model.stands_with is model]
+        fits = fits + self._stood_for[model]
         return [fit.site for fit in fits if compatible(fit.site.when, site.when)] or [model]
 
     def _trained(self, fit: Fit) -> Training:
@@ -80,7 +83,12 @@ class Trainings:
         start = stages.source(origin, None, fit.site)
         # Names are left out of the key: an entry that loads the model may not have them.
         places = [stage.spot[:3] for stage in (start, *stages.history(fit.rows.history), *ends)]
-        key = places, fit.model.name, fit.model.site and fit.model.site.place
+        key = (
+            places,
+            origin.file and origin.file.path,
+            fit.model.name,
+            fit.model.site and fit.model.site.place,
+        )
         branches = [*self._branches(fit, scores), *self._uses[fit.site]]
         if fit.site.entry != self._entry:
             return _training(key, "loads", [], branches, (), fit.site)
@@ -104,25 +112,31 @@ class Trainings:
         return events
 
     def _branches(self, fit: Fit, scores: list[Score]) -> Iterator[Branch]:
+        has_metric = any(s.kind != LOSS and not self._is_learned(s.rows) for s in scores)
         for score in scores:
-            if score.kind == LOSS and score.rows and score.rows.course == fit.rows.course:
-                continue  # That is the training itself.
             own = [event for event in score.rebalances if event not in fit.rows.history]
-            yield *stages.history(own), stages.score(score, fit.rows)
+            # A loss is worth a line only where it is all that is known of rows that are set aside.
+            if score.kind == LOSS and (self._is_learned(score.rows) or (has_metric and not own)):
+                continue
+            yield *stages.history(own[-1:]), stages.score(score, fit.rows)
         for score in self._scores[None]:
             if score.rows and score.rows.related(fit.rows) and self._is_only_model(fit):
                 stage = stages.score(score, fit.rows)
                 yield (stage._replace(detail=f"{stage.detail}, of untraced predictions"),)
+
+    def _is_learned(self, rows: Rows | None) -> bool:
+        return rows is None or (rows.origin, rows.course) in self._learned
 
     def _is_only_model(self, fit: Fit) -> bool:
         return all(other.model is fit.model for other in self._fits.values())
 
     def _untrained(self, model: Model) -> Iterator[Training]:
         scores = [score for score in self._scores[model] if score.kind != LOSS]
-        branches = [(*stages.history(s.rebalances), stages.score(s, None)) for s in scores]
+        branches = [(*stages.history(s.rebalances[-1:]), stages.score(s, None)) for s in scores]
         site = model.lead.site if model.lead else model.site
-        if site and (branches := branches + self._uses[model]):
-            stage = Stage("model", stages.model_name(model), "training not seen", spot(site))
+        is_loaded = model.lead and model.lead.loaded is not None
+        if site and (is_loaded or not site.root) and (branches := branches + self._uses[model]):
+            stage = stages.untrained(model, site)
             used_at = scores[0].site if scores else site
             yield _training(stage, "scores", [stage], branches, doubts.of_untrained(model), used_at)
 

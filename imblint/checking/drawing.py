@@ -1,22 +1,21 @@
-"""Join the trainings into trees, mark findings and gaps on their steps, and fold what is alike."""
+"""Join the trainings into trees, and mark findings and gaps on their steps."""
 
 from __future__ import annotations
 
 import json
 import os
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from imblint.analysis.result import Doubt, Spot, Stage
+from imblint.checking import folding
 from imblint.core.findings import Finding, Span
 from imblint.core.picture import Coverage, Experiment, Gap, Node, Picture
 from imblint.core.problems import GAP_CODE, UNCHECKED_CODE
 from imblint.project.coverage import Followed, Runs
 from imblint.project.merging import place
-
-T = TypeVar("T")
 
 _BLAMED_FIRST = ("remedy", "use", "score", "split", "model", "data")
 """Of several steps in one statement, as in `cross_val_score(...)`, which one a finding is about."""
@@ -28,10 +27,21 @@ class _Step:
     stage: Stage
     span: Span
     statement: Span
+    above: list[_Step]
     entries: dict[str, None] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     children: dict[Stage, _Step] = field(default_factory=dict)
+
+    def holds(self, span: Span) -> bool:
+        own = self.statement
+        is_in_cell = (own.path, own.cell) == (span.path, span.cell)
+        return is_in_cell and own.line <= span.line <= own.end_line
+
+    def below(self) -> Iterator[_Step]:
+        yield self
+        for child in self.children.values():
+            yield from child.below()
 
 
 class Drawing:
@@ -62,17 +72,12 @@ class Drawing:
         mistakes = [f for f in findings if f.code not in (GAP_CODE, *UNCHECKED_CODE)]
         marked = {finding.key for finding in mistakes if self._mark(finding)}
         others = {finding.key: finding for finding in mistakes if finding.key not in marked}
-        alike = _grouped(self._roots.values(), lambda root: _shape(_node(root)))
-        experiments = [
-            Experiment(
-                _distinct(self._shown(entry) for root in roots for entry in root.entries),
-                _joined([_node(root) for root in roots]),
-            )
-            for roots in alike
-        ]
-        experiments.sort(key=lambda experiment: experiment.root.kind != "data")
+        experiments = folding.experiments(
+            Experiment(tuple(map(self._shown, root.entries)), _node(root))
+            for root in self._roots.values()
+        )
         on_steps = [gap for one in experiments for node in one.root.walk() for gap in node.gaps]
-        gaps = _distinct([*on_steps, *sorted(self._gaps, key=lambda gap: place(gap.span))])
+        gaps = folding.distinct([*on_steps, *sorted(self._gaps, key=lambda gap: place(gap.span))])
         return Picture(tuple(experiments), gaps, tuple(others.values()), coverage)
 
     def _add_training(self, followed: Followed, runs: Runs) -> list[_Step]:
@@ -80,26 +85,26 @@ class Drawing:
         drawn = [(entry, *json.loads(training.stages)) for entry, training in runs]
         trunk = max((stages for _, stages, _ in drawn), key=len)
         entries = [entry for entry, stages, branches in drawn if stages or branches]
-        steps = self._follow(followed, self._roots, trunk, entries)
+        steps = self._follow(followed, [], trunk, entries)
         for entry, _, branches in drawn:
             for branch in branches:
-                self._follow(followed, steps[-1].children, branch, [entry])
+                self._follow(followed, steps, branch, [entry])
         return steps
 
     def _follow(
-        self, followed: Followed, among: dict[Stage, _Step], stages: list[Any], entries: list[str]
+        self, followed: Followed, above: list[_Step], stages: list[Any], entries: list[str]
     ) -> list[_Step]:
-        steps = []
+        steps = list(above)
         for *words, spot in stages:
+            among = steps[-1].children if steps else self._roots
             stage = Stage._make([*words, Spot(*spot)])
             key = stage._replace(spot=stage.spot._replace(word=""))
             if key not in among:
                 span, statement = (self._span(followed, at) for at in (stage.spot, key.spot))
-                among[key] = _Step(stage, span, statement)
+                among[key] = _Step(stage, span, statement, list(steps))
                 self._by_cell[span.path, span.cell].append(among[key])
             steps.append(among[key])
-            steps[-1].entries.update(dict.fromkeys(entries))
-            among = steps[-1].children
+            among[key].entries.update(dict.fromkeys(entries))
         return steps
 
     def _span(self, followed: Followed, spot: Spot) -> Span:
@@ -117,75 +122,34 @@ class Drawing:
         return gap
 
     def _mark(self, finding: Finding) -> bool:
-        """On the steps at its own place, or else at the nearest place of its trace."""
+        """On the steps at its own place, or else at another place of its trace."""
         kinds = ("split", *_BLAMED_FIRST) if finding.code in _ABOUT_SPLITS else _BLAMED_FIRST
-        for span in (finding.span, *(step.span for step in reversed(finding.trace))):
-            here = [
-                step
-                for step in self._by_cell[span.path, span.cell]
-                if step.statement.line <= span.line <= step.statement.end_line
-                and step.stage.kind != "data"
-            ]
-            here = [step for step in here if finding.entry in step.entries] or here
-            here = [step for step in here if span.line <= step.span.line <= span.end_line] or here
-            if here:
-                kind = min((step.stage.kind for step in here), key=kinds.index)
-                for step in here:
-                    step.findings += [finding] if step.stage.kind == kind else []
-                return True
-        return False
+        trace = [step.span for step in finding.trace]
+        here = self._at(finding.span) or [step for span in trace for step in self._at(span)]
+
+        def fit(step: _Step) -> tuple[bool, int, bool, int]:
+            """A helper's line is a step of many trainings. The trace tells which are meant."""
+            # A score's trace cites evidence of the balance, which may lie on any one branch.
+            around = [] if step.stage.kind == "score" else [*step.above, *step.below()]
+            return (
+                finding.entry in step.entries,
+                -kinds.index(step.stage.kind),
+                finding.line <= step.span.line <= finding.end_line,
+                sum(any(other.holds(span) for other in around) for span in trace),
+            )
+
+        fits = {step: fit(step) for step in here}
+        best = max(fits.values(), default=None)
+        for step in fits:
+            step.findings += [finding] if fits[step] == best else []
+        return bool(here)
+
+    def _at(self, span: Span) -> list[_Step]:
+        steps = (step for step in self._by_cell[span.path, span.cell] if step.holds(span))
+        return [step for step in steps if step.stage.kind != "data" and step.stage.name != "loss"]
 
 
 def _node(step: _Step) -> Node:
-    stage, children = step.stage, _folded(map(_node, step.children.values()))
-    findings, gaps = _one_each(step.findings), _distinct(step.gaps)
+    stage, children = step.stage, tuple(map(_node, step.children.values()))
+    findings, gaps = tuple(step.findings), tuple(step.gaps)
     return Node(stage.kind, (stage.name,), stage.detail, (step.span,), findings, gaps, children)
-
-
-def _folded(siblings: Iterable[Node]) -> tuple[Node, ...]:
-    return tuple(map(_joined, _grouped(siblings, _likeness)))
-
-
-def _likeness(node: Node) -> Hashable:
-    """Scores on the same rows share a line, and so do models that are used alike."""
-    if node.kind == "score":
-        return node.kind, node.detail
-    if node.kind == "model":
-        return _shape(node)
-    return node.kind, node.names, node.detail, _marks(node)
-
-
-def _shape(node: Node) -> Hashable:
-    names = frozenset(() if node.kind == "model" else node.names)
-    return node.kind, names, node.detail, _marks(node), frozenset(map(_shape, node.children))
-
-
-def _marks(node: Node) -> Hashable:
-    return frozenset(f.code for f in node.findings), frozenset(gap.kind for gap in node.gaps)
-
-
-def _joined(nodes: list[Node]) -> Node:
-    if len(nodes) == 1:
-        return nodes[0]
-    return nodes[0]._replace(
-        names=_distinct(name for node in nodes for name in node.names),
-        spans=_distinct(span for node in nodes for span in node.spans),
-        findings=_one_each(finding for node in nodes for finding in node.findings),
-        gaps=_distinct(gap for node in nodes for gap in node.gaps),
-        children=_folded(child for node in nodes for child in node.children),
-    )
-
-
-def _grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return list(groups.values())
-
-
-def _distinct(items: Iterable[T]) -> tuple[T, ...]:
-    return tuple(dict.fromkeys(items))
-
-
-def _one_each(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    return tuple({finding.key: finding for finding in findings}.values())

@@ -29,6 +29,7 @@ class Followed:
             for training in analysis.trainings:
                 if demand.linking.holds(training.assumes, entry):
                     by_key[training.key].append((entry, training))
+        self._saved = [(e, rows) for e, one in self._analyses.items() for rows in one.saved_rows]
         self._trainers = {e for runs in by_key.values() for e, t in runs if t.role == "trains"}
         self.trainings = {key: runs for key, runs in by_key.items() if self._is_asked_for(runs)}
         self.doubts = {key: self._open(runs) for key, runs in self.trainings.items()}
@@ -63,9 +64,10 @@ class Followed:
         if doubt.loads == "model":
             is_trained_near = any(linking.may_link(other, entry) for other in self._trainers)
             return doubt if is_trained_near else None
-        for other, analysis in self._analyses.items():
-            fits = analysis.saves_rows == "nameless" or (analysis.saves_rows and not doubt.tail)
-            if fits and other != entry and linking.may_link(other, entry):
+        if any(saved.source and saved.source[:3] == doubt.spot[:3] for _, saved in self._saved):
+            return None  # These rows are what the project starts from.
+        for other, saved in self._saved:
+            if not (saved.is_named and doubt.tail) and linking.may_link(other, entry):
                 cause = f"{doubt.cause}, and {self._named(other)} saves split or resampled rows"
                 return doubt._replace(cause=cause)
         return None

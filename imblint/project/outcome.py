@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
 
-from imblint.analysis.result import Analysis, Doubt, Spot, Target, Training
+from imblint.analysis.result import Analysis, Doubt, SavedRows, Spot, Target, Training
 from imblint.core.findings import Edit, Finding, Fix, Span, Step
 from imblint.core.paths import stamp
 from imblint.facts.summary import Links, Save, Summary
@@ -21,6 +21,7 @@ _CLASSES = {
         Finding,
         Fix,
         Save,
+        SavedRows,
         Span,
         Spot,
         Step,

@@ -52,7 +52,7 @@ class _Chart:
     def _step(self, node: Node, parent: str | None) -> Iterator[str]:
         name, findings = f"n{next(self._numbers)}", wording.gravest_of_each_rule(node.findings)
         marks = (f"{finding.code} {finding.name}" for finding in findings)
-        label = _label(wording.listed(node.names, 6), node.detail, wording.places(node), *marks)
+        label = _label(wording.names(node), node.detail, wording.place(node), *marks)
         shape = _SHAPES.get(node.kind, "[{}]").format(label)
         style = f":::{findings[0].severity}" if findings else ""
         yield f"{f'{parent} --> ' if parent else ''}{name}{shape}{style}"

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 from textwrap import wrap
 from typing import NamedTuple
 
-from imblint.core.picture import Experiment, Gap, Node, Picture
+from imblint.core.picture import Gap, Node, Picture
 from imblint.reports.pictures import wording
 from imblint.reports.terminal import Terminal, columns, printable
 
@@ -28,7 +29,10 @@ def render(picture: Picture, terminal: Terminal) -> str:
     for gap in picture.gaps:
         numbers.setdefault((gap.cause, gap.advice), len(numbers) + 1)
     tree = _Tree(terminal, numbers)
-    blocks = [list(tree.experiment(experiment)) for experiment in picture.experiments]
+    blocks = [
+        list(tree.program(programs, [experiment.root for experiment in experiments]))
+        for programs, experiments in groupby(picture.experiments, lambda one: one.programs)
+    ]
     if not picture.coverage.trainings:
         blocks.insert(0, [wording.NOTHING_TRAINED])
     blocks += [list(tree.other_findings(picture)), list(tree.gaps(picture.gaps))]
@@ -46,48 +50,66 @@ def _rows(node: Node, lead: str, below: str) -> Iterator[_Row]:
             yield from _rows(child, f"{below}├─ ", f"{below}│  ")
 
 
+def _without_repeats(root: Node) -> Node:
+    """A model that is scored just as the one before it says so in one line."""
+    last: list[object] = []
+
+    def shortened(node: Node) -> Node:
+        if node.kind != "model":
+            return node._replace(children=tuple(map(shortened, node.children)))
+        steps = list(node.walk())[1:]
+        said = [(*step[:3], {f.code for f in step.findings}) for step in steps]
+        is_repeat = len(steps) > 1 and said == last
+        last[:] = said if steps else last
+        findings = tuple(finding for step in steps for finding in step.findings)
+        above = Node("score", (), "as above", steps[-1].spans if steps else (), findings)
+        return node._replace(children=(above,)) if is_repeat else node
+
+    return shortened(root)
+
+
 def _text(node: Node) -> str:
-    return printable(f"{wording.listed(node.names, 6)}  {node.detail}".strip())
+    return printable(f"{wording.names(node)}  {node.detail}".strip())
 
 
 class _Tree:
     def __init__(self, terminal: Terminal, numbers: dict[tuple[str, str], int]) -> None:
         self._terminal, self._paint, self._numbers = terminal, terminal.paint, numbers
 
-    def experiment(self, experiment: Experiment) -> Iterator[str]:
-        yield self._paint(printable(wording.listed(experiment.programs, 3)), "strong")
-        home = experiment.programs[0] if len(experiment.programs) == 1 else None
-        rows = list(_rows(experiment.root, "  ", "  "))
-        places = [printable(wording.places(row.node, home)) for row in rows]
+    def program(self, programs: tuple[str, ...], roots: list[Node]) -> Iterator[str]:
+        yield self._paint(printable(wording.listed(programs, 3)), "strong")
+        home = programs[0] if len(programs) == 1 else None
+        rows = [row for root in roots for row in _rows(_without_repeats(root), "  ", "  ")]
+        places = [printable(wording.place(row.node, home)) for row in rows]
         widest = max(len(row.lead) + _KIND_WIDTH + columns(_text(row.node)) for row in rows)
         room = (self._terminal.width or PIPED_WIDTH) - max(map(columns, places)) - 3
-        edge = min(widest, room)
         for row, place in zip(rows, places, strict=True):
-            yield from self._step(row, place, edge)
+            if any(row.node.spans is root.spans for root in roots[1:]):
+                yield ""
+            yield from self._step(row, place, min(widest, room))
 
     def _step(self, row: _Row, place: str, edge: int) -> Iterator[str]:
         paint, node = self._paint, row.node
         room = edge - len(row.lead) - _KIND_WIDTH
         first, *rest = wrap(_text(node), max(room, _NARROWEST), break_on_hyphens=False) or [""]
-        names, gap, detail = first.partition("  ")
+        names, space, detail = first.partition("  ")
         yield (
-            paint(row.lead, "margin")
-            + paint(node.kind.ljust(_KIND_WIDTH), "margin")
-            + f"{paint(names, 'strong')}{gap}{detail}{' ' * (room - columns(first))}  "
+            paint(row.lead + node.kind.ljust(_KIND_WIDTH), "margin")
+            + f"{paint(names, 'strong')}{space}{detail}{' ' * (room - columns(first))}  "
             + paint(place, "faint")
         )
-        indent = paint(row.below, "margin") + " " * _KIND_WIDTH
+        # The line down to a fork runs on beside whatever this step adds.
+        stem = "│" if len(node.children) > 1 else ""
+        indent = paint(row.below + stem.ljust(_KIND_WIDTH), "margin")
         yield from (indent + printable(line) for line in rest)
         if marks := list(self._marks(node)):
-            yield indent + ", ".join(marks)
+            yield f"{indent}^ {', '.join(marks)}"
 
     def _marks(self, node: Node) -> Iterator[str]:
         for finding in wording.gravest_of_each_rule(node.findings):
-            yield self._paint(
-                f"^ {finding.severity} {finding.code} {finding.name}", finding.severity
-            )
+            yield self._paint(f"{finding.severity} {finding.code} {finding.name}", finding.severity)
         for number in sorted({self._numbers[gap.cause, gap.advice] for gap in node.gaps}):
-            yield self._paint(f"? gap {number}", "gap")
+            yield self._paint(f"gap {number}", "gap")
 
     def other_findings(self, picture: Picture) -> Iterator[str]:
         if picture.other_findings:
