@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from functools import cache
 
 from imblint.core.record import changed
@@ -73,8 +73,11 @@ class Knowledge(Run):
         """`def route(model=Depends(load))`: the framework passes what the default stands for."""
         return bool(function.decorators) and not isinstance(default, Const)
 
-    def lost(self, site: Site, cause: Limit) -> None:
-        self.limits.append((site, cause))
+    def lost(self, site: Site, cause: Limit, values: Sequence[Value]) -> None:
+        """Lost rows show in the training that lacks them. A lost remedy would leave no trace."""
+        if cause is not Limit.REPEATS and any(map(self.carries_remedy, values)):
+            why = f"a remedy is not followed from here, because {cause.value}"
+            self.gap(site, "limit", why, "apply the remedy nearer to the training")
 
     def guess(self, name: str) -> str | None:
         for header in headers().values():

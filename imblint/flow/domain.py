@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from enum import Enum
 from typing import Any, Protocol
 
@@ -114,8 +114,8 @@ class Domain(Protocol):
     def escape(self, value: Value) -> None:
         """`value` goes where it cannot be followed."""
 
-    def lost(self, site: Site, cause: Limit) -> None:
-        """A limit cut the analysis short here. The values involved have escaped."""
+    def lost(self, site: Site, cause: Limit, values: Sequence[Value]) -> None:
+        """A limit cut the analysis short here. The values have escaped."""
 
     def changes_next_pass(self, before: Value, after: Value) -> bool:
         """Whether a loop that turned `before` into `after` needs a second pass."""

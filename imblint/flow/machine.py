@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
 from math import inf
@@ -139,13 +139,13 @@ class Flow:
             self.frames[-1].calls,
         )
 
-    def lose(self, cause: Limit, values: Iterable[Value] = (), node: n.Expr | None = None) -> None:
+    def lose(self, cause: Limit, values: Sequence[Value] = (), node: n.Expr | None = None) -> None:
         """A limit stops the analysis from following `values` any further."""
         for value in values:
             self.domain.escape(value)
         if (self.statement, cause) not in self._losses:
             self._losses.add((self.statement, cause))
-            self.domain.lost(self.site(node or n.Expr()), cause)
+            self.domain.lost(self.site(node or n.Expr()), cause, values)
 
     def sequence(self, items: list[Value], exact: bool = True, kind: str = "list") -> Seq:
         born = len(self.when), len(self.open_loops)

@@ -107,7 +107,7 @@ class ToyDomain:
             if isinstance(item, Rows):
                 item.escaped = True
 
-    def lost(self, site, cause):
+    def lost(self, site, cause, values):
         span = site.statement.line.span()
         self.losses[Path(span.path), span.line].append(cause.name)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from imblint.core.record import changed
+from imblint.domain import leads
 from imblint.domain.arrays import manual_scores
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.estimator import objective_named
@@ -101,6 +102,8 @@ def fit_model(
             fit.focal = compiled.loss.site if compiled.loss.focal else None
         elif compiled and compiled.loss:
             run.escape(compiled.loss)
+            if _name(compiled.loss) is None:
+                fit.gaps = (leads.of_loss(compiled.site, None),)
         run.facts.add_fit(fit)
 
     _as_compiled(call, network, train)

@@ -17,6 +17,7 @@ from imblint.domain.run import Run
 from imblint.domain.unseen import as_estimator
 from imblint.domain.values import Data, Estimator, Sampler, Structure, Transformer, meaning
 from imblint.facts.events import ACCURACY, LOSS, Fit, Model, Prediction, Score, Weighting
+from imblint.facts.gaps import Gap
 from imblint.facts.rows import SEVERAL_COLUMNS, Rebalance, Split
 from imblint.flow.conditions import both
 from imblint.flow.values import Dict, Seq, Unknown, Value, constant
@@ -88,6 +89,10 @@ def _fit_plain(
     for weighting in own if traits.undersamples == "after weighting" else ():
         weighting.automatic, weighting.counted = False, labels.labels
     new = Fit(site, made.model, rows, labels.labels, own + given)
+    if made.open and made.model.site and new.rebalances:
+        # Weights on top of the rebalancing would correct twice.
+        cause = f"the `**` arguments of `{made.name}` could not be resolved, and may hold weights"
+        new.gaps = (Gap(made.site, "config", cause, "pass the weight parameters by name"),)
     new.stacks_automatic, new.exclusive = not traits.makes_up_since, tuple(traits.exclusive)
     return [new]
 
