@@ -1,10 +1,13 @@
-"""A decision threshold is tuned on the labels that give the only held-out score.
+"""A decision threshold is tuned on the labels that give the final score.
 
 ## What it finds
 
 Code that searches for the threshold with the best score or the lowest cost on some labels, and
-reports the model's only held-out score on those same labels. A literal threshold, one derived
-from costs, and a sweep that is only printed or plotted are fine.
+reports a score at that threshold on those labels and on no others. The search may be a loop, a
+point on a curve, an Optuna study or a SciPy optimiser. Where the model has two held-out parts,
+only the final one counts: the one first scored after training, or else the one named test.
+
+A literal threshold, one derived from costs, and a sweep that is only printed or plotted are fine.
 
 ## Why it matters
 
@@ -52,6 +55,7 @@ When the final score comes from data outside the checked code, such as a competi
 set, or when the rare class has several hundred held-out rows and the bias is too small to matter.
 """
 
+import re
 from collections.abc import Iterator
 
 from imblint.facts.events import LOSS, Score, Sweep
@@ -60,10 +64,13 @@ from imblint.facts.questions import Facts
 from imblint.facts.rows import Rows
 from imblint.facts.summary import AFTER_LOADING
 from imblint.flow.conditions import compatible
+from imblint.syntax import nodes as n
 
 from .advice import tune_threshold
 
 SEVERITY = "warning"
+
+_PART = re.compile(r"(?<![a-z])[xy]?(val|valid|validation|test)(?:loader|set)?(?![a-z])")
 
 
 def check(facts: Facts) -> Iterator[Mistake]:
@@ -78,7 +85,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
             continue
         later = (o for o in facts.peers(score) if o.model is score.model or _may_reuse(o, sweep))
         same_run = (other for other in later if compatible(other.site.when, score.site.when))
-        if any(_is_honest(facts, other, rows, tuned) for other in same_run):
+        honest = (other for other in same_run if _is_honest(facts, other, rows, tuned))
+        if not all(_is_validation(facts, other, score, sweep) for other in honest):
             continue
         yield Mistake(
             sweep.picked,
@@ -92,6 +100,51 @@ def check(facts: Facts) -> Iterator[Mistake]:
             subject=score,
             unless_scored=(AFTER_LOADING,),
         )
+
+
+def _is_validation(facts: Facts, other: Score, score: Score, sweep: Sweep) -> bool:
+    """Whether `other` is on a part that came before the final one, and without the threshold."""
+    assert sweep.picked and other.prediction
+    if other.prediction.tuned_by or (
+        other.site.order > sweep.picked.order and not other.needs_scores
+    ):
+        return False
+    own, theirs = (_on_rows_of(facts, one) for one in (score, other))
+    if "test" in map(_part_name, theirs) or "val" in map(_part_name, own):
+        return False
+    watched = [any(map(_is_during_training, scores)) for scores in (own, theirs)]
+    return watched == [False, True] or "test" in map(_part_name, own)
+
+
+def _on_rows_of(facts: Facts, score: Score) -> list[Score]:
+    rows = score.truth and score.truth.rows
+    return [
+        s for s in facts.scores_of[score.model] if rows and s.truth and _same(s.truth.rows, rows)
+    ]
+
+
+def _is_during_training(score: Score) -> bool:
+    fits = score.prediction.trainings() if score.prediction else []
+    return any(
+        fit.site.node is score.site.node
+        or (fit.model.is_network and set(fit.site.loops[:-1]) & set(score.site.loops))
+        for fit in fits
+    )
+
+
+def _part_name(score: Score) -> str | None:
+    """What the labels are called at the metric, or else in the nearest call that leads there."""
+    given = [[score.truth_node]]
+    given += [
+        [*node.args, *(value for _, value in node.keywords)]
+        for node, _ in reversed(score.site.calls)
+        if isinstance(node, n.Call)
+    ]
+    for nodes in given:
+        words = " ".join(score.site.quote(node, "") for node in nodes).lower()
+        if names := {name[:3] == "val" for name in _PART.findall(words)}:
+            return None if len(names) > 1 else "val" if names.pop() else "test"
+    return None
 
 
 def _may_reuse(other: Score, sweep: Sweep) -> bool:

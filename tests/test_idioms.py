@@ -1,4 +1,4 @@
-"""Many spellings of the same mistakes and near misses, from `fixtures/idioms.md`."""
+"""Many spellings of the same mistakes and near misses, from `fixtures/idioms*.md`."""
 
 import re
 
@@ -25,6 +25,9 @@ df = pd.read_csv("t.csv")
 """
 STEPS = {
     "<all steps>": "<split table>\n<fit>\n<report>",
+    "<test scores>": "<split table>\n<fit>\np = m.predict_proba(X_test)[:, 1]",
+    "<three parts>": "<split table>\nX_train, X_val, y_train, y_val = "
+    "train_test_split(X_train, y_train, stratify=y_train)",
     "<split table>": "<X and y>\n<split>",
     "<X and y>": 'X = df.drop("t", axis=1); y = df["t"]',
     "<split>": "X_train, X_test, y_train, y_test = train_test_split(X, y, stratify=y)",
@@ -35,7 +38,11 @@ STEPS = {
     "<network>": "net = nn.Sequential(nn.Linear(3, 2))",
     "<training loop>": "for xb, yb in loader:\n    crit(net(xb), yb).backward()",
 }
-IDIOMS = re.findall(r"## (.*?)\n\n```\n(.*?)```", (FIXTURES / "idioms.md").read_text(), re.DOTALL)
+IDIOMS = [
+    idiom
+    for path in sorted(FIXTURES.glob("idioms*.md"))
+    for idiom in re.findall(r"## (.*?)\n\n```\n(.*?)```", path.read_text(), re.DOTALL)
+]
 
 
 @pytest.mark.parametrize(("heading", "code"), IDIOMS, ids=[heading for heading, _ in IDIOMS])

@@ -31,7 +31,7 @@ from imblint.facts.rows import Rebalance
 from imblint.flow.conditions import Assumption
 from imblint.flow.domain import Invocation, Limit
 from imblint.flow.site import Site
-from imblint.flow.values import Const, Function, Instance, Ref, Seq, Thing, Value, constant
+from imblint.flow.values import Const, Either, Function, Instance, Ref, Seq, Thing, Value, constant
 from imblint.libraries import Use, function_rows, headers, load, setting, vocabulary
 from imblint.syntax import nodes as n
 
@@ -44,6 +44,10 @@ _SHORTEST_GUESS = 5
 @cache
 def _known_by_name() -> list[str]:
     return [table for table, header in headers().items() if header.known_by_name]
+
+
+def _is_predicted(value: Value) -> bool:
+    return isinstance(value, Data) and value.prediction is not None
 
 
 class Knowledge(Run):
@@ -173,6 +177,8 @@ class Knowledge(Run):
                 manual_scores.tested(self, option, node)
 
     def selected(self, test: Value) -> Value | None:
+        if isinstance(test, Either) and all(_is_predicted(one) for _, one in test.options):
+            return test  # each threshold that it may be gives labels
         if not isinstance(test, Data):
             return None
         if isinstance(test.role, Mask):
@@ -185,6 +191,7 @@ class Knowledge(Run):
     def displayed(self, value: Value, node: n.Expr) -> None:
         show.show_values(self, [value], node, None)
         show.note_printed_counts(self, [value], node)
+        manual_scores.note_reports(self, [value], node)
 
     def served(self, function: Function, value: Value, node: n.Expr) -> None:
         web.served(self, function, value, node)

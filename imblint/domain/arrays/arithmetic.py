@@ -154,7 +154,8 @@ def _ordering(
     for data, other in ((a, right), (b, left)):
         if isinstance(data, Data) and data.prediction:
             return manual_scores.thresholded(run, data, other, node)
-    data = max((v for v in (a, b) if isinstance(v, Data)), key=_rank)
+    given = [v for v in (a, b) if isinstance(v, Data)]
+    data = max([d for d in given if not isinstance(d.role, Cutoff)] or given, key=_rank)
     if isinstance(data.role, Measure | Hits):
         compared = manual_scores.count_hits(run, data)
         # `best["f1"]` is a constant on the first pass, but no fixed limit.

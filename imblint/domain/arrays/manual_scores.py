@@ -8,7 +8,7 @@ from imblint.core.record import changed
 from imblint.domain.arrays.coercion import fresh, seen_data
 from imblint.domain.escapes import reachable
 from imblint.domain.run import Run
-from imblint.domain.values import Cutoff, Data, Hits, Mask, Measure, meaning
+from imblint.domain.values import CLASSES, Cutoff, Data, Hits, Mask, Measure, meaning
 from imblint.facts.events import ACCURACY, SEES_RARE, Prediction, ProbabilityUse, Score, Sweep
 from imblint.facts.rows import Labels
 from imblint.flow.site import Site
@@ -140,10 +140,11 @@ def _is_looped(run: Run, value: Value) -> bool:
 
 
 def _sweep_of(run: Run, threshold: Value, site: Site) -> Sweep | None:
+    for option in map(meaning, contents(threshold)):  # one threshold, or one for each label
+        if isinstance(option, Data) and isinstance(option.role, Cutoff):
+            return option.role.sweep
     known = meaning(threshold)
-    if isinstance(known, Data) and isinstance(known.role, Cutoff):
-        return known.role.sweep
-    if not _is_looped(run, threshold) or (isinstance(known, Data) and known.role):
+    if not _is_looped(run, threshold) or (isinstance(known, Data) and not _is_candidate(known)):
         return None
     sweep = Sweep(site, run.flow.loops[-1] if run.flow.loops else None)
     if isinstance(threshold, Unknown):
@@ -151,6 +152,11 @@ def _sweep_of(run: Run, threshold: Value, site: Site) -> Sweep | None:
     elif isinstance(threshold, Data):
         threshold.role = Cutoff(sweep)
     return sweep
+
+
+def _is_candidate(data: Data) -> bool:
+    """`for t in np.unique(scores)` tries each score as the threshold."""
+    return data.role in (None, CLASSES) or bool(data.prediction and data.single)
 
 
 def note_pick(run: Run, values: list[Value], node: n.Expr) -> None:
@@ -175,8 +181,14 @@ def pick(run: Run, candidates: Value, sweep: Sweep, node: n.Expr) -> Value | Non
     return changed(fresh(), role=Cutoff(sweep))
 
 
-def note_report(run: Run, data: Data, node: n.Expr) -> None:
-    """The best score of a search is printed as the model's score."""
+def note_reports(run: Run, values: list[Value], node: n.Expr) -> None:
+    """The best score of a search is printed or logged as the model's score."""
+    for thing in reachable(value for value in values if not isinstance(value, Seq)):
+        if isinstance(thing, Data):
+            _note_report(run, thing, node)
+
+
+def _note_report(run: Run, data: Data, node: n.Expr) -> None:
     role = data.role
     sweep = role.sweep if isinstance(role, Measure) else None
     if not isinstance(role, Measure) or not sweep or not sweep.picked or data.columns:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import amounts, indexing
+from imblint.domain.arrays import amounts, arithmetic, indexing
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import CLASSES, EACH, MAJOR, MINOR, Amount, Data, meaning
 from imblint.facts.events import ComputedWeights
@@ -69,7 +69,7 @@ def operator(call: Call, left: Value, *, other: Arg, op: str) -> Value | None:
     """`np.power(counts, -0.5)` or `np.divide(1, counts)`."""
     right = meaning(other) or Unknown()
     if not isinstance(left, Amount) and not isinstance(right, Amount):
-        return None
+        return arithmetic.binary(call.run, op, left, right, call.node)
     return changed(amounts.arithmetic(op, left, right), made_at=call.site())
 
 

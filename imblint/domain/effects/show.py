@@ -81,9 +81,7 @@ def printed(call: Call) -> Value:
     """`print(f"risk: {p:.0%}")`."""
     show_values(call.run, call.args, call.node, None)
     note_printed_counts(call.run, call.args, call.node)
-    for thing in reachable(arg for arg in call.args if not isinstance(arg, Seq)):
-        if isinstance(thing, Data):
-            manual_scores.note_report(call.run, thing, call.node)
+    manual_scores.note_reports(call.run, call.args, call.node)
     return NONE
 
 
@@ -113,7 +111,13 @@ def plot(call: Call, *, counts: bool = False) -> Value:
     return Inert(call.library)
 
 
+def logged(call: Call) -> Value:
+    """`logger.info("F1 %.3f", best)`."""
+    manual_scores.note_reports(call.run, call.values(), call.node)
+    return Inert(call.library)
+
+
 def track(call: Call, *, may_score: bool = True) -> Value:
     """`mlflow.evaluate(model, data)`."""
     call.run.escape(Seq(call.values()), models=may_score)
-    return Inert(call.library)
+    return logged(call)

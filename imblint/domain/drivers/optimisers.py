@@ -1,0 +1,62 @@
+"""Searches that call the user's objective back, and so may try decision thresholds."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays import manual_scores
+from imblint.domain.call import Arg, Call
+from imblint.domain.values import Data, LibraryObject, Measure, meaning
+from imblint.flow.calls import call_with
+from imblint.flow.containers import new_dict
+from imblint.flow.loops import repeat
+from imblint.flow.values import NONE, Dict, Seq, Unknown, Value, constant, flag
+
+
+def _search(call: Call, objective: Value, candidate: Value, *args: Value) -> Value:
+    """Call the objective as a loop over candidates would. Gives its best value."""
+    run, results = call.run, []
+
+    def rate(_: Value) -> None:
+        results.append(call_with(run.flow, objective, call.node, *args))
+
+    repeat(run.flow, Seq([candidate], False), call.node, rate)
+    manual_scores.note_pick(run, results, call.node)
+    best = meaning(results[0])
+    if isinstance(best, Data) and isinstance(best.role, Measure):
+        return changed(best, role=changed(best.role, best=True))
+    return Unknown()
+
+
+def optimize(call: Call, study: LibraryObject, *, objective: Arg) -> Value:
+    """`study.optimize(objective, n_trials=50)`."""
+    suggested = new_dict({})
+    trial = LibraryObject({"params": suggested})
+    trial.library_type = f"{call.library}.Trial"
+    best = _search(call, objective or Unknown(), suggested, trial)
+    study.arguments.update(params=suggested, value=best)
+    return NONE
+
+
+def suggest(call: Call, trial: LibraryObject, *, name: Arg) -> Value:
+    """`trial.suggest_float("threshold", 0, 1)`."""
+    value, suggested = flag(None), trial.arguments.get("params")
+    if isinstance(suggested, Dict) and isinstance(key := constant(name), str):
+        suggested.entries[key] = value
+    return value
+
+
+def outcome(call: Call, study: LibraryObject, *, part: str) -> Value:
+    """`study.best_params`, which may hold more than was seen."""
+    found = study.arguments.get(part)
+    if isinstance(found, Dict):
+        return changed(new_dict(dict(found.entries)), others=[(Unknown(), Unknown())])
+    return found or Unknown()
+
+
+def minimize(call: Call, *, objective: Arg, more: Arg) -> Value:
+    """`minimize_scalar(lambda t: -f1_score(y, scores > t)).x`."""
+    candidate, result = flag(None), flag(None)
+    given = more.items if isinstance(more, Seq) else [more] if more else []
+    best = _search(call, objective or Unknown(), candidate, candidate, *given)
+    result.children = {"x": candidate, "fun": best}
+    return result
