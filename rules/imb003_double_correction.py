@@ -57,10 +57,13 @@ checked the resulting number of false alarms on untouched held-out data.
 
 from collections.abc import Iterator
 
+from imblint.core.record import changed
 from imblint.facts.events import Fit, Weighting
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Rebalance
+from imblint.flow.conditions import compatible
+from imblint.flow.site import Site
 
 from .advice import weights_name
 
@@ -76,6 +79,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
                     _corrects_again(weighting, rebalance)
                     and facts.evens_a_target(rebalance)
                     and facts.together(rebalance.site, weighting.site)
+                    and facts.together(rebalance.site, _as_chosen(facts, weighting, rebalance))
                 ):
                     yield _after_rebalancing(fit, rebalance, weighting)
             for earlier in weightings[:position]:
@@ -83,8 +87,19 @@ def check(facts: Facts) -> Iterator[Mistake]:
                     yield _stacked(fit, earlier, weighting)
 
 
+def _as_chosen(facts: Facts, weighting: Weighting, rebalance: Rebalance) -> Site:
+    """A loss inside the loop is met once for each loader, yet needs no flag of the sampler."""
+    site, shared = weighting.site, set(rebalance.site.when)
+    own = tuple(assumption for assumption in site.when if assumption not in shared)
+    others = (other.site.when for other in facts.weightings_at[site.place])
+    anyway = any(compatible(own, when) and not compatible(when, site.when) for when in others)
+    return changed(site, when=own) if anyway else site
+
+
 def _corrects_again(weighting: Weighting, rebalance: Rebalance) -> bool:
     """Weights counted after a rebalancing make up only for the skew that is left."""
+    if weighting.counted and rebalance.labels and weighting.counted.other_column(rebalance.labels):
+        return False  # each head's target has its own remedy
     seen = weighting.counted.rows.events(Rebalance) if weighting.counted else []
     # By hand, the labels are rebalanced by a call of their own.
     counted_after = rebalance in seen or (seen and rebalance.name is None)

@@ -87,6 +87,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
     used += [rebalance for rows in _consumed(facts) for rebalance in rows.events(Rebalance)]
     built = list(_remedies(facts))
     used += [remedy for remedy, _ in built if remedy.escaped]
+    used += [rebalance for rebalance in facts.rebalances if rebalance.in_training_loop]
     # A helper's remedy is of use if any call of it is.
     in_use = {remedy.site.place for remedy in used}
     for remedy, what in built:

@@ -245,7 +245,9 @@ class Evidence:
                     "skewed", "the code rebalances it", site=rebalance.site, is_guess=True
                 )
         for weighting in self._weightings(target):
-            if weighting.certain:
+            given = (weighting.numbers or {}).values()
+            mild = given and max(given) < self.settings.skew_ratio * min(given)
+            if weighting.certain and not mild:
                 return Balance("skewed", "the code weights it", site=weighting.site, is_guess=True)
         for weights in self.facts.computed_weights:
             if weights.labels.same_target(target):

@@ -176,12 +176,14 @@ class Knowledge(Run):
             if isinstance(option, Data):
                 manual_scores.tested(self, option, node)
 
-    def selected(self, test: Value) -> Value | None:
+    def selected(self, test: Value, *constants: Value) -> Value | None:
         if isinstance(test, Either) and all(_is_predicted(one) for _, one in test.options):
             return test  # each threshold that it may be gives labels
         if not isinstance(test, Data):
             return None
         if isinstance(test.role, Mask):
+            if constants and (weights := amounts.chosen_by_class(self, test, *constants)):
+                return weights
             return test.recoded() if test.role.label else None
         return manual_scores.count_hits(self, test) if test.role else None
 

@@ -16,7 +16,7 @@ from imblint.flow import calls
 from imblint.flow.domain import Invocation, Limit
 from imblint.flow.machine import Flow
 from imblint.flow.site import Site
-from imblint.flow.values import Thing, Unknown, Value, contents
+from imblint.flow.values import Seq, Thing, Unknown, Value, contents
 from imblint.syntax import nodes as n
 
 
@@ -79,10 +79,19 @@ class Run:
         return event.before.then(event)
 
     def current_batch(self) -> Data | None:
+        return next(iter(self.current_batches()), None)
+
+    def current_batches(self) -> list[Data]:
+        """What the loops under way take from loaders in this branch, innermost first."""
+        flow = self.flow
         looped = (
-            meaning(item) for loop in reversed(self.flow.open_loops) for item in contents(loop)
+            item
+            for loop in reversed(flow.open_loops)
+            for part in (loop.items if isinstance(loop, Seq) else [loop])
+            for _, option in flow.options(part)
+            for item in contents(option)
         )
-        return next((d for d in looped if isinstance(d, Data) and d.base is not None), None)
+        return [d for d in map(meaning, looped) if isinstance(d, Data) and d.base is not None]
 
     def guessed_prediction(self, data: Data, node: n.Expr) -> Data:
         """What goes into a softmax or a loss is some network's output."""

@@ -121,6 +121,8 @@ class Loss:
     weighted: bool = False
     form: LossForm = "derived"
     """The step on the way from an entropy to the focal factor `1 - exp(-entropy)`."""
+    summed: bool = False
+    """Its weightings belong to different terms, so they do not multiply."""
     focal: Site | None = None
     criterion: Model | None = None
     """An unseen callable that made it, which is a loss only if this reaches `backward`."""

@@ -71,6 +71,8 @@ class Weighting(Remedy):
 @record
 class WeightedSampler:
     rebalance: Rebalance
+    by_class: bool = True
+    """False for weights of unknown origin, which are not known to rebalance."""
     per_class: bool = False
     exhaustive: bool = False
     """It draws every example, without replacement."""
@@ -87,7 +89,7 @@ class WeightedSampler:
         if not weighed or not loaded or weighed.origin.unseen or loaded.origin.unseen:
             return False
         one, other = weighed.origin.file, loaded.origin.file
-        if one and other and one.reader == other.reader != "npy" and one.path != other.path:
+        if one and other and one.reader == other.reader != "npy" and one.is_other_than(other):
             return not weighed.events(Filter) and not loaded.events(Filter)
         # Rows that were narrowed in a way that cannot be followed may be that very part.
         fewer = min(weighed, loaded, key=lambda rows: len(rows.parts))
@@ -147,7 +149,7 @@ class Fit:
     exclusive: tuple[str, ...] = ()
     """Weight parameters of which the library takes only one, and raises if given more."""
     borrowed: bool = False
-    """The remedies are those of an ensemble's members."""
+    """The remedies are those of an ensemble's members, or of the terms of a summed loss."""
     gaps: tuple[Gap, ...] = ()
 
     @property

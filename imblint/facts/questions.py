@@ -87,6 +87,10 @@ class Facts:
         return _grouped((weighting, fit) for fit in self.fits for weighting in fit.weightings)
 
     @cached_property
+    def weightings_at(self) -> dict[Place, list[Weighting]]:
+        return _grouped((weighting.site.place, weighting) for weighting in self.weightings)
+
+    @cached_property
     def _scores_after(self) -> dict[Event, list[Score]]:
         return by_event((score.rows, score) for score in self.scores)
 
@@ -182,6 +186,7 @@ class Facts:
     def _rebalanced_evaluations(self) -> dict[Rebalance, Score | None]:
         """Each rebalancing of held-out rows that are then scored, with the first such score."""
         trained = {rebalance for fit in self.fits for rebalance in fit.rebalances}
+        trained.update(r for r in self.rebalances if r.in_training_loop)
         trained.update(self.leaks(folds=False), self.leaks(folds=True))
         found: dict[Rebalance, Score | None] = {}
         for score in sorted(self.scores, key=lambda score: score.kind == LOSS):
@@ -221,7 +226,9 @@ class Facts:
         if rows.parts:
             return any(part.held_out for part in rows.parts)
         if fits:
-            return all(fit.rebalances or not fit.rows.origin.unseen for fit in fits)
+            # Only a training of the same run shows that the model learned from other rows.
+            fits = [fit for fit in fits if compatible(fit.site.when, rebalance.site.when)]
+            return bool(fits) and all(f.rebalances or not f.rows.origin.unseen for f in fits)
         return not rebalance.escaped and not self.fits and bool(score.model) and score.kind != LOSS
 
     def target_of(self, score: Score) -> Labels | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import takewhile
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
@@ -36,6 +37,11 @@ class DataFile(NamedTuple):
     reader: str
     """A reader of `balance.tables`, or `folders`."""
     options: dict[str, object]
+
+    def is_other_than(self, other: DataFile) -> bool:
+        """False where a path is not known, or may be the other one seen from elsewhere."""
+        mine, theirs = (re.findall(r"[^/\\]*[^/\\.]", file.path)[::-1] for file in (self, other))
+        return any(a != b for a, b in zip(mine, theirs, strict=False))
 
 
 @record
@@ -100,6 +106,8 @@ class Rebalance(Event, Remedy):
     blends: bool = False
     inside_fit: bool = False
     ineffective: bool = False
+    in_training_loop: bool = False
+    """A loop over its batches computes gradients."""
     handed_on: bool = False
     """Its rows went to unseen code, which may train or score on them."""
     library: str | None = None

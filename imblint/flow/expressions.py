@@ -121,7 +121,7 @@ def _conditional(flow: Flow, node: n.Conditional) -> Value:
     if isinstance(node.then, n.Literal) and isinstance(node.otherwise, n.Literal):
         test = flow.evaluate(node.test)
         then, otherwise = Const(node.then.value), Const(node.otherwise.value)
-        selected = flow.domain.selected(test)
+        selected = flow.domain.selected(test, then, otherwise)
         return selected or _choose(flow, ways(flow, test), then, otherwise)
     return _choose(flow, decide(flow, node.test), node.then, node.otherwise)
 

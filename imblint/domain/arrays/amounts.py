@@ -14,6 +14,7 @@ from imblint.domain.values import (
     OTHER_CLASS,
     Amount,
     Data,
+    Mask,
     meaning,
 )
 from imblint.facts.counts import label_of
@@ -57,7 +58,7 @@ def as_amount(run: Run, value: Value | None) -> Amount | None:
         found = [a for _, option in run.flow.options(known) if (a := as_amount(run, option))]
         for lost in found[1:]:
             run.escape(lost)
-        return found[0] if found else None
+        return _standing_for(found[0], found) if found else None
     if isinstance(known, Dict):
         entries = {label_of(key): item for key, item in known.entries.items()}
         loose = [item for _, item in known.others]
@@ -73,7 +74,7 @@ def as_amount(run: Run, value: Value | None) -> Amount | None:
     inner = [a for item in (*entries.values(), *loose) if (a := _shallow(run, item))]
     if not inner:
         return None
-    lead = max(inner, key=lambda amount: _BREADTH.index(amount.shape))
+    lead = _standing_for(max(inner, key=lambda amount: _BREADTH.index(amount.shape)), inner)
     if len(entries) == 1 and not loose:
         return lead
     if loose or lead.shape not in ("one", "each"):
@@ -82,6 +83,40 @@ def as_amount(run: Run, value: Value | None) -> Amount | None:
     slope = _slope({label: _shallow(run, item) for label, item in entries.items()})
     powers = {EACH: slope} if slope else None
     return Amount("class", powers, lead.labels, source=lead.source, by_size=lead.by_size)
+
+
+def chosen_by_class(run: Run, test: Data, yes: Value, no: Value) -> Amount | None:
+    """`10 if label == 1 else 1`, unless the two numbers are new labels."""
+    mask = test.role
+    if not isinstance(mask, Mask):
+        return None
+    weights = as_amount(run, Seq([yes, no] if mask.label == "0" else [no, yes]))
+    if weights is None or are_labels(weights):
+        return None
+    if mask.label not in OTHER_CLASS:  # which of the two is the rare class cannot be told
+        if mask.label is None and not weights.labels:
+            return None
+        weights = changed(weights, powers=None, numbers=None)
+    return changed(weights, shape="example", rows=test.rows, labels=weights.labels or mask.labels)
+
+
+def are_labels(table: Amount) -> bool:
+    """`{0: -1, 1: 1}` and `{"a": 2, "b": 4}` rename classes; `{0: 1, 1: 10}` weights them."""
+    values = set((table.numbers or {}).values())
+    if not values or any(value % 1 for value in values):
+        return False
+    by_number = all(label.isdigit() for label in table.numbers or ())
+    return not by_number or min(values) <= 0 or max(values) - min(values) < len(values)
+
+
+def _standing_for(lead: Amount, others: list[Amount]) -> Amount:
+    """One of several alternatives keeps only the rows and the shape that they share."""
+    if lead.rows and any(
+        other.rows and other.rows.origin is not lead.rows.origin for other in others
+    ):
+        lead = changed(lead, rows=None)
+    mixed = lead.shape == "class" and any(other.shape == "example" for other in others)
+    return changed(lead, shape="unknown") if mixed else lead
 
 
 def _shallow(run: Run, value: Value) -> Amount | None:

@@ -166,6 +166,8 @@ def select(run: Run, data: Data, index: Value, node: n.Expr) -> Value:
     manual_scores.note_selection(run, data, by, node)
     if by.role is CLASSES:
         return data
+    if data.role is CLASSES and by.role is None:
+        return by.relabelled()  # `names[label]` is each example's class by name
     return changed(data, rows=selected_rows(data.rows, by), single=by.single)
 
 

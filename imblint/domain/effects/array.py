@@ -173,11 +173,8 @@ def where(call: Call, test: Data) -> Value:
     given = [meaning(choice) or choice for choice in call.args]
     if test.prediction and all(isinstance(choice, Const) for choice in given):
         return test
-    if isinstance(test.role, Mask) and test.role.label in ("0", "1"):
-        weights = amounts.as_amount(call.run, Seq(given if test.role.label == "0" else given[::-1]))
-        if weights and set((weights.numbers or {}).values()) != {0, 1}:
-            labels = weights.labels or test.role.labels
-            return changed(weights, shape="example", rows=test.rows, labels=labels)
+    if weights := amounts.chosen_by_class(call.run, test, given[0], given[1]):
+        return weights
     kept = next((c for c in given if isinstance(c, Data | Amount)), test)
     return kept.recoded() if isinstance(kept, Data) else kept
 
@@ -241,9 +238,9 @@ def mapped(
 
 
 def weights_by_label(run: Run, labels: Data, table: Value | None) -> Value | None:
-    """Each example's entry in `table`, unless that holds whole numbers, which are new labels."""
+    """Each example's entry in `table`, unless that holds new labels."""
     weights = amounts.as_amount(run, table)
-    if weights and (not weights.numbers or any(v % 1 for v in weights.numbers.values())):
+    if weights and not amounts.are_labels(weights):
         return amounts.item(run, weights, labels)
     return None
 

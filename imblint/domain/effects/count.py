@@ -35,7 +35,7 @@ def unique(call: Call, data: Data, *, counts: Arg, inverse: Arg) -> Value:
     """`np.unique(y, return_counts=True)`."""
     distinct = Data(data.rows, data.column, CLASSES)
     if constant(counts) is not True:
-        return distinct
+        return pair(distinct, data.relabelled()) if constant(inverse) is True else distinct
     return pair(
         distinct, *[data] if constant(inverse) is True else [], _count(call, data, "unique")
     )

@@ -21,7 +21,7 @@ from imblint.domain.effects.trainings import (
 from imblint.domain.unseen import as_estimator
 from imblint.domain.values import Data, Estimator, Loss, Measure
 from imblint.facts.events import Fit, Model
-from imblint.facts.rows import Labels, SplitKind
+from imblint.facts.rows import Labels, Rebalance, SplitKind
 from imblint.flow.values import NONE, Const, Seq, Unknown, Value, constant
 
 
@@ -112,13 +112,19 @@ def backward(call: Call, data: Data, *, saliency: bool = False) -> Value:
     run, loss = call.run, data.role
     if saliency and data.prediction and data.prediction.level in ("raw", "probability"):
         return NONE  # the gradient of one output, for a saliency map
-    batch = run.current_batch()
+    batches = run.current_batches()
+    own = (one for one in batches if one.rows.related(data.rows))
+    batch = next(own, batches[0] if batches else None)
+    for one in batches:  # `zip(plain, evened)`: none of them is held out or unused
+        for rebalance in one.rows.events(Rebalance):
+            rebalance.in_training_loop = True
     prediction = loss.prediction if isinstance(loss, Loss) else data.prediction
     rows = batch.rows if batch and not data.rows.related(batch.rows) else data.rows
     model = prediction.model if prediction else Model(None, None, [])
     fit = Fit(call.site(), model, rows, Labels(rows, (batch or data).column), [])
     if isinstance(loss, Loss):
         fit.weightings, fit.focal = list(loss.weightings), loss.focal
+        fit.borrowed = loss.summed
         model.classifies = model.classifies or loss.classifies
         if loss.criterion:
             run.criteria.add(loss.criterion)

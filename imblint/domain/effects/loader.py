@@ -10,7 +10,7 @@ from imblint.domain.call import Arg, Call
 from imblint.domain.effects.sampler import own_sampler
 from imblint.domain.values import BATCHES, INDICES, BatchSampler, Data, meaning
 from imblint.facts.events import WeightedSampler
-from imblint.facts.rows import Rows
+from imblint.facts.rows import Filter, Rows
 from imblint.flow.values import Instance, Value
 
 
@@ -41,7 +41,7 @@ def new(call: Call, *, dataset: Arg, sampler: Arg) -> Value:
         sampler = own_sampler(call.run, call, sampler)
     if isinstance(sampler, BatchSampler):
         _attach(call, sampler.fact, rows)
-        rows = rows.then(sampler.fact.rebalance)
+        rows = rows.then(sampler.fact.rebalance if sampler.fact.by_class else Filter())
     elif isinstance(sampler, Data):
         rows = indexing.selected_rows(rows, sampler)
     elif sampler:

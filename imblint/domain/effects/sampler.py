@@ -38,6 +38,12 @@ def weighted(call: Call, *, weights: Arg, size: Arg, replace: Arg) -> Value:
         return Inert(None)  # equal weights only shuffle
     labels = odds.labels if odds else None
     sampler = even_sampler(call, Data(labels.rows, labels.column) if labels else fresh(), call.name)
+    if odds is None:  # nothing shows that they come from the labels
+        run.facts.rebalances.pop()
+        run.escape(weights or Seq([]), models=False)
+        sampler.fact.by_class = False
+        cause = "the sampler's weights were not traced to the labels"
+        run.gap(call.site(), "weights", cause, "compute them from the class counts in checked code")
     fact, draws, repeats = sampler.fact, meaning(size), constant(replace) is not False
     weightings(run, fact.rebalance.site, "weights", odds, call.library)  # for the rules on weights
     if isinstance(draws, Amount):
