@@ -8,6 +8,7 @@ from pathlib import Path
 
 from imblint.analysis.suites import Suites
 from imblint.analysis.summarising import Summariser
+from imblint.analysis.switches import config_steps
 from imblint.core import catalog
 from imblint.core.findings import Finding, Fix, Step
 from imblint.facts.mistake import Mistake
@@ -89,7 +90,7 @@ def _finding(
         mistake.message,
         mistake.help,
         site.span,
-        _trace(steps, site),
+        config_steps(step for step, _ in steps) + _trace(steps, site),
         fix,
         statement=site.statement.line.span(),
         hidden_by=hidden_by,

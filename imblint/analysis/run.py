@@ -15,6 +15,7 @@ from imblint.analysis.spots import spot
 from imblint.analysis.suites import Suites
 from imblint.analysis.summarising import Summariser
 from imblint.analysis.trainings import Trainings
+from imblint.analysis.variants import Chosen, with_each_config
 from imblint.balance.evidence import Evidence
 from imblint.core import problems
 from imblint.core.findings import Finding, Span
@@ -32,8 +33,16 @@ def analyse(
     entry: Path, workspace: Workspace, settings: Settings, links: Links, *, targets: bool = False
 ) -> Analysis:
     """`links` is what it loads from other entries. `targets` reads data that no rule asks for."""
-    knowledge = Knowledge(settings)
-    knowledge.exchange.links = links
+
+    def run(chosen: Chosen) -> tuple[Analysis, Knowledge]:
+        knowledge = Knowledge(settings)
+        knowledge.exchange.links, knowledge.chosen_configs = links, chosen
+        return _analyse(entry, workspace, knowledge, targets), knowledge
+
+    return with_each_config(run)
+
+
+def _analyse(entry: Path, workspace: Workspace, knowledge: Knowledge, targets: bool) -> Analysis:
     flow = Flow(workspace, knowledge)
     findings: list[Finding] = []
     if not run_entry(flow, entry):
@@ -41,7 +50,7 @@ def analyse(
         findings.append(problems.unfinished(Span(str(entry), None, 1, 1, 1, 1)))
     findings += _syntax_errors(flow, entry)
     facts = knowledge.finish()
-    evidence = Evidence(facts, entry, workspace, settings)
+    evidence = Evidence(facts, entry, workspace, knowledge.settings)
     facts.balance_of = evidence.balance_of
     suites = Suites(workspace.root, flow.parsed, flow.called)
     for split in facts.splits:

@@ -169,7 +169,7 @@ class Evidence:
         return "the file is too large, or read this way it has no such column of classes"
 
     def _located(self, file: DataFile) -> Path | None:
-        from imblint.balance.locate import locate
+        from imblint.sources.locate import locate
 
         path = locate(file.path, file.script, self.workspace)
         elsewhere = PureWindowsPath(file.path)

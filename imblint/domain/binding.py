@@ -19,7 +19,16 @@ from imblint.flow.values import Const, Value, constant, is_none
 from imblint.libraries import Row, headers
 from imblint.syntax import nodes as n
 
-GENERAL_OPTIONS = {"do", "on", "gives", "in_place", "inherited", "subscripted", "unchecked"}
+GENERAL_OPTIONS = {
+    "do",
+    "on",
+    "gives",
+    "in_place",
+    "inherited",
+    "subscripted",
+    "supplies",
+    "unchecked",
+}
 _PACKAGES = ("effects", "drivers")
 Places = tuple[str | int, ...]
 

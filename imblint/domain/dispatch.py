@@ -31,12 +31,14 @@ from imblint.flow.domain import Invocation
 from imblint.flow.text import is_text
 from imblint.flow.values import (
     NONE,
+    Class,
     Const,
     Dict,
     Either,
     Function,
     Instance,
     Ref,
+    Section,
     Seq,
     Test,
     Thing,
@@ -146,6 +148,10 @@ def _initialise(call: Call, instance: Instance) -> Value:
 
 def call_method(run: Run, receiver: Value, name: str, invocation: Invocation) -> Value:
     call = as_call(run, name, invocation)
+    if isinstance(receiver, Section | Class):
+        rows = methods_of((f"configs.{type(receiver).__name__}",), name)
+        if result := run_rows(rows, call, receiver):
+            return result
     if isinstance(receiver, Instance):
         if name == "__init__":
             return _initialise(call, receiver)

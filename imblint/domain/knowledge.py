@@ -11,7 +11,7 @@ from imblint.domain.arrays import amounts, arithmetic, indexing, manual_scores, 
 from imblint.domain.arrays.coercion import as_data
 from imblint.domain.call import as_call
 from imblint.domain.declared import declared
-from imblint.domain.drivers import web
+from imblint.domain.drivers import flags, web
 from imblint.domain.effects import show
 from imblint.domain.effects.network import call_module
 from imblint.domain.run import Run
@@ -76,6 +76,9 @@ class Knowledge(Run):
     def injected(self, function: Function, default: Value) -> bool:
         """`def route(model=Depends(load))`: the framework passes what the default stands for."""
         return bool(function.decorators) and not isinstance(default, Const)
+
+    def supplied(self, function: Function, name: str) -> Value | None:
+        return flags.supplied(self, function).get(name)
 
     def lost(self, site: Site, cause: Limit, values: Sequence[Value]) -> None:
         """Lost rows show in the training that lacks them. A lost remedy would leave no trace."""

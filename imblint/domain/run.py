@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+from pathlib import Path
+
 from imblint.core.picture import GapKind
 from imblint.core.record import changed
 from imblint.core.settings import Settings
 from imblint.domain import escapes
+from imblint.domain.configuration import Configuration
 from imblint.domain.exchange import Exchange
 from imblint.domain.values import Data, Estimator, meaning
 from imblint.facts.events import Model, Prediction
@@ -35,11 +39,18 @@ class Run:
         self.callees: dict[Value, Model] = {}
         self.judges: list[tuple[Model, Model]] = []
         """Unseen callables, each with a model whose predictions it got."""
+        self.chosen_configs: dict[object, Path] = {}
+        self.supplies: dict[n.FunctionDef, dict[str, Value]] = {}
+        """What the decorators of each function pass to it."""
         self.criteria: set[Model] = set()
         self.leads: dict[Value, Lead] = {}
         """Where each unknown value came from."""
         self.limits: list[tuple[Site, Limit]] = []
         """Where a limit cut the analysis short."""
+
+    @cached_property
+    def configuration(self) -> Configuration:
+        return Configuration(self.flow, self.chosen_configs)
 
     def finish(self) -> Facts:
         for judge, model in self.judges:

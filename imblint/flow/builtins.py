@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import product
 from math import prod
 
-from imblint.flow import containers, text
+from imblint.flow import containers, settings, text
 from imblint.flow.calls import BUILTINS, call_with, get_attribute, own_attribute
 from imblint.flow.conditions import FALLBACK
 from imblint.flow.containers import element, elements, pair
@@ -25,7 +26,9 @@ from imblint.flow.values import (
     Never,
     Partial,
     Ref,
+    Section,
     Seq,
+    Setting,
     Super,
     Test,
     Text,
@@ -37,7 +40,8 @@ from imblint.flow.values import (
 )
 
 Builtin = Callable[[Flow, Invocation], Value | None]
-_TYPE_NAMES = {Dict: {"dict", "Mapping"}, Text: {"str", "Path"}}
+_MAPPINGS = {"dict", "Mapping", "MutableMapping", "DictConfig"}
+_TYPE_NAMES = {Dict: _MAPPINGS, Section: _MAPPINGS, Text: {"str", "Path"}}
 
 
 def builtin(*names: str, needs: int = 1) -> Callable[[Builtin], Builtin]:
@@ -91,6 +95,8 @@ def _dict(flow: Flow, call: Invocation) -> Value | None:
     if call.args and isinstance(call.args[0], Thing | Unknown):
         return call.args[0]
     result = containers.new_dict()
+    if call.args and isinstance(call.args[0], Section):
+        result = Section(Entries(), [], call.args[0].rest)
     containers.dict_method(flow, result, "update", call)
     return result
 
@@ -164,11 +170,17 @@ def _number(flow: Flow, call: Invocation) -> Value | None:
     source = call.args[0]
     if isinstance(source, Const) and isinstance(source.value, int | float):
         return source
+    if isinstance(source, Setting):  # To YAML, `1e-3` is a string.
+        with suppress(TypeError, ValueError):
+            return settings.derived(source, float(source.value))
+        return source
     return source if isinstance(source, Unknown) else None
 
 
 @builtin("str", "format", "repr")
 def _str(flow: Flow, call: Invocation) -> Value | None:
+    if isinstance(call.args[0], Setting) and not call.args[1:]:
+        return settings.derived(call.args[0], str(call.args[0].value))
     spec = text.words_of(call.args[1]) if len(call.args) > 1 else ""
     return text.concatenate([(call.args[0], spec)])
 
@@ -214,10 +226,14 @@ def _getattr(flow: Flow, call: Invocation) -> Value | None:
     owner, name = call.args[:2]
 
     def get(option: Value) -> Value:
+        known = text.spelled(option)
         if not isinstance(option, Const):
             flow.domain.escape(owner)
+        if known is None:
             return Unknown()
-        found = get_attribute(flow, owner, str(option.value), call.node)
+        if isinstance(owner, Section) and known not in owner.entries and call.args[2:]:
+            return settings.absent(owner, known, call.args[2])
+        found = get_attribute(flow, owner, known, call.node)
         if isinstance(found, Unknown) and len(call.args) > 2:
             found.default = found.default or call.args[2]
         return found
@@ -231,6 +247,9 @@ def _setattr(flow: Flow, call: Invocation) -> Value | None:
     if isinstance(owner, Instance) and isinstance(name, Const):
         flow.write(owner.attributes, name.value, value)
         return NONE
+    if isinstance(owner, Section | Unknown) and isinstance(name, Const):
+        containers.put(flow, owner, name, value)
+        return NONE
     return None
 
 
@@ -242,6 +261,8 @@ def _hasattr(flow: Flow, call: Invocation) -> Value | None:
         found = own_attribute(flow, owner, name, call.node)
         if found and not isinstance(found, Unknown):
             return TRUE
+        if isinstance(owner, Section):
+            return settings.absent(owner, ("has", name), FALSE)
         answer = flow.domain.has_attribute(owner, name)
         return undecided if answer is None else Const(answer)
 
@@ -278,7 +299,7 @@ def _isinstance(flow: Flow, call: Invocation) -> Value | None:
 def _copy(flow: Flow, call: Invocation) -> Value | None:
     source = call.args[0]
     if isinstance(source, Dict):
-        return containers.dict_method(flow, source, "copy", call)
+        return containers.dict_method(flow, source, "copy", Invocation(call.node, [], {}))
     if isinstance(source, Seq):
         return containers.list_method(flow, source, "copy", call)
     return None if isinstance(source, Thing) else source

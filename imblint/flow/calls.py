@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import cast
 
-from imblint.flow import containers, text
+from imblint.flow import containers, settings, text
 from imblint.flow.domain import Invocation
 from imblint.flow.functions import run_function as run_function
 from imblint.flow.machine import Flow
@@ -15,12 +16,15 @@ from imblint.flow.values import (
     Const,
     Dict,
     Either,
+    Entries,
     Function,
     Instance,
     Module,
     Partial,
     Ref,
+    Section,
     Seq,
+    Setting,
     Super,
     Thing,
     Unknown,
@@ -49,6 +53,9 @@ def call(flow: Flow, callee: Value, invocation: Invocation) -> Value:
             flow, callee.callee, Invocation(invocation.node, args, keywords, invocation.open)
         )
     if isinstance(callee, Class):
+        given = invocation.args
+        if len(given) == 1 and isinstance(given[0], Section) and settings.only_wraps(callee):
+            return given[0]
         return instantiate(flow, callee, invocation)
     if isinstance(callee, Either):
         return flow.each(callee, lambda option: call(flow, option, invocation))
@@ -78,11 +85,17 @@ def call_method(flow: Flow, receiver: Value, name: str, invocation: Invocation) 
         result = containers.list_method(flow, receiver, name, invocation)
     elif isinstance(receiver, Dict):
         result = containers.dict_method(flow, receiver, name, invocation)
+    elif name in text.READS and not invocation.args and _may_be_path(receiver):
+        result = member(receiver, text.CONTENT)
     elif text.is_text(receiver):
         result = text.method(receiver, name, invocation.args, invocation.keywords)
     elif isinstance(receiver, Unknown):
         result = _on_unknown(flow, receiver, name, invocation)
     return result or flow.domain.method(receiver, name, invocation)
+
+
+def _may_be_path(value: Value) -> bool:
+    return text.is_text(value) or (isinstance(value, Unknown) and not value.meaning)
 
 
 def _on_unknown(flow: Flow, receiver: Unknown, name: str, invocation: Invocation) -> Value | None:
@@ -97,6 +110,8 @@ def _on_unknown(flow: Flow, receiver: Unknown, name: str, invocation: Invocation
         for key, value in args[0].entries.items():
             containers.set_child(flow, receiver, key, value)
         return NONE
+    if name in ("open", "resolve", "expanduser") and receiver.is_setting and len(args) < 2:
+        return receiver if all(isinstance(arg, Const) for arg in args) else None
     return receiver if name in ("lower", "upper", "strip") else None
 
 
@@ -104,6 +119,10 @@ def own_attribute(flow: Flow, value: Value, name: str, node: n.Expr) -> Value | 
     """An attribute that the user's own code defines."""
     if isinstance(value, Module):
         return module_attribute(flow, value, name)
+    if isinstance(value, Section) and name in value.entries:
+        return flow.narrow(value.entries[name])
+    if name == "__dict__" and isinstance(value, Instance | Section | Unknown):
+        return Dict(cast(Entries, value.attributes), []) if isinstance(value, Instance) else value
     if isinstance(value, Class):
         return _bind(flow, value.find(name), value, None, node)
     if isinstance(value, Super):
@@ -140,6 +159,8 @@ def get_attribute(flow: Flow, value: Value, name: str, node: n.Expr) -> Value:
         return found
     if isinstance(value, Unknown):
         return flow.narrow(value.child(name))
+    if isinstance(value, Section) and not hasattr(dict, name):
+        return settings.absent(value, name)
     if isinstance(value, Instance):
         return value.attributes.setdefault(name, member(value, name))
     return (text.is_text(value) and text.attribute(value, name)) or member(value, name)
@@ -149,7 +170,7 @@ def instantiate(flow: Flow, cls: Class, invocation: Invocation) -> Instance:
     instance = cls.instance = Instance(
         cls, flow.slots(), flow.site(invocation.node), invocation.values()
     )
-    if cls.find("__init__") or not (fields := _fields(cls)):
+    if cls.find("__init__") or not (fields := cls.fields()):
         call_method(flow, instance, "__init__", invocation)
         return instance
     instance.attributes.update(zip(fields, invocation.args, strict=False))
@@ -157,14 +178,19 @@ def instantiate(flow: Flow, cls: Class, invocation: Invocation) -> Instance:
     if invocation.open:
         for name in fields:
             instance.attributes.setdefault(name, flag(cls.find(name)))
+    elif _is_configured(cls, invocation):
+        for name in fields:
+            if isinstance(default := cls.find(name), Const):
+                instance.attributes.setdefault(name, settings.setting(default.value))
     if cls.find("__post_init__"):
         call_method(flow, instance, "__post_init__", Invocation(invocation.node, [], {}))
     return instance
 
 
-def _fields(cls: Class) -> list[str]:
-    bodies = (ancestor.definition.body for ancestor in reversed(list(cls.lineage())))
-    return [s.name for body in bodies for s in body if isinstance(s, n.Declare)]
+def _is_configured(cls: Class, invocation: Invocation) -> bool:
+    """Whether a config file or the environment can set the fields that the call leaves out."""
+    from_file = any(isinstance(value, Setting | Section) for value in invocation.values())
+    return from_file or any(base.endswith("Settings") for base in cls.library_bases())
 
 
 BUILTINS: dict[str, Callable[[Flow, Invocation], Value | None]] = {}

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+from imblint.core.record import changed
 from imblint.flow.conditions import Assumption, Condition
 from imblint.flow.domain import Invocation
 from imblint.flow.machine import Flow
 from imblint.flow.operators import MOST_ITEMS, at_most
+from imblint.flow.settings import absent
 from imblint.flow.values import (
     NONE,
+    Class,
     Const,
     Dict,
     Either,
     Entries,
+    Function,
+    Ref,
+    Section,
     Seq,
+    Setting,
     Slice,
     Thing,
     Unknown,
@@ -24,6 +31,7 @@ from imblint.flow.values import (
 from imblint.syntax import nodes as n
 
 MOST_KINDS = 24
+MOST_CHOICES = 8
 
 
 def new_dict(entries: dict[str, Value] | None = None) -> Dict:
@@ -90,8 +98,12 @@ def get_item(flow: Flow, value: Value, index: Value, node: n.Expr) -> Value:
         return flow.each(value, lambda option: get_item(flow, option, index, node))
     if isinstance(index, Either):
         return flow.each(index, lambda option: get_item(flow, value, option, node))
+    if isinstance(index, Setting) and _is_switch(value):
+        index = index.flag
     if isinstance(index, Const):
         key = index.value
+        if isinstance(value, Section) and key not in value.entries:
+            return absent(value, key)
         if isinstance(value, Dict) and key in value.entries:
             return flow.narrow(value.entries[key])
         exact = isinstance(value, Seq) and value.exact and isinstance(key, int)
@@ -127,6 +139,13 @@ def get_item(flow: Flow, value: Value, index: Value, node: n.Expr) -> Value:
     if isinstance(value, Unknown):
         return value.child(index.value if isinstance(index, Const) else index)
     return Unknown()
+
+
+def _is_switch(value: Value) -> bool:
+    """`SAMPLERS[cfg.sampler]`: a short table of code, of which any entry can be chosen."""
+    if type(value) is not Dict or value.others or len(value.entries) > MOST_CHOICES:
+        return False
+    return any(isinstance(item, Function | Class | Ref) for item in value.entries.values())
 
 
 def _some(flow: Flow, values: list[Value], index: Value) -> Value:
@@ -195,8 +214,8 @@ def update(flow: Flow, target: Dict, source: Value, node: n.Expr) -> None:
             put(flow, target, *unpack(flow, item, 2, node))
     elif not is_none(source):
         for key, value in (getattr(source, "children", None) or {}).items():
-            if isinstance(key, str) and not isinstance(value, Unknown):
-                flow.write(target.entries, key, value)  # what the code itself stored there
+            if isinstance(key, str) and (not isinstance(value, Unknown) or value.default):
+                flow.write(target.entries, key, value)  # a flag, or what the code stored there
         leave_open(flow, target)
 
 
@@ -275,17 +294,20 @@ def list_method(flow: Flow, sequence: Seq, name: str, call: Invocation) -> Value
 def dict_method(flow: Flow, mapping: Dict, name: str, call: Invocation) -> Value | None:
     if name == "items":
         pairs: list[Value] = [pair(Const(key), value) for key, value in mapping.entries.items()]
-        return Seq(pairs + [pair(*other) for other in mapping.others], not mapping.others)
+        kind = "settings" if isinstance(mapping, Section) else "list"
+        return Seq(pairs + [pair(*other) for other in mapping.others], not mapping.others, kind)
     if name == "keys":
         return elements(flow, mapping, call.node)
     if name == "values":
         return Seq(mapping.values(), not mapping.others)
     if name == "copy":
-        return Dict(Entries(mapping.entries), list(mapping.others))
+        return changed(mapping, entries=Entries(mapping.entries), others=list(mapping.others))
     if name == "update":
         for source in (*call.args, new_dict(call.keywords)):
             update(flow, mapping, source, call.node)
         return NONE
+    if isinstance(mapping, Section) and "DEFAULT" in mapping.entries and call.args[1:]:
+        return None  # configparser's `get(section, option)`
     if name in ("get", "pop", "setdefault") and call.args:
         key, fallback = call.args[0], call.args[1] if len(call.args) > 1 else NONE
         if not isinstance(key, Const) or key.value in mapping.entries:
@@ -293,9 +315,11 @@ def dict_method(flow: Flow, mapping: Dict, name: str, call: Invocation) -> Value
             if name == "pop" and isinstance(key, Const):
                 flow.write(mapping.entries, key.value, NONE)
             return found
+        if isinstance(mapping, Section):
+            fallback = absent(mapping, key.value, fallback)
         if name == "setdefault":
             put(flow, mapping, key, fallback)
-        elif mapping.others:
+        elif mapping.others and not isinstance(mapping, Section):
             return flag(fallback)
         return fallback
     return None

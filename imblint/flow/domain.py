@@ -75,6 +75,9 @@ class Domain(Protocol):
     def injected(self, function: Function, default: Value) -> bool:
         """Whether the unseen caller of `function` surely leaves a parameter at this default."""
 
+    def supplied(self, function: Function, name: str) -> Value | None:
+        """What a library's decorator passes for a parameter: `@click.option("--smote")`."""
+
     def attribute(self, value: Value, name: str, node: n.Expr) -> Value | None: ...
 
     def has_attribute(self, value: Value, name: str) -> bool | None: ...

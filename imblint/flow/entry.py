@@ -6,14 +6,15 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from imblint.flow import builtins, calls, demand, expressions, statements
+from imblint.flow import builtins, calls, demand, expressions, reflection, statements
 from imblint.flow.domain import Invocation
 from imblint.flow.machine import BudgetSpent, Flow
 from imblint.flow.modules import module_at, run_module
 from imblint.flow.values import Class, Function, Instance, Partial, Value
 from imblint.syntax import nodes as n
 
-__all__ = ["builtins", "expressions", "run_entry", "statements"]  # the imports fill the tables
+# The imports fill the tables.
+__all__ = ["builtins", "expressions", "reflection", "run_entry", "statements"]
 
 BASE_STEPS = 20_000
 

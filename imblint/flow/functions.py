@@ -7,6 +7,7 @@ from math import inf
 from imblint.flow import containers, demand
 from imblint.flow.domain import Invocation, Limit
 from imblint.flow.machine import Flow, Frame
+from imblint.flow.settings import is_config
 from imblint.flow.values import (
     NONE,
     Const,
@@ -27,6 +28,7 @@ from imblint.flow.values import (
 from imblint.syntax import nodes as n
 
 DEEPEST_CALL = 200
+DEEPEST_CONFIG = 4
 
 
 def run_function(flow: Flow, function: Function, invocation: Invocation) -> Value:
@@ -96,9 +98,10 @@ def _only_leaves(function: Function, last: n.Stmt) -> bool:
 def _limit(flow: Flow, function: Function, invocation: Invocation, ends: float) -> Limit | None:
     if flow.steps + function.definition.size > ends:
         return Limit.EFFORT
-    for frame in flow.frames:
-        if frame.function is function:
-            return Limit.RECURSION
+    if depth := sum(frame.function is function for frame in flow.frames):
+        # `merge(base[key], value)` ends where the config does.
+        walks = depth < DEEPEST_CONFIG and any(map(is_config, invocation.args))
+        return None if walks else Limit.RECURSION
     if len(flow.frames) > DEEPEST_CALL:
         return Limit.DEPTH
     if not demand.is_worth_calling(flow, function, invocation):
@@ -127,6 +130,8 @@ def _bind_arguments(
 
 
 def _left_out(flow: Flow, function: Function, name: str, may_be_given: bool) -> Value:
+    if function.decorators and (supplied := flow.domain.supplied(function, name)):
+        return supplied
     default = needed(function.defaults[name]) if name in function.defaults else None
     if default and (not may_be_given or flow.domain.injected(function, default)):
         return default

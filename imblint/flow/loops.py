@@ -62,6 +62,7 @@ def _passes(flow: Flow, sequence: Seq) -> tuple[list[Value], bool]:
         numeric = all(isinstance(getattr(item, "value", None), int | float) for item in items)
         if not sequence.exact or len(items) > (2 if numeric else MOST_CONSTANTS):
             return [flag(None)], False
-    if len(items) > 1 and flow.repeats * len(items) > MOST_UNROLLED:
+    passes = len(items) * (1 if sequence.kind == "settings" else flow.repeats)
+    if len(items) > 1 and passes > MOST_UNROLLED:
         return [flow.any_of(items)], False
     return items, sequence.exact

@@ -10,6 +10,7 @@ from imblint.flow import text
 from imblint.flow.conditions import TRUTHY
 from imblint.flow.domain import Limit
 from imblint.flow.machine import Flow
+from imblint.flow.settings import absent, as_flag
 from imblint.flow.values import (
     FALSE,
     TRUE,
@@ -18,7 +19,9 @@ from imblint.flow.values import (
     Either,
     Entries,
     Ref,
+    Section,
     Seq,
+    Setting,
     Share,
     Test,
     Text,
@@ -39,6 +42,7 @@ _FOLD: dict[str, Callable[[Any, Any], Any]] = {
     "in": lambda a, b: a in b, "not in": lambda a, b: a not in b,
 }  # fmt: skip
 _EQUALITY = {"==": True, "is": True, "!=": False, "is not": False}
+_TESTS = {*_EQUALITY, "in", "not in", "<", "<=", ">", ">="}
 
 
 def at_most(flow: Flow, items: list[Value], room: int = MOST_ITEMS) -> list[Value]:
@@ -67,6 +71,8 @@ def binary(flow: Flow, op: str, left: Value, right: Value, node: n.Expr) -> Valu
         return flow.each(left, lambda option: binary(flow, op, option, right, node))
     if isinstance(right, Either):
         return flow.each(right, lambda option: binary(flow, op, left, option, node))
+    if op in _TESTS:
+        left, right = _tested(left, right), _tested(right, left)
     if isinstance(left, Const) and isinstance(right, Const):
         result = fold(op, left.value, right.value)
         if result is not None:
@@ -82,6 +88,13 @@ def binary(flow: Flow, op: str, left: Value, right: Value, node: n.Expr) -> Valu
         or flow.domain.operate(op, left, right, node)
         or _on_unknown(op, left, right)
     )
+
+
+def _tested(value: Value, other: Value) -> Value:
+    """A setting's flag, where it is held against what the code spells out."""
+    if not isinstance(value, Setting) or (is_none(other) and value.value in (False, "")):
+        return value
+    return value.flag if type(other) in (Const, Seq, Dict) else value
 
 
 def _is_share(node: n.Expr) -> bool:
@@ -122,6 +135,8 @@ def _on_containers(flow: Flow, op: str, left: Value, right: Value) -> Value | No
         return Dict(Entries({**left.entries, **right.entries}), left.others + right.others)
     if op not in ("in", "not in"):
         return None
+    if isinstance(right, Section) and isinstance(left, Const) and left.value not in right.entries:
+        return Test(as_flag(absent(right, ("has", left.value), FALSE)), TRUTHY, op == "in")
     if isinstance(right, Dict) and not right.others and right.entries:
         members = list(right.entries)
     elif isinstance(right, Seq) and right.exact and right.items:

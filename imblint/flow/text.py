@@ -5,12 +5,16 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
+from imblint.flow.conditions import by_default
+from imblint.flow.settings import derived
 from imblint.flow.values import (
     Const,
     Dict,
     Either,
     Seq,
+    Setting,
     Text,
     Thing,
     Unknown,
@@ -23,7 +27,11 @@ _LONGEST = 400
 _MOST_PARTS = 40
 _BRACE_FIELD = re.compile(r"\{(\w*)[^{}:]*(?::([^{}]*))?\}")
 _PERCENT_FIELD = re.compile(r"%()[-+ 0#]*([\d.]*[sdfgeri])")
-_SAME_PATH = {"resolve", "absolute", "expanduser", "as_posix"}
+_SAME_PATH = {"resolve", "absolute", "expanduser", "as_posix", "open"}
+_CUTS = {"split", "rsplit", "partition", "rpartition"}
+READS = {"read", "read_text", "read_bytes"}
+CONTENT = ("content",)
+"""The key of what was read from a path."""
 _PURE = {"lower", "upper", "strip", "lstrip", "rstrip", "replace", "startswith", "endswith"}
 
 
@@ -34,8 +42,17 @@ def is_text(value: Value | None) -> bool:
 def parts_of(value: Value | None) -> tuple[str | None, ...]:
     if isinstance(value, Text):
         return value.parts
+    if isinstance(value, Either):  # `args.config or "config.yaml"`
+        usual = [option for when, option in value.options if when and by_default(when)]
+        return parts_of(usual[0]) if len(usual) == 1 else (None,)
     known = constant(value)
     return (None,) if known is None else (str(known),)
+
+
+def spelled(value: Value | None) -> str | None:
+    """The whole string, as it is with each flag at its default."""
+    parts = parts_of(value)
+    return parts[0] if len(parts) == 1 else None
 
 
 def words_of(value: Value | None) -> str:
@@ -130,5 +147,8 @@ def method(text: Value, name: str, args: list[Value], keywords: dict[str, Value]
             result = getattr(known[0], name)(*known[1:])
         except TypeError:
             return None
-        return Const(result[-_LONGEST:] if isinstance(result, str) else result)
+        return derived(text, result[-_LONGEST:] if isinstance(result, str) else result)
+    if name in _CUTS and isinstance(text, Setting) and known[1:] in (["."], [".", 1], [":"]):
+        with suppress(TypeError):  # `module, name = cfg.target.rsplit(".", 1)`
+            return Seq([derived(text, part) for part in getattr(known[0], name)(*known[1:])])
     return None

@@ -16,6 +16,7 @@ from imblint.flow.conditions import (
     compatible,
 )
 from imblint.flow.machine import Flow
+from imblint.flow.settings import as_flag
 from imblint.flow.values import Const, Dict, Either, Seq, Test, Thing, Unknown, Value
 from imblint.syntax import nodes as n
 
@@ -45,6 +46,7 @@ def decide(flow: Flow, test: n.Expr) -> Ways:
 
 
 def ways(flow: Flow, value: Value) -> Ways:
+    value = as_flag(value)
     if isinstance(value, Const):
         return ((), None) if value.value else (None, ())
     if isinstance(value, Either):

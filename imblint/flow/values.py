@@ -10,6 +10,7 @@ from typing import Any
 from imblint.core.record import record
 from imblint.flow.conditions import Condition
 from imblint.flow.site import Site
+from imblint.sources.configs import Node
 from imblint.syntax import nodes as n
 
 
@@ -40,6 +41,8 @@ class Unknown(Value):
     is_input: bool = False
     """A parameter of a function that is checked on its own."""
     children: dict[object, Value] | None = None
+    origin: Node | None = None
+    """Where a config file gives its default."""
 
     def identity(self) -> object:
         named = self.is_input or self.default or isinstance(self.key, str)
@@ -70,7 +73,8 @@ def member(parent: Value, key: object) -> Unknown:
 
 def flag(default: Value | None) -> Unknown:
     value = member(Unknown(), None)
-    value.default = default
+    value.default = default.default or default if isinstance(default, Unknown) else default
+    value.origin = default.flag.origin if isinstance(default, Setting) else None
     return value
 
 
@@ -84,6 +88,16 @@ class Const(Value):
 
 class Share(Const):
     """A constant that was written as `a / (a + b)`."""
+
+
+@record
+class Setting(Const):
+    """A config's value. A branch tests its `flag`, since another run may set another value."""
+
+    flag: Unknown
+
+    def identity(self) -> object:
+        return self.flag
 
 
 NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
@@ -152,6 +166,14 @@ class Dict(Value):
 
     def values(self) -> list[Value]:
         return [*self.entries.values(), *(value for _, value in self.others)]
+
+
+@record
+class Section(Dict):
+    """A mapping of a config. Its keys are attributes too."""
+
+    rest: Unknown
+    """Its children are the keys that the config leaves out."""
 
 
 @record
@@ -283,6 +305,11 @@ class Class(Value):
         if after:
             next((cls for cls in lineage if cls is after), None)
         return next((cls.attributes[name] for cls in lineage if name in cls.attributes), None)
+
+    def fields(self) -> list[str]:
+        """Its annotated names, which a dataclass takes as arguments."""
+        bodies = (ancestor.definition.body for ancestor in reversed(list(self.lineage())))
+        return [s.name for body in bodies for s in body if isinstance(s, n.Declare)]
 
     def library_bases(self) -> list[str]:
         return [b.name for cls in self.lineage() for b in cls.bases if isinstance(b, Ref)]

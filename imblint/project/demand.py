@@ -25,7 +25,7 @@ _MOST_RUNS = 5
 """Of one entry. More are needed only if what it loads keeps changing which paths it uses."""
 _IMPORT_STEPS = 3
 """How far from an entry the name of a file, and the call that saves it, may be."""
-_CONFIG_WORDS = (".yaml", ".yml", ".toml", ".ini", "config")
+_CONFIG_WORDS = (".yaml", ".yml", ".toml", ".ini", "config", "conf", "cfg", "params", "settings")
 """A program that reads a config file may use a path that its code does not spell."""
 
 

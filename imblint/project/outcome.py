@@ -44,6 +44,8 @@ class Dependencies:
     """The words of each search through the project, and the files that held them."""
     libraries: dict[str, str | None] = field(default_factory=dict)
     """For each folder that was asked about, the project's own library that it is in."""
+    configs: str | None = None
+    """The digest of the list of config files, if that was asked for."""
 
     def still_hold(self, project: Project) -> bool:
         find = project.modules.find
@@ -51,6 +53,7 @@ class Dependencies:
             all(project.files.digest(path) == old for path, old in self.digests.items())
             and all(find(path, name, level) == found for path, name, level, found in self.modules)
             and all(stamp(path) == old for path, old in self.stamps.items())
+            and (self.configs is None or self.configs == project.configs_digest)
             and all(project.holding(words) == found for words, found in self.searches)
             and all(project.modules.own_library(f) == old for f, old in self.libraries.items())
         )

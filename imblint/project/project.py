@@ -6,15 +6,24 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property, partial
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
-from imblint.project.cache import Cache
+from imblint.project.cache import Cache, digest
 from imblint.project.config import Config
 from imblint.project.files import Files
 from imblint.project.graph import Search, reachable
 from imblint.project.modules import Modules
+from imblint.project.roots import is_catch_all
 from imblint.project.traits import Trait
+from imblint.sources.configs import ALL_SUFFIXES
+from imblint.sources.discovery import walk
 from imblint.sources.reading import Content, is_notebook
+
+_MOST_CONFIG_FILES = _MOST_CONFIG_FOLDERS = 2_000
+_NO_CONFIGS = (".", "wandb", "mlruns", "lightning_logs", "multirun")
+"""Folders of other tools' settings, and of the copies of configs that past runs left."""
 
 
 class Project:
@@ -58,6 +67,21 @@ class Project:
     def paths_to_search(self) -> frozenset[str]:
         """Those that a check is sure to look at: any file may import a module, none a notebook."""
         return self.paths if _has_module(self.requested) else self.requested
+
+    @cached_property
+    def config_files(self) -> list[Path]:
+        found = walk(
+            self.root,
+            lambda folder: self.config.exclude,
+            suffixes=ALL_SUFFIXES,
+            max_folders=1 if is_catch_all(self.root) else _MOST_CONFIG_FOLDERS,
+            stops_at=lambda folder, _: os.path.basename(folder).startswith(_NO_CONFIGS),
+        )
+        return [Path(path) for path in islice(found, _MOST_CONFIG_FILES)]
+
+    @cached_property
+    def configs_digest(self) -> str:
+        return digest(ascii(self.config_files).encode())
 
     def entries_through(self, paths: Iterable[str]) -> set[str]:
         """The entries whose runs can pass through these files: they, and their importers."""

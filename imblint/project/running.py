@@ -66,6 +66,10 @@ class RecordingWorkspace:
             sources += [loaded] if isinstance(loaded, Source) else []
         return sources
 
+    def config_files(self) -> list[Path]:
+        self.dependencies.configs = self._project.configs_digest
+        return self._project.config_files
+
     def depend_on(self, path: Path) -> None:
         stamps = self.dependencies.stamps
         if str(path) not in stamps:

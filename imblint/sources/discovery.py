@@ -38,6 +38,7 @@ def walk(
     top: str,
     excludes: Excludes,
     *,
+    suffixes: tuple[str, ...] = SUFFIXES,
     max_folders: int | None = None,
     stops_at: Callable[[str, Collection[str]], bool] = lambda folder, names: False,
 ) -> Iterator[str]:
@@ -56,7 +57,7 @@ def walk(
         excluded = excludes(folder)
         for name, entry in entries.items():
             is_folder = entry.is_dir(follow_symlinks=False)
-            wanted = name not in _SKIPPED_FOLDERS if is_folder else name.endswith(SUFFIXES)
+            wanted = name not in _SKIPPED_FOLDERS if is_folder else name.endswith(suffixes)
             if not wanted or _is_ignored(ignores, entry.path, is_folder=is_folder):
                 continue
             if excluded.verdict(entry.path, is_folder=is_folder):

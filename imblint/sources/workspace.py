@@ -26,5 +26,8 @@ class Workspace(Protocol):
     def sources_with(self, *words: str) -> list[Source]:
         """The project's files whose code holds all these words. It searches the whole project."""
 
+    def config_files(self) -> list[Path]:
+        """The project's YAML, JSON, TOML and INI files."""
+
     def depend_on(self, path: Path) -> None:
         """Record that a data file or folder, present or not, was consulted."""

@@ -6,8 +6,8 @@ import pytest
 
 from imblint.balance import folders
 from imblint.balance.folders import folder_counts
-from imblint.balance.locate import locate
 from imblint.facts.counts import Counts
+from imblint.sources.locate import locate
 
 
 @dataclass

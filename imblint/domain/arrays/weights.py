@@ -9,6 +9,7 @@ from imblint.domain.run import Run
 from imblint.domain.values import EACH, MAJOR, MINOR, Amount, Data
 from imblint.facts.events import Weighting
 from imblint.flow.conditions import both
+from imblint.flow.settings import as_configured
 from imblint.flow.site import Site
 from imblint.flow.values import Const, Dict, Seq, Unknown, Value, constant, is_none
 from imblint.libraries import named
@@ -23,6 +24,7 @@ def weightings(
         for thing in reachable([option]):
             if isinstance(thing, Amount) and thing.source:
                 thing.source.escaped = True  # from here on the weighting answers for them
+        when = both(when, as_configured(option))
         there = changed(site, when=both(site.when, when)) if when else site
         if weighting := _weighting(run, there, parameter, option):
             weighting.library = library

@@ -3,9 +3,25 @@
 from __future__ import annotations
 
 from imblint.domain.call import Arg, Call
+from imblint.domain.run import Run
 from imblint.domain.values import Parser
-from imblint.flow.containers import pair
-from imblint.flow.values import FALSE, NONE, TRUE, Const, Value, constant, flag
+from imblint.flow.calls import call_with
+from imblint.flow.containers import new_dict, pair
+from imblint.flow.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    Const,
+    Dict,
+    Function,
+    Ref,
+    Seq,
+    Value,
+    constant,
+    flag,
+)
+from imblint.libraries import setting
+from imblint.syntax import nodes as n
 
 
 def parser(call: Call) -> Value:
@@ -35,3 +51,48 @@ def parse(call: Call, made: Parser, *, with_rest: bool = False) -> Value:
     arguments = flag(None)
     arguments.children = dict(made.defaults)
     return pair(arguments, Const(())) if with_rest else arguments
+
+
+def option(call: Call, *, default: Arg, is_flag: Arg, required: Arg) -> Value:
+    """`@click.option("--smote/--no-smote", default=True)` gives a keyword argument."""
+    written = [str(constant(arg)) for arg in call.args] or [""]
+    spelled = max(written, key=lambda name: (name.isidentifier(), name.startswith("--")))
+    name = spelled.partition("/")[0].strip().lstrip("-").replace("-", "_").lower()
+    is_switch = constant(is_flag) or "/" in spelled
+    optional = written[0].startswith("-") and not required
+    return new_dict({name: flag(default or (FALSE if is_switch else NONE if optional else None))})
+
+
+def defaulted(call: Call, *, default: Arg) -> Value:
+    """`smote: bool = typer.Option(False)`."""
+    given = call.argument("default")
+    return flag(None if constant(default) is ... else given)
+
+
+def field(call: Call, *, default_factory: Arg) -> Value:
+    """`weights: list = field(default_factory=lambda: [1, 9])`."""
+    if default_factory:
+        return call_with(call.run.flow, default_factory, call.node)
+    default = call.argument("default")
+    return flag(None) if default is None or constant(default) is ... else default
+
+
+def supplied(run: Run, function: Function) -> dict[str, Value]:
+    """The arguments that its decorators give: by name, or in order from the first parameter."""
+    flow, definition = run.flow, function.definition
+    if definition in run.supplies:
+        return run.supplies[definition]
+    given = run.supplies[definition] = {}
+
+    def apply() -> None:
+        flow.statement = definition
+        for node in definition.decorators:
+            named = isinstance(node, n.Call) and n.dotted(node.func) and flow.evaluate(node.func)
+            if isinstance(named, Ref) and setting(named.name, "supplies"):
+                made = flow.evaluate(node)
+                names = (parameter.name for parameter in definition.parameters)
+                given.update(zip(names, made.items, strict=False) if isinstance(made, Seq) else ())
+                given.update(made.entries if isinstance(made, Dict) else ())
+
+    flow.detached(function.scope, apply)
+    return given

@@ -1,0 +1,71 @@
+"""A config's values: constants where they are used, and flags where a branch tests them."""
+
+from __future__ import annotations
+
+from imblint.flow.conditions import TRUTHY, Assumption, Condition
+from imblint.flow.values import Class, Const, Section, Setting, Unknown, Value, flag, member
+from imblint.sources.configs import ALL_SUFFIXES, Node
+
+
+def setting(value: object, origin: Node | None = None) -> Setting:
+    switch = flag(Const(value))
+    switch.origin = origin
+    return Setting(value, switch)
+
+
+def derived(source: Value, value: object) -> Const:
+    """`cfg.sampler.lower()` is as much a setting as `cfg.sampler` is."""
+    if not isinstance(source, Setting):
+        return Const(value)
+    result = source.flag.child(("derived", value))
+    assert isinstance(result, Unknown)
+    result.default = result.default or Const(value)
+    return Setting(value, result)
+
+
+def as_flag(value: Value) -> Value:
+    return value.flag if isinstance(value, Setting) else value
+
+
+def as_configured(value: Value | None) -> Condition:
+    """That a setting is switched on, for a remedy that its value makes."""
+    if not isinstance(value, Setting) or not value.value:
+        return ()
+    return (Assumption(value.flag, TRUTHY, True, True, True),)
+
+
+def absent(section: Section, key: object, default: Value | None = None) -> Value:
+    """A key that this config leaves out, and another may set: `cfg.get("smote", False)`."""
+    found = section.rest.child(key)
+    if not isinstance(found, Unknown) or default is None:
+        return found
+    if not isinstance(default, Const):
+        return default
+    if not isinstance(found.default, Const) or found.default.value != default.value:
+        found = member(section.rest, key) if found.default else found
+        found.default = Const(default.value)
+    return Setting(default.value, found)
+
+
+def origin_of(assumption: Assumption) -> Node | None:
+    """The place in a config file of the setting that it tests."""
+    subject = assumption.subject
+    while isinstance(subject, Unknown):
+        if subject.origin:
+            return subject.origin
+        subject = subject.parent
+    return None
+
+
+def is_config(value: Value) -> bool:
+    """A part of a config, or the path of another config file that it names."""
+    if isinstance(value, Setting):
+        return isinstance(value.value, str) and value.value.endswith(ALL_SUFFIXES)
+    return isinstance(value, Section)
+
+
+def only_wraps(cls: Class) -> bool:
+    """`class AttrDict(dict)`, which gives a config's keys as attributes and does no more."""
+    if not all(name.startswith("_") or "dict" in name for name in cls.attributes):
+        return False
+    return "__getattr__" in cls.attributes or "builtins.dict" in cls.library_bases()
