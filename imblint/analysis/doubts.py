@@ -38,7 +38,8 @@ def of_training(fit: Fit) -> Iterator[Doubt]:
         if not weighting.certain and not weighting.ignored_because:
             cause = f"the value of `{weighting.parameter}` could not be resolved"
             advice = "compute the weights in the code, or give the setting a default there"
-            yield Doubt("weights", spot(weighting.site), cause, advice, "remedy")
+            where = spot(weighting.site)._replace(word=weighting.parameter)
+            yield Doubt("weights", where, cause, advice, "remedy")
 
 
 def _uncalled(site: Site) -> Doubt:

@@ -164,8 +164,10 @@ def _has_folds(made: Split) -> bool:
 
 def score(made: Score, trained: Rows | None) -> Stage:
     name = "loss" if made.kind == LOSS else made.metric.removesuffix("_score")
-    detail = _scored_rows(made, trained) + (", to select" if made.selects else "")
-    return Stage("score", name, detail.removeprefix(", "), spot(made.site, made.metric))
+    detail = _scored_rows(made, trained)
+    if made.selects:
+        detail = f"{detail}, to select" if detail else "to select the model"
+    return Stage("score", name, detail, spot(made.site, made.metric))
 
 
 def _scored_rows(made: Score, trained: Rows | None) -> str:
@@ -197,6 +199,8 @@ def relation(rows: Rows, trained: Rows | None) -> str:
         return "same source"
     if rows.parts == own:
         return "training rows"
+    if any(not event.name and event not in rows.history for event in trained.events(Rebalance)):
+        return "same source"  # Classes that are joined by hand may have been narrowed first.
     is_resplit = own and rows.parts and own[0].split is not rows.parts[0].split
     return "of another split" if is_resplit else "training rows included"
 

@@ -32,7 +32,7 @@ class Trainings:
         called: Container[str | None],
         balance_of: Callable[[Labels | None], Balance | None],
     ) -> None:
-        self._facts, self._entry, self._called = facts, entry, called
+        self._entry, self._called = entry, called
         self._balance_of = balance_of
         # A pipeline or a search repeats the fit of the model inside it, with the same site.
         self._fits: dict[Site, Fit] = {}
@@ -42,6 +42,14 @@ class Trainings:
         self._stood_for: dict[Model | None, list[Fit]] = defaultdict(list)
         for fit in facts.fits:
             self._stood_for[fit.model.stands_with].append(fit)
+        self._searches: dict[object, list[Split]] = defaultdict(list)
+        self._dividing: dict[Part, list[Split]] = defaultdict(list)
+        """`X_val, X_test = train_test_split(X_rest)`, by the part that it divides."""
+        for split in facts.splits:
+            if split.kind == "search":
+                self._searches[split.site.address].append(split)
+            elif not split.folds and split.inputs and (parts := split.inputs[0].parts):
+                self._dividing[parts[-1]].append(split)
         self._scores: dict[Site | Model | None, list[Score]] = defaultdict(list)
         self._uses: dict[Site | Model | None, list[Branch]] = defaultdict(list)
         for score in filter(self._is_here, facts.scores):
@@ -93,22 +101,21 @@ class Trainings:
         if fit.site.entry != self._entry:
             return _training(key, "loads", [], branches, (), fit.site)
         start = stages.source(origin, self._balance_of(fit.labels), fit.site)
-        trunk = [start, *stages.history(self._events(fit, scores)), *ends]
+        trunk = [start, *stages.history(self._events(fit)), *ends]
         return _training(key, "trains", trunk, branches, doubts.of_training(fit), fit.site)
 
-    def _events(self, fit: Fit, scores: list[Score]) -> list[Event]:
-        """The rows' history, with the splits that only the held-out rows and the scores show."""
+    def _events(self, fit: Fit) -> list[Event]:
+        """The rows' history, with the splits that only the held-out rows go through."""
         events: list[Event] = []
         for event in fit.rows.history:
             events.append(event)
             if isinstance(event, Part):
-                events += (s.training for s in self._facts.splits if _divides(s, event.other))
+                events += (split.training for split in self._dividing[event.other])
         # A search makes its folds before a pipeline's sampler runs.
         inside = [event for event in events if isinstance(event, Rebalance) and event.inside_fit]
         at = events.index(inside[0]) if inside else len(events)
-        parts = (part for score in scores if score.rows for part in score.rows.parts)
-        searches = (part.split.training for part in parts if part.split.kind == "search")
-        events[at:at] = [part for part in dict.fromkeys(searches) if part not in events]
+        searches = self._searches.get(fit.site.address, [])
+        events[at:at] = [s.training for s in searches if s.site.order > fit.site.order][:1]
         return events
 
     def _branches(self, fit: Fit, scores: list[Score]) -> Iterator[Branch]:
@@ -139,11 +146,6 @@ class Trainings:
             stage = stages.untrained(model, site)
             used_at = scores[0].site if scores else site
             yield _training(stage, "scores", [stage], branches, doubts.of_untrained(model), used_at)
-
-
-def _divides(split: Split, part: Part) -> bool:
-    """`X_val, X_test = train_test_split(X_rest)`."""
-    return not split.folds and any(rows.parts[-1:] == [part] for rows in split.inputs[:1])
 
 
 def _training(

@@ -84,7 +84,9 @@ def _with_parts_joined(model: Node) -> Node:
     """`accuracy  on X_train (training rows); X_test (held out)`."""
 
     def joined(scores: list[Node]) -> Node:
-        parts = [scores[0].detail, *(score.detail.removeprefix("on ") for score in scores[1:])]
+        said = [score.detail for score in scores]
+        first, *rest = (detail for detail in said if f"{detail}, to select" not in said)
+        parts = [first, *(detail.removeprefix("on ") for detail in rest)]
         return _merged(scores, scores[0].children)._replace(detail="; ".join(parts))
 
     def likeness(step: Node) -> Hashable:

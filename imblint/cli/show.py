@@ -44,6 +44,7 @@ def show(
     from imblint.checking.check import Options, check
     from imblint.cli.console import Console
     from imblint.reports import pictures, summary
+    from imblint.reports.pictures import mermaid
 
     console = Console(color)
     options = Options(config_file=config, read_data=not no_data, cache=not no_cache, jobs=jobs)
@@ -55,6 +56,8 @@ def show(
         console.warn(f"found no scripts or notebooks in {', '.join(paths) or '.'}")
     elif output_format == "tree" and result.coverage.trainings:
         console.say(f"\n{summary.followed(result.coverage, console.err)}.")
+    elif output_format == "mermaid" and mermaid.is_too_large(drawn):
+        console.warn("this diagram is larger than Mermaid draws by default; name fewer files")
     for failure in result.failures:
         console.error(failure)
     click.get_current_context().exit(TROUBLE if result.failures else 0)

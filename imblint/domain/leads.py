@@ -19,7 +19,8 @@ from imblint.flow.values import Unknown, Value
 from imblint.libraries import table_of
 from imblint.syntax import nodes as n
 
-_TRAINS = re.compile(r"(fit|train|fine_?tune)(_[a-z_]+)?|(compare|create)_models?")
+_TRAINS = re.compile(r"fit_(one_cycle|flat_cos)|fine_?tune|compare_models")
+_MAY_TRAIN = re.compile(r"(fit|train)(_(all|models?|classifier))?|create_model")
 _DECLARE = "name it under `functions` in `[tool.imblint]` if it splits, resamples or scores"
 
 
@@ -38,19 +39,31 @@ def of_unseen_call(call: Call, result: Value, receiver: Value | None = None) -> 
     """`acme.prepare(df)`. The result is given back, with the gap in its history if it has one."""
     run, site = call.run, call.site()
     lead = Lead(site, f"{_written(call)}()", _gap_of(call, site)) if call.dotted else None
-    if not (lead := lead or run.lead_of(receiver)):
+    lead = lead or run.lead_of(receiver)
+    gap = lead.gap if lead and lead.gap and lead.gap.kind in ("library", "limit") else None
+    if _may_train(call, receiver, gap):
+        why = gap.cause if gap else "imblint does not know this call"
+        cause = f"`{_written(call)}` may train a model: {why}"
+        run.gap(site, "library", cause, "check the script as it runs, with `imblint run`")
+    if lead is None:
         return result
-    gap = lead.gap if lead.gap and lead.gap.kind in ("library", "limit") else None
-    if gap and gap.kind == "library" and _TRAINS.fullmatch(call.name):
-        cause = f"`{_written(call)}` may train a model: {gap.cause}"
-        if receiver or any(isinstance(thing, Data) for thing in reachable(call.values())):
-            run.gap(site, "library", cause, "run the script with `imblint run`")
     if isinstance(result, Unknown):
         run.leads[result] = lead
     elif gap and call.dotted and isinstance(result, Data):
         history = (*result.rows.history[:-1], Filter(gap=gap))
         return changed(result, rows=Rows(result.rows.origin, history))
     return result
+
+
+def _may_train(call: Call, receiver: Value | None, gap: Gap | None) -> bool:
+    """`learner.fine_tune(3)` does. `thing.train(df)` may, but `model.train()` only sets a mode."""
+    if _TRAINS.fullmatch(call.name):
+        return True
+    if not (gap and gap.kind == "library" and _MAY_TRAIN.fullmatch(call.name)):
+        return False
+    if receiver:
+        return bool(call.values()) or call.name != "train"
+    return any(isinstance(thing, Data) for thing in reachable(call.values()))
 
 
 def of_loss(site: Site, criterion: Model | None) -> Gap:

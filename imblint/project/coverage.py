@@ -25,10 +25,10 @@ class Followed:
         self._analyses = {entry: o.analysis for entry, o in sorted(demand.outcomes.items())}
         self._block = cache(self._read_block)
         by_key: dict[str, Runs] = defaultdict(list)
-        for entry, analysis in self._analyses.items():
-            for training in analysis.trainings:
-                if demand.linking.holds(training.assumes, entry):
-                    by_key[training.key].append((entry, training))
+        found = [(entry, t) for entry, one in self._analyses.items() for t in one.trainings]
+        for entry, training in sorted(found, key=lambda run: run[1].role != "trains"):
+            if demand.linking.holds(training.assumes, entry):
+                by_key[training.key].append((entry, training))
         self._saved = [(e, rows) for e, one in self._analyses.items() for rows in one.saved_rows]
         self._trainers = {e for runs in by_key.values() for e, t in runs if t.role == "trains"}
         self.trainings = {key: runs for key, runs in by_key.items() if self._is_asked_for(runs)}

@@ -17,8 +17,12 @@ _STYLES = {
     "note": "fill:#e3fafc,stroke:#0b7285,color:#000",
     "gap": "fill:#f8f9fa,stroke:#862e9c,stroke-dasharray:5 4,color:#000",
 }
-_MARKUP = re.compile(r"[^\w ,.()/|+=?'-]|(?<![^\W_])_|_(?![^\W_])")
-"""All that Mermaid, HTML or Markdown could act on. An underscore inside a word is inert."""
+_MARKUP = re.compile(
+    r"[^\w ,.()/|+=?':%-]|(?<![^\W_])_|_(?![^\W_])|:(?! |\d+$)|%(?! |$)",
+)
+"""All that Mermaid, HTML or Markdown could act on: not `X_test`, `train.py:4` or `2% of`."""
+_MOST_CHARACTERS, _MOST_EDGES = 50_000, 500
+"""What Mermaid draws by default."""
 
 
 def render(picture: Picture, terminal: Terminal) -> str:
@@ -28,8 +32,18 @@ def render(picture: Picture, terminal: Terminal) -> str:
     return "flowchart TD\n" + "".join(f"  {line}\n" for line in lines)
 
 
+def is_too_large(diagram: str) -> bool:
+    edges = diagram.count(" --> ") + diagram.count(" -.- ")
+    return len(diagram) > _MOST_CHARACTERS or edges > _MOST_EDGES
+
+
+def _entity(markup: re.Match[str]) -> str:
+    # Mermaid typesets `$$x$$` even when it is spelled in entities, unless something parts them.
+    return f"#{ord(markup[0])};" + ("#8203;" if markup[0] == "$" else "")
+
+
 def _label(*lines: str) -> str:
-    escaped = (_MARKUP.sub(lambda m: f"#{ord(m[0])};", printable(line)) for line in lines if line)
+    escaped = (_MARKUP.sub(_entity, printable(line)) for line in lines if line)
     return f'"{"<br>".join(escaped)}"'
 
 
