@@ -148,6 +148,10 @@ def _initialise(call: Call, instance: Instance) -> Value:
 
 def call_method(run: Run, receiver: Value, name: str, invocation: Invocation) -> Value:
     call = as_call(run, name, invocation)
+    if name == "result" and receiver in run.hosts.futures:
+        return receiver
+    if isinstance(receiver, Function) and receiver.decorators:
+        return run_rows(methods_of(("tasks.Task",), name), call, receiver) or _unseen(call)
     if isinstance(receiver, Section | Class):
         rows = methods_of((f"configs.{type(receiver).__name__}",), name)
         if result := run_rows(rows, call, receiver):

@@ -36,7 +36,7 @@ from imblint.libraries import Use, function_rows, headers, load, setting, vocabu
 from imblint.syntax import nodes as n
 
 _REPORTING: tuple[Use, ...] = (
-    "rebalance", "draw", "split", "weights", "fit", "predict", "score", "save"
+    "rebalance", "draw", "split", "weights", "fit", "predict", "score", "save", "wire"
 )  # fmt: skip
 _SHORTEST_GUESS = 5
 
@@ -79,6 +79,19 @@ class Knowledge(Run):
 
     def supplied(self, function: Function, name: str) -> Value | None:
         return flags.supplied(self, function).get(name)
+
+    def start_frameworks(self) -> None:
+        web.start(self)
+        if self.hosts.steps or self.uses("dagster"):
+            from imblint.domain.drivers import wiring
+
+            wiring.start(self)
+
+    def turn(self, function: Function) -> int | None:
+        return web.turn(self, function)
+
+    def requested(self, function: Function) -> dict[str, Value]:
+        return web.supplied(self, function)
 
     def lost(self, site: Site, cause: Limit, values: Sequence[Value]) -> None:
         """Lost rows show in the training that lacks them. A lost remedy would leave no trace."""

@@ -11,6 +11,7 @@ from imblint.core.settings import Settings
 from imblint.domain import escapes
 from imblint.domain.configuration import Configuration
 from imblint.domain.exchange import Exchange
+from imblint.domain.hosts import Hosts
 from imblint.domain.values import Data, Estimator, meaning
 from imblint.facts.events import Model, Prediction
 from imblint.facts.gaps import Gap, Lead
@@ -32,6 +33,7 @@ class Run:
         self.facts = Facts()
         self.sources: dict[object, Origin] = {}
         self.exchange = Exchange(self.facts)
+        self.hosts = Hosts()
         self.loaded: set[Value] = set()
         """Unknown values that were read from a file, and so are no other value in disguise."""
         self.cuts: dict[object, tuple[Split, set[bool]]] = {}

@@ -58,16 +58,27 @@ def _note_checkpoint(call: Call) -> None:
 
 def saved_at(call: Call, path: Value | None) -> Value | None:
     """What this run saved there, or else what the project has linked from another entry."""
-    flow, exchange, tail = call.run.flow, call.run.exchange, tail_of(path)
+    tail = tail_of(path)
+    found = [_read_back(saved, tail) for saved in _latest(call, tail)]
+    return call.run.flow.any_of(found) if found else None
+
+
+def copy(call: Call, source: Value | None, target: Value | None) -> None:
+    """What was saved at one path is now at another too."""
+    if tail := tail_of(target):
+        call.run.exchange.saved += [changed(s, tail=tail) for s in _latest(call, tail_of(source))]
+
+
+def _latest(call: Call, tail: Tail) -> list[Saved]:
+    flow, exchange = call.run.flow, call.run.exchange
     if not tail:
-        return None
+        return []
     own = [(agreement(saved.tail, tail), saved) for saved in exchange.saved]
     best = max((shared for shared, _ in own), default=0)
     matches = [saved for shared, saved in own if shared == best > 0]
     if not any(any(reachable([saved.value])) for saved in matches):
         matches = exchange.received(flow, tail) or matches
-    latest = {(saved.tail, saved.site.when): saved for saved in matches}.values()
-    return flow.any_of([_read_back(saved, tail) for saved in latest]) if latest else None
+    return list({(saved.tail, saved.site.when): saved for saved in matches}.values())
 
 
 def _read_back(saved: Saved, tail: Tail) -> Value:

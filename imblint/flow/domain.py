@@ -78,6 +78,15 @@ class Domain(Protocol):
     def supplied(self, function: Function, name: str) -> Value | None:
         """What a library's decorator passes for a parameter: `@click.option("--smote")`."""
 
+    def start_frameworks(self) -> None:
+        """Run what the program has left to a framework, such as the steps of a pipeline."""
+
+    def turn(self, function: Function) -> int | None:
+        """If a server calls `function`, when: below 0 before its routes, and above after."""
+
+    def requested(self, function: Function) -> dict[str, Value]:
+        """The arguments that are known of that call."""
+
     def attribute(self, value: Value, name: str, node: n.Expr) -> Value | None: ...
 
     def has_attribute(self, value: Value, name: str) -> bool | None: ...

@@ -26,12 +26,14 @@ def run_entry(flow: Flow, path: Path) -> bool:
     try:
         flow.detached(module.scope, partial(run_module, flow, module, "__main__"))
         flow.verdicts.clear()  # The top level has bound more names since they were given.
+        flow.detached(module.scope, flow.domain.start_frameworks)
         tried: set[n.Stmt] = set()
         while waiting := _uncalled(flow, tried):
             for function in waiting:
                 tried.add(function.definition)
                 if function.definition not in flow.calls:
                     flow.detached(function.scope, partial(_run_alone, flow, function))
+                    flow.detached(module.scope, flow.domain.start_frameworks)
     except (BudgetSpent, RecursionError):
         return False
     return True
@@ -43,7 +45,7 @@ def _uncalled(flow: Flow, tried: set[n.Stmt]) -> list[Function]:
         value
         for node, value in flow.defined.items()
         if isinstance(value, Function)
-        and value.scope.module.path == flow.entry
+        and (value.scope.module.path == flow.entry or flow.domain.turn(value) is not None)
         and node not in tried
         and node not in flow.calls
         and not _is_unit_test(value, flow.entry)
@@ -56,7 +58,7 @@ def _uncalled(flow: Flow, tried: set[n.Stmt]) -> list[Function]:
         owner = function.owner.definition.name if function.owner else ""
         return bool(mentioned[function.definition.name] or mentioned[owner])
 
-    return sorted(functions, key=is_helper)
+    return sorted(functions, key=lambda f: (flow.domain.turn(f) or 0, is_helper(f)))
 
 
 def _is_unit_test(function: Function, path: Path) -> bool:
@@ -68,7 +70,8 @@ def _is_unit_test(function: Function, path: Path) -> bool:
 def _run_alone(flow: Flow, function: Function) -> None:
     flow.root, flow.statement = function.definition.key, function.definition
     flow.cell = None
-    if not demand.is_worth_checking(flow, function):
+    is_served = flow.domain.turn(function) is not None
+    if not (is_served or demand.is_worth_checking(flow, function)):
         return
     if function.owner or function.decorators:
         flow.domain.escape(function)
@@ -81,7 +84,8 @@ def _run_alone(flow: Flow, function: Function) -> None:
             owner = function.owner.instance or calls.instantiate(flow, function.owner, unseen)
         callee = Partial(callee, [owner], {})
     if function.definition not in flow.calls:
-        flow.domain.escape(calls.call(flow, callee, unseen))
+        given = flow.domain.requested(function) if is_served else {}
+        flow.domain.escape(calls.call(flow, callee, Invocation(n.Expr(), [], given, open=True)))
     if function.owner and (instance := function.owner.instance) and instance.site.root:
         flow.domain.escape(instance)  # made only to be checked, so its real users are unseen
     if not was_called:

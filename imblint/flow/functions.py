@@ -40,7 +40,7 @@ def run_function(flow: Flow, function: Function, invocation: Invocation) -> Valu
     cuts = flow.cuts
     scope = Scope(function.scope, function.scope.module, flow.slots())
     _bind_arguments(flow, scope.names, function, invocation)
-    yields = Seq([], False) if definition.is_generator else None
+    yields = Seq([], False) if definition.is_generator and not function.pauses else None
     calls = *flow.frames[-1].calls, (invocation.node, flow.statement)
     frame = Frame(function, [], yields, calls, flow.steps, ends)
     saved = flow.scope, flow.statement, flow.when

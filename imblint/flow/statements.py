@@ -65,6 +65,10 @@ def _update(flow: Flow, node: n.Update) -> None:
 
 def _evaluate(flow: Flow, node: n.Evaluate) -> Exit:
     """An exit outside every branch is passed over: the code after it is there to be checked."""
+    frame = flow.frames[-1]
+    if isinstance(node.value, n.Yield) and frame.function and frame.function.pauses:
+        frame.returns.append((flow.when, flow.evaluate(node.value.value)))
+        return "return"
     leaves = isinstance(flow.evaluate(node.value), Never)
     return "raise" if leaves and (flow.when or _ends_function(flow, node)) else None
 

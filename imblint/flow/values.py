@@ -274,6 +274,11 @@ class Function(Value):
     def defaults(self) -> dict[str, Value]:
         return self.read_defaults()
 
+    @property
+    def pauses(self) -> bool:
+        """Whether it stays at its `yield` while the program works, as a server's lifespan does."""
+        return any(name.endswith("asynccontextmanager") for name in self.decorators)
+
 
 @record
 class Class(Value):

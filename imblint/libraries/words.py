@@ -12,8 +12,9 @@ from imblint.libraries.lookup import table_of
 from imblint.libraries.tables import SHARED, load
 
 Use = Literal[
-    "rebalance", "draw", "split", "weights", "fit", "predict", "score", "save", "load", "read"
-]
+    "rebalance", "draw", "split", "weights", "fit", "predict", "score", "save", "load", "read",
+    "move", "wire",
+]  # fmt: skip
 USES: dict[str, Use] = {
     "resample": "rebalance", "sampler": "rebalance", "augment": "rebalance",
     "draw": "draw", "stack": "draw",
@@ -22,6 +23,7 @@ USES: dict[str, Use] = {
     "estimator": "fit", "fit": "fit", "booster": "fit", "keras": "fit", "lightning": "fit",
     "trainer": "fit",
     "predict": "predict", "score": "score", "save": "save", "load": "load", "read": "read",
+    "move": "move", "wiring": "wire", "automl": "fit",
 }  # fmt: skip
 """By the first part of a row's `do`. Other effects only carry values from one call to the next."""
 ACTIONS: tuple[Use, ...] = ("rebalance", "split", "weights", "fit", "predict", "score", "load")

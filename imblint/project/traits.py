@@ -21,6 +21,8 @@ Trait = Literal["ml", "acts", "saves", "loads"]
 """It shows ML; it names a call that some rule needs; it may write, or read, a model or a table."""
 
 _SEPARATORS = bytes(byte if chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256))
+_MODEL_FILES = (".pkl", ".joblib", ".pth", ".keras", "models:/", "runs:/")
+"""A script that names one may pass a model on, whatever it imports."""
 _TRAINING_PART = re.compile(r"(?<![a-z])train(?:ing|set)?(?![a-z])", re.IGNORECASE)
 
 
@@ -29,7 +31,7 @@ def is_plain(code: bytes, own_words: Collection[str]) -> bool:
     return not (
         may_import(code, _libraries_of_rows())
         or b"import" not in code  # Its names come from elsewhere, as they do after `%run`.
-        or any(word.encode() in code for word in ("%run", "predict", *own_words))
+        or any(word.encode() in code for word in ("%run", "predict", *_MODEL_FILES, *own_words))
     )
 
 
@@ -54,8 +56,8 @@ def traits_of(code: bytes, imports: list[str], own_words: Collection[str]) -> li
     found: dict[Trait, bool] = {
         "ml": shows_ml or imports_ml,
         "acts": shows_ml or mentions(*libraries.ACTIONS) or (imports_ml and _is_broken(code)),
-        "saves": mentions("save"),
-        "loads": mentions("load", "read"),
+        "saves": mentions("save", "move", "wire"),
+        "loads": mentions("load", "read", "move", "wire"),
     }
     return [trait for trait, holds in found.items() if holds]
 

@@ -58,7 +58,12 @@ class ExpressionLowering:
             "**": [node.star_kwarg] if node.star_kwarg else [],
         }
         return [
-            n.Parameter(param.name.value, self.optional(param.default), kind)
+            n.Parameter(
+                param.name.value,
+                annotation=self.optional(param.annotation and param.annotation.annotation),
+                default=self.optional(param.default),
+                kind=kind,
+            )
             for kind, params in groups.items()
             for param in params
         ]

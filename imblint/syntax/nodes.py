@@ -202,6 +202,7 @@ class Parameter:
     default: Expr | None
     kind: str
     """`positional`, `keyword`, `*` or `**`."""
+    annotation: Expr | None = None
 
 
 @record

@@ -3,17 +3,88 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.show import show_values
+from imblint.domain.hosts import Dependency
 from imblint.domain.run import Run
 from imblint.domain.values import Inert
-from imblint.flow import calls
+from imblint.flow import calls, containers
 from imblint.flow.domain import Invocation
-from imblint.flow.values import Function, Unknown, Value
+from imblint.flow.values import Class, Dict, Function, Ref, Seq, Unknown, Value, contents, needed
 from imblint.syntax import nodes as n
 
-_ROUTE = re.compile(r"\.(route|get|post|put|api|callback)$|^api_view$")
+_ROUTE = re.compile(r"\.(route|api_route|get|post|put|api|callback)$|^api_view$")
+_STARTUP = re.compile(r"\.(on_event|before_first_request|before_serving)$")
+
+
+def application(call: Call, *, lifespan: Arg) -> Value:
+    """`app = FastAPI(lifespan=load_models)`: routes read what start-up has stored."""
+    hosts, app = call.run.hosts, Unknown()
+    hosts.app, hosts.lifespan = app, lifespan
+    hosts.request.children = {"app": app}
+    return app
+
+
+def start(run: Run) -> None:
+    """Run the lifespan up to its `yield`. A dict that it yields is each request's `state`."""
+    hosts = run.hosts
+    if hosts.app is None or (lifespan := hosts.lifespan) is None:
+        return
+    hosts.lifespan = None
+    state = calls.call_with(run.flow, lifespan, n.Expr(), hosts.app)
+    for name, value in state.entries.items() if isinstance(state, Dict) else ():
+        if isinstance(shared := hosts.request.child("state"), Unknown):
+            containers.set_child(run.flow, shared, name, value)
+
+
+def turn(run: Run, function: Function) -> int | None:
+    """When the server calls it: at start-up, as a route, or at shutdown."""
+    if function.decorators and (run.hosts.app or function.scope.module.path == run.flow.entry):
+        if _is_route(function):
+            return 0
+        if any(map(_STARTUP.search, function.decorators)):
+            return 1 if _shuts_down(function) else -1
+    return None
+
+
+def _is_route(function: Function) -> bool:
+    return any(map(_ROUTE.search, function.decorators))
+
+
+def _shuts_down(function: Function) -> bool:
+    events = (d.args for d in function.definition.decorators if isinstance(d, n.Call))
+    return any(isinstance(a, n.Literal) and a.value == "shutdown" for args in events for a in args)
+
+
+def supplied(run: Run, function: Function) -> dict[str, Value]:
+    """The arguments that FastAPI passes: the request, and what each `Depends` provides."""
+    given: dict[str, Value] = {}
+    for parameter in function.definition.parameters if run.uses("fastapi") else ():
+        hint = parameter.annotation
+        evaluate = partial(run.flow.evaluate, hint or n.Expr())
+        declared = list(contents(run.flow.detached(function.scope, evaluate)))
+        if parameter.name in function.defaults:
+            declared.append(needed(function.defaults[parameter.name]))
+        if wanted := next((d for d in declared if isinstance(d, Dependency)), None):
+            given[parameter.name] = _provided(run, wanted.provider or declared[0])
+        elif any(isinstance(d, Ref) and d.name.endswith(".Request") for d in declared):
+            given[parameter.name] = run.hosts.request
+    return given
+
+
+def _provided(run: Run, provider: Value) -> Value:
+    provided = run.hosts.provided
+    if provider not in provided:
+        provided[provider] = Unknown()  # for one that depends on itself
+        code = provider.find("__init__") if isinstance(provider, Class) else provider
+        keywords = supplied(run, code) if isinstance(code, Function) else {}
+        result = calls.call(run.flow, provider, Invocation(n.Expr(), [], keywords, open=True))
+        if isinstance(code, Function) and code.definition.is_generator and isinstance(result, Seq):
+            result = containers.element(run.flow, result, n.Expr())
+        provided[provider] = result
+    return provided[provider]
 
 
 def respond(call: Call) -> Value:
@@ -24,13 +95,13 @@ def respond(call: Call) -> Value:
 
 def served(run: Run, route: Function, value: Value, node: n.Expr) -> None:
     """`@app.post("/predict")` on a function that returns `value`."""
-    if any(_ROUTE.search(decorator) for decorator in route.decorators):
+    if _is_route(route):
         show_values(run, [value], node, "returned by a service")
 
 
-def dependency(call: Call, *, provider: Arg) -> Value | None:
+def dependency(call: Call, *, provider: Arg) -> Value:
     """`model = Depends(load_model)`."""
-    return calls.call(call.run.flow, provider, Invocation.unseen(call.node)) if provider else None
+    return Dependency(provider)
 
 
 def handler(call: Call, *, function: Arg) -> Value:

@@ -1,0 +1,65 @@
+"""Files that are copied or renamed, and models that go through MLflow's store."""
+
+from __future__ import annotations
+
+import re
+
+from imblint.domain.call import Arg, Call
+from imblint.domain.effects import load
+from imblint.domain.saved_files import copy, save
+from imblint.flow.text import join_path, parts_of
+from imblint.flow.values import Const, Unknown, Value
+
+_STORED = re.compile(r"models:/(?P<name>[^/@]*).*|runs:/[^/]*/(?P<artifact>.*?)/?")
+
+
+def _written(path: Value | None) -> str:
+    return "".join("*" if part is None else part for part in parts_of(path))
+
+
+def file(call: Call, *, source: Arg, target: Arg, into_folder: bool = False) -> Value | None:
+    """`shutil.copy(source, target)`. If it copies `into_folder`, a target with no suffix is one."""
+    if source is None or target is None:
+        return None
+    name, new_name = (_written(path).rpartition("/")[2] for path in (source, target))
+    if into_folder and "." in name and not re.search(r"[.*]", new_name):
+        target = join_path([target, Const(name)])
+    copy(call, source, target)
+    return target
+
+
+def _stored_at(uri: Value | None) -> Value | None:
+    """A path that stands for `models:/name/3` or `runs:/id/model`, whichever version or run."""
+    found = _STORED.fullmatch(_written(uri))
+    if not found:
+        return uri
+    kind = "registered" if found["artifact"] is None else "logged"
+    return Const(f"{found['name'] or found['artifact'] or ''}.{kind} model")
+
+
+def _registered(name: Value | None) -> Value | None:
+    return _stored_at(Const(f"models:/{_written(name)}"))
+
+
+def log_model(call: Call, *, model: Arg, artifact: Arg, name: Arg, method: Arg) -> Value | None:
+    """`mlflow.sklearn.log_model(model, "model", registered_model_name="risk")`."""
+    if method:  # The loaded model's `predict` is then another method.
+        return None
+    uri = Const(f"runs:/*/{_written(artifact) if artifact else 'model'}")
+    save(call, _stored_at(uri), model)
+    if name:
+        copy(call, _stored_at(uri), _registered(name))
+    info = Unknown()
+    info.children = {"model_uri": uri}
+    return info
+
+
+def register_model(call: Call, *, uri: Arg, name: Arg) -> Value:
+    """`mlflow.register_model(f"runs:/{run_id}/model", "risk")`."""
+    copy(call, _stored_at(uri), _registered(name))
+    return Unknown()
+
+
+def load_model(call: Call, *, uri: Arg) -> Value:
+    """`mlflow.sklearn.load_model("models:/risk@champion")`."""
+    return load.value(call, path=_stored_at(uri))
