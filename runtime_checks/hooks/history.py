@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Literal
@@ -14,6 +15,7 @@ from imblint.core.settings import Settings
 
 from ..corrections import Correction
 from ..labels import Array, Labels, row_count
+from ..problems import Problem
 from .fingerprints import Fingerprint, Origin, Probe, flat_labels
 from .identities import ByIdentity
 from .models import Event, Model, Prediction
@@ -77,6 +79,16 @@ class BlindSplit:
     help: str
 
 
+@dataclass(frozen=True)
+class ScaledLoss:
+    """A loss whose `weight` only scales it, which is a mistake unless it is one term of a sum."""
+
+    problem: Problem
+    site: Span
+    node: Any
+    """In the autograd graph."""
+
+
 @dataclass
 class Dataset:
     is_trained_on: bool = False
@@ -123,6 +135,7 @@ class History:
         self.network = Model()
         """Stands for whatever torch's last optimizer trains."""
         self.has_trained_network = False
+        self.scaled_loss: ScaledLoss | None = None
         self.sampler_sites: ByIdentity[Span] = ByIdentity()
         self.datasets: ByIdentity[Dataset] = ByIdentity()
         self.loaders: ByIdentity[Loader] = ByIdentity()
@@ -207,16 +220,19 @@ class History:
         for resampling in self.resamplings:
             resampling.is_trained_on |= resampling.source is None
 
+    def recent_predictions(self, rows: int) -> Iterator[Prediction]:
+        """Those of so many rows, the last first."""
+        return islice((p for p in reversed(self.predictions) if p.rows == rows), _COMPARED)
+
     def prediction_deciding(self, labels: Array | None) -> Prediction | None:
         """The last prediction that these labels are, or were cut from by a threshold."""
         if labels is None:
             return None
-        recent = islice((p for p in reversed(self.predictions) if p.rows == len(labels)), _COMPARED)
-        return next((p for p in recent if p.decides(labels)), None)
+        return next((p for p in self.recent_predictions(len(labels)) if p.decides(labels)), None)
 
     def prediction_for(self, given: Any, rows: int) -> Prediction | None:
         """The prediction that a metric was given; failing that, the last of as many rows."""
-        last = next((p for p in reversed(self.predictions) if p.rows == rows), None)
+        last = next(self.recent_predictions(rows), None)
         return last and (self.prediction_deciding(flat_labels(given)) or last)
 
     def target_of(self, labels: Labels, model: Model | None) -> Target:

@@ -1,12 +1,14 @@
-"""Whether a metric was given the right things: IMB006, IMB015 and IMB016."""
+"""Whether a metric was given the right things: IMB006, IMB015, IMB016, IMB024 and IMB025."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ..assertions.predictions import CALIBRATION_HELP, miscalibrated_mean
-from ..labels import Labels, read_scores, to_floats, to_numpy
+from ..chance import ALPHA
+from ..labels import Array, Labels, read_scores, to_floats, to_numpy
 from ..problems import Problem
+from .argmax import argmax_behind
 from .fingerprints import class_labels, flat_labels
 from .models import Model
 from .scoring import Score
@@ -62,8 +64,11 @@ def judge_order(watcher: Watcher, score: Score) -> bool:
 
 def judge_arguments(watcher: Watcher, score: Score, labels: Labels) -> bool:
     """Whether the predictions are so wrong that the choice of metric is beside the point."""
+    if _judge_constant(watcher, score):
+        return True
     if score.metric in OF_RANKS:
         _judge_hard_labels(watcher, score, labels)
+        _judge_column(watcher, score, labels)
     elif score.metric in _OF_PROBABILITIES:
         _judge_probabilities(watcher, score, labels)
     return False
@@ -100,6 +105,64 @@ def _judge_hard_labels(watcher: Watcher, score: Score, labels: Labels) -> None:
     model = prediction.model if prediction and prediction.width is None else Model()
     help = model.scores_help.format(column=_positive_code(score, labels))
     watcher.report(Problem("IMB016", message, help), score.site, (score.site, "scored"))
+
+
+def _judge_constant(watcher: Watcher, score: Score) -> bool:
+    """`model.predict(X).argmax(axis=1)`, where the model has one output."""
+    history, predicted = watcher.history, flat_labels(score.given)
+    if predicted is None or predicted.dtype.kind not in "iuf" or predicted.any():
+        return False
+    last = next(history.recent_predictions(len(predicted)), None)
+    if not (last.width == 1 if last else history.network.has_one_output):
+        return False
+    position = 0 if score.given_first else 1
+    site = argmax_behind(score.site, position, "y_pred", "y_score", "preds")
+    if site is None:
+        return False
+    message = (
+        f"the model has one output, so `argmax` over its classes is 0 for all {len(predicted):,} "
+        "rows"
+    )
+    help = "compare the output with a threshold: 0.5 for a probability, 0 for a logit"
+    watcher.report(
+        Problem("IMB025", message, help), site, (site, "decided"), (score.site, "scored")
+    )
+    return "IMB025" not in watcher.ignored
+
+
+def _judge_column(watcher: Watcher, score: Score, labels: Labels) -> None:
+    """`roc_auc_score(y, p[:, 0])` and `roc_auc_score(y, p.max(axis=1))`."""
+    history, scores = watcher.history, to_numpy(score.given)
+    if len(labels.classes) != 2 or scores.size != len(labels):
+        return
+    scores, positive = scores.ravel(), _positive_code(score, labels)
+    for prediction in history.recent_predictions(len(labels)):
+        if prediction.width != 2 or prediction.sample is None:
+            continue
+        given, columns = scores[prediction.sampled_rows], prediction.sample
+        if np.allclose(given, columns[:, positive]):
+            return
+        # `y == 0` makes the other column the right one, and then the scores run the right way.
+        if np.allclose(given, columns[:, 1 - positive]):
+            is_wrong = _runs_backwards(scores, labels.codes == positive)
+            what = f"the probability of {labels.name(1 - positive)}"
+        else:
+            is_largest = np.allclose(given, columns.max(axis=1))
+            is_wrong = is_largest and history.is_labels(labels, prediction.model)
+            what = "each row's largest probability, whichever class has it"
+        if is_wrong:
+            message = f"`{score.title}` ranks {labels.name(positive)} by {what}"
+            problem = Problem("IMB024", message, f"pass column {positive} of the probabilities")
+            watcher.report(problem, score.site, (score.site, "scored"))
+            return
+
+
+def _runs_backwards(scores: Array, is_positive: Array) -> bool:
+    """Whether the positive rows rank lower than the others, beyond chance."""
+    from scipy.stats import mannwhitneyu
+
+    test = mannwhitneyu(scores[is_positive], scores[~is_positive], alternative="less")
+    return bool(test.pvalue < ALPHA)
 
 
 def _positive_code(score: Score, labels: Labels) -> int:

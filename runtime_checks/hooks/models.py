@@ -36,6 +36,8 @@ class Model:
     gives_scores: bool = True
     trained_on: tuple[int, ...] = ()
     """The training rows of each class."""
+    has_one_output: bool | None = None
+    """For a torch network: whether every loss so far got one logit a row."""
 
     @classmethod
     def of(cls, model: Any) -> Model:

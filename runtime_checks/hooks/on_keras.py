@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 from ..corrections import Correction, class_weights
 from ..labels import Labels
 from ..loaders import dataset_labels
+from ..problems import Problem
 from .calls import Call
 from .fingerprints import class_labels
 from .models import Model
@@ -25,6 +27,7 @@ def fit(watcher: Watcher, call: Call) -> None:
     watcher.count("fit")
     network, X, history = call.args[0], call.argument(1), watcher.history
     model = history.models.set(network, Model())
+    _judge_logits(watcher, call, network)
     labels = _labels(watcher, network, X, call.argument(2))
     if labels is None:
         history.note_unseen_training()
@@ -60,6 +63,16 @@ def evaluate(watcher: Watcher, call: Call) -> None:
 def new_metric(watcher: Watcher, call: Call) -> None:
     """`keras.metrics.Recall()` may be updated by hand, out of sight."""
     watcher.history.note_metric(None, None)
+
+
+def _judge_logits(watcher: Watcher, call: Call, network: Any) -> None:
+    """On TensorFlow, Keras finds the logits behind the activation and uses those."""
+    applied, loss = _squashing(network), getattr(network, "loss", None)
+    is_mended = sys.modules["keras"].backend.backend() == "tensorflow"
+    if applied and getattr(loss, "from_logits", False) and not is_mended:
+        message = f"the loss has `from_logits=True`, but the model ends in a {applied}"
+        problem = Problem("IMB020", message, "drop `from_logits=True`")
+        watcher.report(problem, call.site(), (call.site(), "trained"))
 
 
 def _judge_metrics(watcher: Watcher, call: Call, X: Any, y: Any) -> None:

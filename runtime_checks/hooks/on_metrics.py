@@ -22,6 +22,7 @@ from .scoring import (
     add_inner_score,
     hold_accuracy,
     is_accuracy,
+    judge_choice,
     judge_held_out,
 )
 from .watcher import Watcher
@@ -51,9 +52,12 @@ def metric(watcher: Watcher, call: Call) -> None:
     prediction = history.prediction_for(score.given, len(labels))
     model = prediction.model if prediction else None
     only_accuracy = is_accuracy(score.metric, score.options)
-    # A library that draws a report for the user counts in their favour, but never against.
     if not only_accuracy and score.metric != "log_loss":
-        history.note_metric(labels, model)
+        # A library that draws a report for the user counts in their favour, but never against.
+        if is_users and (model or history.is_labels(labels, history.network)):
+            judge_choice(watcher, score, model, labels)
+        else:
+            history.note_metric(labels, model)
     if not is_users or judge_held_out(
         watcher, score.site, labels, by_known_model=model is not None, score=score
     ):
@@ -92,8 +96,13 @@ def judge_scoring(
 ) -> None:
     """Judge what a search, a cross-validation or `.score` measures."""
     scorers = list(_scorers(scoring))
-    if not all(is_accuracy(name, options) for name, options, _ in scorers):
-        watcher.history.note_metric(labels, model)
+    if better := [
+        (name, options) for name, options, _ in scorers if not is_accuracy(name, options)
+    ]:
+        for name, options in better:
+            help = f"give `scoring` a `make_scorer({name}, pos_label={{rare}})`"
+            asked = Score(site, name, name, None, None, options, positive_help=help)
+            judge_choice(watcher, asked, model, labels)
     elif value is None:
         hold_accuracy(watcher, site, model, labels, SCORING_HELP)
     else:
@@ -102,8 +111,8 @@ def judge_scoring(
     for name, _, response in scorers:
         if name in OF_RANKS and response == "predict":
             message = f"the scorer gives `{name}` hard class predictions, so it sees one threshold"
-            better = "average_precision" if "precision" in name else "roc_auc"
-            help = f'use `scoring="{better}"`' if model.gives_scores else model.scores_help
+            named = "average_precision" if "precision" in name else "roc_auc"
+            help = f'use `scoring="{named}"`' if model.gives_scores else model.scores_help
             watcher.report(Problem("IMB016", message, help), site, (site, "scored"))
 
 

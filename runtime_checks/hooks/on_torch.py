@@ -1,4 +1,4 @@
-"""Observers of torch's samplers, loaders and losses: IMB003, IMB004, IMB005, IMB011, IMB012."""
+"""Observers of torch's samplers, loaders and losses."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ from ..problems import Problem, percent
 from .calls import Call
 from .fingerprints import class_labels
 from .history import Dataset, Loader
+from .loss_arguments import judge_logits, note_element_weight
 from .models import Model
 from .scoring import report_resampled_evaluation
 from .splitting import judge_blind_split, judge_resampled, judge_unstratified
@@ -74,10 +75,17 @@ def new_epoch(watcher: Watcher, call: Call) -> None:
 
 
 def loss(watcher: Watcher, call: Call) -> None:
-    name = _WEIGHT_PARAMETER[call.name]
-    weights = call.option(name)
-    if weights is None:
-        return
+    output, network = call.argument(0), watcher.history.network
+    is_single = output.ndim > 0 and output.numel() == len(output) == call.argument(1).numel()
+    network.has_one_output = is_single and network.has_one_output is not False
+    judge_logits(watcher, call)
+    if call.name.startswith("binary"):
+        note_element_weight(watcher, call)
+    if (name := _WEIGHT_PARAMETER.get(call.name)) and (weights := call.option(name)) is not None:
+        _judge_class_weights(watcher, call, name, weights)
+
+
+def _judge_class_weights(watcher: Watcher, call: Call, name: str, weights: Any) -> None:
     judged, targets = watcher.judged_weights, call.argument(1)
     if len(judged) >= _WEIGHTS_JUDGED_AN_EPOCH:
         return

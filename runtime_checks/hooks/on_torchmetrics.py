@@ -14,7 +14,7 @@ from ..labels import Array, Labels, to_numpy
 from .calls import Call, is_users_call
 from .fingerprints import class_labels
 from .metric_arguments import OF_RANKS, judge_arguments, judge_order
-from .scoring import AVERAGED, Score, hold_accuracy, is_accuracy, judge_held_out
+from .scoring import AVERAGED, Score, hold_accuracy, is_accuracy, judge_choice, judge_held_out
 from .watcher import Watcher
 
 _IN_SKLEARN = {
@@ -108,7 +108,7 @@ def _measure(
     key = site, title, options.get("average")
     if key not in watcher.tallies:
         tally = watcher.tallies[key] = _begin(watcher, call, title, options, preds, target)
-        watcher.defer(key, lambda: _judge_choice(watcher, tally))
+        watcher.defer(key, lambda: _judge_tally(watcher, tally))
     watcher.tallies[key].add(target)
 
 
@@ -126,7 +126,8 @@ def _begin(
     in_sklearn = {"beta": options["beta"]} if metric == "fbeta_score" else {}
     if metric in AVERAGED:
         in_sklearn["average"] = None if average == "none" else average
-    score = Score(call.site(), title, metric, to_numpy(target), given, in_sklearn, given_first=True)
+    help = "give it `1 - preds` and `1 - target`, so that class {rare} is the positive one"
+    score = Score(call.site(), title, metric, to_numpy(target), given, in_sklearn, True, help)
     tally = Tally(replace(score, truth=None, given=None), options.get("ignore_index"))
     if not is_users_call(call.frame):
         tally.is_rejected = True
@@ -153,21 +154,25 @@ def _decisions(preds: Any, target: Any, threshold: float) -> Any:
     return ((preds.sigmoid() if are_logits else preds) > threshold).long()
 
 
-def _judge_choice(watcher: Watcher, tally: Tally) -> None:
+def _judge_tally(watcher: Watcher, tally: Tally) -> None:
     tally.count()
     score, classes = tally.score, np.flatnonzero(tally.counts)
-    if not is_accuracy(score.metric, score.options):
-        # In a collection only one of several like metrics is updated, so the labels are unknown.
-        watcher.history.note_metric(None, None)
-    elif len(classes) >= 2 and not tally.is_rejected:
+    history, labels = watcher.history, None
+    if len(classes) >= 2 and not tally.is_rejected:
         counts = tally.counts[classes]
         counts = np.ceil(counts * min(_MOST_ROWS / counts.sum(), 1)).astype(np.int64)
         labels = Labels(tuple(classes.tolist()), np.repeat(np.arange(len(classes)), counts))
+    if not is_accuracy(score.metric, score.options):
+        if labels:
+            judge_choice(watcher, score, history.network, labels)
+        # In a collection only one of several like metrics is updated, so its labels may be more.
+        history.note_metric(None, None, sees_rare_class=labels is None)
+    elif labels:
         if score.title.lower().startswith("binary"):
             help = "also measure torchmetrics' `BinaryRecall` and `BinaryPrecision`"
         else:
             help = 'also measure torchmetrics\' `MulticlassF1Score` with `average="macro"`'
-        hold_accuracy(watcher, score.site, watcher.history.network, labels, help)
+        hold_accuracy(watcher, score.site, history.network, labels, help)
 
 
 @cache

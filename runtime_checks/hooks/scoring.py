@@ -1,8 +1,8 @@
-"""Judgements of a score, whichever library computes it: IMB002, IMB005 and the true scores."""
+"""Judgements of a score, whichever library computes it: IMB002, IMB005, IMB024 and true scores."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -41,6 +41,8 @@ class Score:
     """In scikit-learn's terms."""
     given_first: bool = False
     """The metric takes the predictions before the labels, as torchmetrics does."""
+    positive_help: str = "pass `pos_label={rare}`"
+    """How to make it score the rare class."""
 
 
 def is_accuracy(metric: str, options: Mapping[str, Any]) -> bool:
@@ -60,15 +62,50 @@ def hold_accuracy(
     detail: Callable[[str], str] = str,
 ) -> None:
     """Report it at the end, unless a better metric is seen. `detail` words it, given the floor."""
-    key: Hashable = ("IMB002", model or site)
+    share = percent(labels.counts.max() / len(labels))
+    floor = f"always predicting {labels.name(labels.common)} gives {share}"
+    if _is_surely_skewed(watcher, model, labels):
+        problem = Problem("IMB002", f"only accuracy judges this model: {detail(floor)}", help)
+        _hold(watcher, problem, site, model, labels)
+
+
+def _is_of_common_class(metric: str, options: Mapping[str, Any], labels: Labels) -> bool:
+    """`f1_score(y, predicted)`, where most of `y` is 1."""
+    is_binary = len(labels.classes) == 2 and options.get("average", "binary") == "binary"
+    is_common = labels.classes[labels.common] == options.get("pos_label", 1)
+    return metric in AVERAGED and is_binary and is_common
+
+
+def judge_choice(watcher: Watcher, score: Score, model: Model | None, labels: Labels) -> None:
+    """Note a metric other than accuracy, and hold a finding if it skips the rare class."""
+    is_wrong = _is_of_common_class(score.metric, score.options, labels)
+    is_wrong = is_wrong and _is_surely_skewed(watcher, model, labels)
+    watcher.history.note_metric(labels, model, sees_rare_class=not is_wrong)
+    if is_wrong:
+        message = (
+            f"`{score.title}` scores {labels.name(labels.common)}, which is "
+            f"{percent(labels.counts.max() / len(labels))} of the rows, and nothing scores "
+            f"{labels.name(labels.rare)}"
+        )
+        rare = labels.classes[labels.rare]
+        help = score.positive_help.format(rare=repr(rare))
+        _hold(watcher, Problem("IMB024", message, help), score.site, model, labels)
+
+
+def _is_surely_skewed(watcher: Watcher, model: Model | None, labels: Labels) -> bool:
+    """And that matters, as it does not for a dummy. A batch may be uneven by chance."""
     rare, common = (int(labels.counts[code]) for code in (labels.rare, labels.common))
     history = watcher.history
-    is_luck = not history.stated_balance(labels) and not too_few(rare, rare + common, 0.5, _LUCK)
-    if (model and model.is_baseline) or is_luck or not history.is_skewed(labels):
-        return
-    floor = f"always predicting {labels.name(labels.common)} gives {percent(common / len(labels))}"
-    problem = Problem("IMB002", f"only accuracy judges this model: {detail(floor)}", help)
-    watcher.unsettled[key] = Unsettled(problem, site, history.target_of(labels, model))
+    if (model and model.is_baseline) or not history.is_skewed(labels):
+        return False
+    return bool(history.stated_balance(labels)) or too_few(rare, rare + common, 0.5, _LUCK)
+
+
+def _hold(
+    watcher: Watcher, problem: Problem, site: Span, model: Model | None, labels: Labels
+) -> None:
+    target = watcher.history.target_of(labels, model)
+    watcher.unsettled[problem.code, model or site] = Unsettled(problem, site, target)
 
 
 def judge_held_out(

@@ -66,7 +66,10 @@ _CALLABLES = {
         "precision_score recall_score roc_auc_score roc_curve zero_one_loss": _METRIC,
     },
     "sklearn.calibration": {"calibration_curve": _METRIC},
-    "torch.nn.functional": {"binary_cross_entropy_with_logits cross_entropy nll_loss": _LOSS},
+    "torch.nn.functional": {
+        "binary_cross_entropy binary_cross_entropy_with_logits cross_entropy nll_loss": _LOSS,
+    },
+    "torch.autograd": {"backward": _LOSS._replace(module="loss_arguments", after="backward")},
     "torch.utils.data.dataset": {"random_split": Observer("on_torch", "random_split")},
     "torch.utils.data.sampler": {
         "WeightedRandomSampler.__init__": Observer("on_torch", "new_sampler"),
@@ -100,6 +103,7 @@ _CALLABLES = {
     "xgboost": {"train": _TRAIN, "cv": _CV, "Booster.predict Booster.inplace_predict": _PREDICT},
     "lightgbm": {"train": _TRAIN, "cv": _CV, "Booster.predict": _PREDICT},
     "catboost": {"train CatBoost.fit": _TRAIN, "cv": _CV, "CatBoost.predict": _PREDICT},
+    "runtime_checks.remedies.thresholds": {"best_threshold": _METRIC},
     "runtime_checks.remedies.focal": {"focal_loss": _LOSS},
     "runtime_checks.comparison.compare": {
         "compare_remedies": Observer("on_fits", before="compare_remedies"),

@@ -1,4 +1,4 @@
-"""Judgements of a training run, whichever library does it: IMB003 and IMB011."""
+"""Judgements of a training run, whichever library does it: IMB003, IMB011 and IMB023."""
 
 from __future__ import annotations
 
@@ -16,6 +16,9 @@ from ..problems import Problem
 from .models import Event, Model
 from .splitting import judge_blind_split
 from .watcher import Watcher
+
+_SLACK = 0.2
+"""Weights from all the rows fit the training part within this ratio, as a logarithm."""
 
 
 def judge_training(
@@ -67,12 +70,45 @@ def judge_corrections(
 def judge_weights(
     watcher: Watcher, site: Span, labels: Labels, counts: Array, correction: Correction
 ) -> None:
-    problem: Problem | None = None
-    rare, common = int(counts.argmin()), int(counts.argmax())
-    if watcher.history.is_skewed(labels, counts) and correction.lift(rare, common) < MIN_LIFT:
+    if not watcher.history.is_skewed(labels, counts):
+        return
+    problem = _misordered_weights(labels, counts, correction)
+    if not problem and correction.lift(int(counts.argmin()), int(counts.argmax())) < MIN_LIFT:
         problem = inverted_weights(labels, counts, correction)
     if problem:
         watcher.report(problem, site, (site, "weighted"))
+
+
+def _misordered_weights(labels: Labels, counts: Array, correction: Correction) -> Problem | None:
+    """The very weights that these counts call for, but handed to other classes.
+
+    Two classes can only be exchanged, and that gives the same numbers as inverted weights.
+    """
+    weights = correction.factors
+    if len(counts) < 3 or weights.min() <= 0:
+        return None
+    for power in (1, 0.5):
+        right = counts.astype(float) ** -power
+        if _are_in_proportion(weights, 1 / right) or _are_in_proportion(weights, right):
+            return None
+        if not _are_in_proportion(np.sort(weights), np.sort(right)):
+            continue
+        right *= weights.sum() / right.sum()
+        worst = int((weights / right).argmin())
+        if right[worst] >= MIN_LIFT * weights[worst]:
+            owner = int(np.abs(right - weights[worst]).argmin())
+            message = (
+                f"{correction.source} has the right numbers in the wrong order: "
+                f"{labels.name(worst)} ({counts[worst]:,} rows) gets {weights[worst]:.3g}, which "
+                f"was meant for {labels.name(owner)} ({counts[owner]:,} rows)"
+            )
+            help = "count the classes in the order of their labels, as `np.unique` does"
+            return Problem("IMB023", message, help)
+    return None
+
+
+def _are_in_proportion(first: Array, second: Array) -> bool:
+    return bool(np.ptp(np.log(first / second)) < _SLACK)
 
 
 def by_class(sample_weight: Any, labels: Labels) -> Any:

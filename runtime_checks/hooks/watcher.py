@@ -35,6 +35,11 @@ SEVERITIES: dict[str, Severity] = {
     "IMB012": "error",
     "IMB015": "error",
     "IMB016": "warning",
+    "IMB020": "error",
+    "IMB021": "error",
+    "IMB023": "error",
+    "IMB024": "error",
+    "IMB025": "error",
 }
 """The rules that `watch()` applies."""
 

@@ -63,8 +63,6 @@ def test_everything_is_restored_after_an_exception(data):
 
 def test_every_listed_callable_exists():
     for module, groups in targets._CALLABLES.items():
-        if module.startswith("runtime_checks.comparison"):
-            continue
         loaded = importlib.import_module(module)
         found = {(owner, name) for owner, name, _ in targets.imported_targets()}
         for path in " ".join(groups).split():

@@ -57,6 +57,19 @@ def case_training_rows_out_of_sight_may_be_the_resampled_ones(d):
     model.evaluate(X, y, **QUICK)
 
 
+def case_argmax_of_one_output(d):
+    model = network()
+    predicted = np.argmax(model.predict(d.X, **QUICK), axis=-1)  # expect: IMB025
+    recall_score(d.y, y_pred=predicted)
+    recall_score(d.y, model.predict(d.X, **QUICK).argmax(1))  # expect: IMB025
+    recall_score(d.y, (model.predict(d.X, **QUICK) > 1).astype(int).ravel())
+
+
+def case_a_sigmoid_before_a_loss_on_logits(d):
+    loss = keras.losses.BinaryCrossentropy(from_logits=True)
+    network(loss=loss).fit(d.X, d.y, **QUICK)  # expect: IMB020
+
+
 def case_a_regression(d):
     model = keras.Sequential([keras.layers.Dense(1)])
     model.compile(loss="mse", metrics=["mae"])

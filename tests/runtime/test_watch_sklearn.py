@@ -200,6 +200,52 @@ def case_weights_that_restore_the_base_rate(d):
     metrics.precision_score(y, fitted(d).predict(X), sample_weight=np.where(y, 1, 19))
 
 
+def three_classes(d):
+    """Of 400, 1,500 and 100 rows."""
+    return pd.Series(np.repeat([0, 1, 2], [400, 1500, 100]))
+
+
+def case_weights_in_the_order_of_the_counts(d):
+    y = three_classes(d)
+    by_size = dict(enumerate(len(y) / y.value_counts().to_numpy()))
+    LogisticRegression(class_weight=by_size).fit(d.X, y)  # expect: IMB023 meant for class 1
+    LogisticRegression().fit(d.X, y, np.sqrt(y.map(by_size)))  # expect: IMB023
+    LogisticRegression(class_weight=(1 / y.value_counts()).to_dict()).fit(d.X, y)
+    LogisticRegression(class_weight={0: 1, 1: 2, 2: 9}).fit(d.X, y)
+    LogisticRegression(class_weight=y.value_counts().to_dict()).fit(d.X, y)  # expect: IMB011
+
+
+def case_the_wrong_column(d):
+    p = LogisticRegression().fit(d.X, d.y).predict_proba(d.X)
+    roc_auc_score(d.y, p[:, 0])  # expect: IMB024 by the probability of class 0
+    metrics.precision_recall_curve(d.y, list(1 - p[:, 1]))  # expect: IMB024
+    metrics.average_precision_score(d.y + 1, p[:, 1])  # expect: IMB024 ranks class 1 by
+    p = LogisticRegression(class_weight="balanced").fit(d.X, d.y).predict_proba(d.X)
+    roc_auc_score(d.y, p.max(axis=1))  # expect: IMB024 largest probability
+
+
+def case_the_right_column(d):
+    p = LogisticRegression(class_weight="balanced").fit(d.X, d.y).predict_proba(d.X)
+    metrics.average_precision_score(d.y, p[:, 0], pos_label=0)
+    roc_auc_score(d.y == 0, p[:, 0])
+    roc_auc_score(d.y == 0, p[:, 0].astype(np.float32))
+    roc_auc_score(d.y, 1 - p[:, 0])
+    roc_auc_score(p.argmax(axis=1) == d.y, p.max(axis=1))
+
+
+def case_only_the_common_class_is_scored(d):
+    predicted = LogisticRegression().fit(d.X, 1 - d.y).predict(d.X)
+    accuracy_score(1 - d.y, predicted)
+    f1_score(1 - d.y, predicted)  # expect: IMB024 class 1, which is 95.0% of the rows
+    cross_val_score(LogisticRegression(), d.X, 1 - d.y, scoring="recall", cv=2)  # expect: IMB024
+
+
+def case_both_classes_are_scored(d):
+    predicted = fitted(d).predict(d.X_test)
+    metrics.recall_score(d.y_test, predicted, pos_label=0)
+    metrics.recall_score(d.y_test, predicted)
+
+
 def case_weighted_f1_is_accuracy(d):
     f1_score(d.y_test, fitted(d).predict(d.X_test), average="weighted")  # expect: IMB002
 

@@ -1,12 +1,14 @@
 """Each function is a piece of user code. `# expect:` marks the line of each finding."""
 
+from collections import Counter
+
 import lightning
 import numpy as np
 import pytest
 import torch
 from imblearn.over_sampling import SMOTE
 from runtime_expectations import cases_of, check_case
-from sklearn.metrics import brier_score_loss
+from sklearn.metrics import accuracy_score, brier_score_loss, recall_score
 from sklearn.model_selection import train_test_split
 from torch import nn
 from torch.nn.functional import cross_entropy
@@ -127,6 +129,70 @@ def case_lightning(d):
     validation = DataLoader(tensors(d.X_test, d.y_test), 500, sampler=sampler)
     trainer = lightning.Trainer(max_epochs=1, barebones=True, accelerator="cpu")
     trainer.fit(Model(), balanced(d.X_train, d.y_train), validation)
+
+
+def case_probabilities_as_logits(d):
+    X, y = tensors(d.X, d.y).tensors
+    logits, bce = nn.Linear(8, 2)(X), nn.BCEWithLogitsLoss()
+    nn.CrossEntropyLoss()(logits.softmax(1), y)  # expect: IMB020 output of a softmax
+    bce(logits.sigmoid()[:, :1].squeeze(1).double(), y.double())  # expect: IMB020 of a sigmoid
+    rc.FocalLoss()(nn.Sigmoid()(logits[:, 0]), y)  # expect: IMB020
+    cross_entropy(logits.log_softmax(1), y)
+    cross_entropy(logits.softmax(1).log(), y)
+    cross_entropy(logits * logits.sigmoid(), y)
+    cross_entropy(10 * logits.sigmoid(), y)
+    nn.BCELoss()(logits[:, 0].sigmoid(), y.float())
+    with torch.no_grad():
+        cross_entropy(logits.softmax(1), y)
+
+
+def case_weight_for_pos_weight(d):
+    X, y = tensors(d.X, d.y.astype("f")).tensors
+    one, two, pair = nn.Linear(8, 1), nn.Linear(8, 2), torch.stack([1 - y, y], 1)
+    nn.BCEWithLogitsLoss(WEIGHTS[1])(one(X)[:, 0], y).backward()  # expect: IMB021 number 19
+    (nn.BCELoss(WEIGHTS[1:])(one(X)[:, 0].sigmoid(), y) / 4).backward()  # expect: IMB021
+    nn.BCEWithLogitsLoss(WEIGHTS)(two(X), pair).backward()  # expect: IMB021 two columns
+    nn.BCEWithLogitsLoss(WEIGHTS)(two(X), (X[:, :2] > 0).float()).backward()
+    nn.BCEWithLogitsLoss(WEIGHTS[y.long()])(one(X)[:, 0], y).backward()
+    nn.BCEWithLogitsLoss(WEIGHTS[1], pos_weight=WEIGHTS[1])(one(X)[:, 0], y).backward()
+    (nn.BCEWithLogitsLoss(WEIGHTS[1])(one(X)[:, 0], y) + two(X).square().mean()).backward()
+
+
+def case_weights_in_the_order_of_first_appearance(d):
+    y = np.repeat([2, 0, 1], [100, 1500, 400])
+    weights = 1 / torch.tensor(list(Counter(y).values()))
+    cross_entropy(torch.ones(2000, 3).requires_grad_(), torch.tensor(y), weights)  # expect: IMB023
+    sampler = WeightedRandomSampler(weights[y], 2000)  # expect: IMB023
+    DataLoader(tensors(d.X, y), sampler=sampler)
+
+
+def trained_with_one_output(d):
+    (X, y), model = tensors(d.X, d.y).tensors, nn.Linear(8, 1)
+    nn.BCEWithLogitsLoss()(model(X), y[:, None].float())
+    return model
+
+
+def case_argmax_of_one_output(d):
+    model, predicted = trained_with_one_output(d), []
+    for X, _ in DataLoader(tensors(d.X, d.y), 500):
+        _, best = torch.max(model(X), 1)  # expect: IMB025 is 0 for all 2,000 rows
+        predicted.extend(best.cpu().numpy())
+    accuracy_score(d.y, np.array(predicted))
+
+
+def case_a_threshold_that_flags_nothing(d):
+    logits = trained_with_one_output(d)(tensors(d.X, d.y).tensors[0])
+    if logits.shape[1] > 1:  # noqa: SIM108
+        predicted = logits.argmax(dim=1)
+    else:
+        predicted = (logits[:, 0] > 99).long()
+    recall_score(d.y, predicted)
+
+
+def case_two_outputs_that_always_favour_the_first(d):
+    logits = torch.tensor([[1.0, 0.0]]).repeat(2000, 1)
+    cross_entropy(logits, torch.tensor(d.y))
+    recall_score(d.y, logits.argmax(dim=1))
 
 
 def case_random_split(d):

@@ -53,6 +53,11 @@ def case_even_classes_and_pixels(d):
     accuracy(torch.rand(8, 20, 20), torch.rand(8, 20, 20) < 0.02)
 
 
+def case_only_the_common_class_is_scored(d):
+    for batch in batches(1 - d.y):
+        TF.f1_score(*batch, "binary")  # expect: IMB024
+
+
 def case_a_collection(d):
     metrics = tm.MetricCollection([tm.Accuracy("binary"), tm.Recall("binary")])
     for batch in batches(d.y):
