@@ -41,7 +41,6 @@ _GO_BETWEENS = (
     "runtime_checks/remedies/focal.py",
     "runtime_checks/remedies/torch_weights.py",
     "runtime_checks/remedies/training.py",
-    "runtime_checks/report/",
 )
 
 

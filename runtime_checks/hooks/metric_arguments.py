@@ -30,6 +30,7 @@ _WHEN_SWAPPED = {
     "precision_recall_fscore_support": _EXCHANGED,
     "classification_report": _EXCHANGED,
     "classification_report_imbalanced": _EXCHANGED,
+    "imbalance_report": _EXCHANGED,
     "fbeta_score": _EXCHANGED,
 } | dict.fromkeys(
     ("balanced_accuracy_score", "class_likelihood_ratios", "geometric_mean_score", *OF_RANKS),

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from imblint.core.findings import Finding, Span
 
+from ..problems import ImbalanceWarning
 from . import dispatch
 from .watcher import Watcher, rule_codes
 
@@ -84,9 +85,14 @@ class NotebookWatcher(Watcher):
         except ValueError as error:
             raise UsageError(str(error)) from None
 
+    def tell_later(self, key: tuple[str, Span], warning: Warning, site: Span) -> None:
+        # Whoever shows this cell's findings shows their scores with them.
+        if not (self.is_quiet and any(finding.key == key for finding in self.findings)):
+            super().tell_later(key, warning, site)
+
     def announce(self, warning: Warning, site: Span) -> None:
         unsettled = self._reporting
-        if self.is_quiet:
+        if self.is_quiet and isinstance(warning, ImbalanceWarning):
             if unsettled:
                 self._shown.append((unsettled, partial(self.settled.append, self.findings[-1])))
             return
@@ -103,7 +109,8 @@ class NotebookWatcher(Watcher):
             self._shown.append((unsettled, lambda: print(settled, file=sys.stderr)))
 
     def file_name(self, path: str) -> str:
-        cell = self.shell.compile.format_code_name(path)
+        # Colab's IPython 7 does not name its cells.
+        cell = getattr(self.shell.compile, "format_code_name", lambda _: None)(path)
         return " ".join(cell) if cell else path
 
 

@@ -104,6 +104,7 @@ _CALLABLES = {
     "lightgbm": {"train": _TRAIN, "cv": _CV, "Booster.predict": _PREDICT},
     "catboost": {"train CatBoost.fit": _TRAIN, "cv": _CV, "CatBoost.predict": _PREDICT},
     "runtime_checks.remedies.thresholds": {"best_threshold": _METRIC},
+    "runtime_checks.report.imbalance": {"imbalance_report": _METRIC},
     "runtime_checks.remedies.focal": {"focal_loss": _LOSS},
     "runtime_checks.comparison.compare": {
         "compare_remedies": Observer("on_fits", before="compare_remedies"),

@@ -175,7 +175,11 @@ class Watcher:
                 for finding in watcher.findings
             ]
         warning = TrueScoreWarning(f"after the {code} {self._where(site, used)}, {scores}")
-        self.defer((code, site), lambda: self.announce(warning, used))
+        self.tell_later((code, site), warning, used)
+
+    def tell_later(self, key: tuple[str, Span], warning: Warning, site: Span) -> None:
+        """`key` is that of the finding which the warning adds to."""
+        self.defer(key, lambda: self.announce(warning, site))
 
     def announce(self, warning: Warning, site: Span) -> None:
         # With no registry, Python does not hold back a warning that it has shown before.
