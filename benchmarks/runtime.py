@@ -3,18 +3,26 @@
 OMP_NUM_THREADS=1 python benchmarks/runtime.py
 """
 
+import os
 import statistics
 import time
 import tracemalloc
 
+os.environ.setdefault("KERAS_BACKEND", "torch")
+
+import keras
 import numpy as np
 import pandas as pd
 import torch
+import torchmetrics
+import xgboost
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
 from sklearn.datasets import make_classification
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.metrics import classification_report, roc_auc_score
+from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.preprocessing import StandardScaler
 from torch.utils.data import DataLoader, TensorDataset
 
@@ -79,6 +87,37 @@ def training_loop(X, y):
             optimizer.step()
 
 
+def script_of_small_fits(X, y):
+    X_train, X_test, y_train, y_test = train_test_split(X, y, stratify=y, random_state=0)
+    X_train, y_train = SMOTE(random_state=0).fit_resample(X_train, y_train)
+    for model in (LogisticRegression(), RandomForestClassifier(10, random_state=0)):
+        model.fit(X_train, y_train)
+        classification_report(y_test, model.predict(X_test))
+        roc_auc_score(y_test, model.predict_proba(X_test)[:, 1])
+
+
+def metrics_on_each_batch(X, y):
+    metrics = [torchmetrics.Accuracy("binary"), torchmetrics.F1Score("binary")]
+    model = torch.nn.Sequential(torch.nn.Linear(20, 64), torch.nn.ReLU(), torch.nn.Linear(64, 1))
+    data = TensorDataset(torch.tensor(X, dtype=torch.float32), torch.tensor(y))
+    with torch.no_grad():
+        for inputs, targets in DataLoader(data, batch_size=32):
+            for metric in metrics:
+                metric(model(inputs)[:, 0], targets)
+
+
+def keras_fit(X, y):
+    model = keras.Sequential([keras.layers.Dense(64, "relu"), keras.layers.Dense(1, "sigmoid")])
+    model.compile("adam", "binary_crossentropy", metrics=["auc"])
+    model.fit(X, y, class_weight={0: 1, 1: 19}, batch_size=64, verbose=0)
+
+
+def native_booster(X, y):
+    rows = xgboost.DMatrix(X, y)
+    params = {"objective": "binary:logistic", "scale_pos_weight": 19, "nthread": 1}
+    roc_auc_score(y, xgboost.train(params, rows, 50).predict(rows))
+
+
 def overhead(work, X, y):
     def plain():
         work(X, y)
@@ -98,14 +137,24 @@ def overhead(work, X, y):
     print(f"watch(), {work.__name__}: {added:+.1%} on {usual:.2f} s (median of {ROUNDS} pairs)")
 
 
+WATCHED = (
+    grid_search,
+    script_of_small_fits,
+    training_loop,
+    metrics_on_each_batch,
+    keras_fit,
+    native_booster,
+)
+
+
 def main():
     for layout in ("arrays", "frames"):
         for copies in (0, 20_000):
             overlap(layout, copies)
     overlap("arrays", 0, interpolated=True)
     X, y = make_classification(4000, weights=[0.95], random_state=0)
-    overhead(grid_search, X, y)
-    overhead(training_loop, X, y)
+    for work in WATCHED:
+        overhead(work, X, y)
 
 
 if __name__ == "__main__":

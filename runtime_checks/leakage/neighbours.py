@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 
 from ..chance import too_many
 from ..labels import Array
@@ -181,6 +180,9 @@ def _neighbourhoods(
     train: Part, test: Part, space: _Space, code: int, size: int
 ) -> tuple[Array, Array]:
     """Up to `size` test rows of a class, and the nearest training rows of that class to each."""
+    # A second's import, which a torch script under `watch()` should not pay for nothing.
+    from sklearn.neighbors import NearestNeighbors
+
     rows = spread(test.distinct(test.rows_of(code)), size)
     # Exact copies are judged elsewhere.
     queries = space.place(test, rows[occurrences(test.hashes[rows], train.hashes) == 0])
