@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -82,7 +83,14 @@ class Labels:
 
     @cached_property
     def counts(self) -> Array:
+        if len(self.classes) == 2:  # Much faster than `bincount`.
+            second = np.count_nonzero(self.codes)
+            return np.array([len(self) - second, second])
         return np.bincount(self.codes, minlength=len(self.classes))
+
+    @cached_property
+    def pattern(self) -> int:
+        return pattern(self.codes)
 
     @property
     def rare(self) -> int:
@@ -111,11 +119,22 @@ class Labels:
         return Labels(tuple(classes), table[self.codes])
 
 
+def pattern(labels: Array) -> int:
+    """A checksum of where the label changes from one row to the next."""
+    return zlib.crc32(np.asarray(labels[1:] != labels[:-1]).tobytes())
+
+
 def read_labels(y: Any, name: str = "y") -> Labels:
     """Integer, string, boolean or one-hot labels."""
+    if hasattr(y, "factorize") and y.dtype.kind == "O" and len(y):
+        # pandas finds the few distinct strings far faster than Python does.
+        positions, distinct = y.factorize(use_na_sentinel=False)
+        return _read_objects(to_numpy(distinct).tolist(), name).take(positions)
     values = _one_label_a_row(y, name)
     if values.dtype.kind in "OUST":
         return _read_objects(values.tolist(), name)
+    if values.dtype.kind in "iu" and values.min() == 0 and values.max() == 1:
+        return Labels((0, 1), values.astype(np.int32))  # The usual case needs no sorting.
     classes = np.unique(values)
     if (classes != classes).any():
         raise ValueError(f"{name} holds NaN labels; drop or label those rows first")

@@ -27,7 +27,7 @@ class Fingerprint(NamedTuple):
 
     @classmethod
     def of(cls, labels: Labels) -> Fingerprint:
-        return cls(tuple(sorted(labels.counts.tolist())), pattern(labels.codes))
+        return cls(tuple(sorted(labels.counts.tolist())), labels.pattern)
 
 
 class Probe(NamedTuple):
@@ -105,10 +105,5 @@ def flat_labels(values: Any) -> Array | None:
     return None if is_scores else array.ravel()
 
 
-def pattern(labels: Array) -> int:
-    """A checksum of where the label changes from one row to the next."""
-    return zlib.crc32(np.asarray(labels[1:] != labels[:-1]).tobytes())
-
-
 def first_rows(labels: Labels) -> Array:
-    return np.unique(labels.codes, return_index=True)[1]
+    return np.array([np.argmax(labels.codes == code) for code in range(len(labels.classes))])

@@ -173,13 +173,13 @@ class History:
         while len(self.origins) > _REMEMBERED:
             del self.origins[next(iter(self.origins))]
 
-    def is_labels(self, labels: Labels | None, model: Model) -> bool:
-        """Whether these are known as true labels, or are what the model's training left over."""
+    def is_labels(self, labels: Labels | None, model: Model | None = None) -> bool:
+        """Whether these are known as true labels, or are what `model`'s training left over."""
         if labels is None:
             return False
         if Fingerprint.of(labels) in self.origins:
             return True
-        if len(model.trained_on) != len(labels.classes):
+        if model is None or len(model.trained_on) != len(labels.classes):
             return False
         whole = tuple(sorted((labels.counts + model.trained_on).tolist()))
         return any(known.counts == whole for known in self.origins)

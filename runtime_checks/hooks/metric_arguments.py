@@ -6,7 +6,7 @@ import numpy as np
 
 from ..assertions.predictions import CALIBRATION_HELP, miscalibrated_mean
 from ..chance import ALPHA
-from ..labels import Array, Labels, read_scores, to_floats, to_numpy
+from ..labels import SKEW_RATIO, Array, Labels, read_scores, to_floats, to_numpy
 from ..problems import Problem
 from .argmax import argmax_behind
 from .fingerprints import class_labels, flat_labels
@@ -50,9 +50,9 @@ def judge_order(watcher: Watcher, score: Score) -> bool:
     if prediction is None or history.prediction_deciding(flat_labels(score.given)):
         return False
     # A perfect model predicts the labels themselves, so each side has to be known for what it is.
-    if history.is_labels(class_labels(score.truth), prediction.model):
-        return False
-    if not history.is_labels(class_labels(score.given), prediction.model):
+    as_truth, as_given = class_labels(score.truth), class_labels(score.given)
+    by_counts = None if history.is_labels(as_given) else prediction.model
+    if history.is_labels(as_truth, by_counts) or not history.is_labels(as_given, by_counts):
         return False
     first, second = ("predictions", "labels") if score.given_first else ("labels", "predictions")
     message = f"`{score.title}` gets the {second} where it takes the {first}, {harm}"
@@ -143,9 +143,10 @@ def _judge_column(watcher: Watcher, score: Score, labels: Labels) -> None:
         given, columns = scores[prediction.sampled_rows], prediction.sample
         if np.allclose(given, columns[:, positive]):
             return
-        # `y == 0` makes the other column the right one, and then the scores run the right way.
+        # Against `y == 0` the other column is the right one.
         if np.allclose(given, columns[:, 1 - positive]):
-            is_wrong = _runs_backwards(scores, labels.codes == positive)
+            is_plain = _are_as_in_training(watcher, labels, prediction.model)
+            is_wrong = is_plain or _runs_backwards(scores, labels.codes == positive)
             what = f"the probability of {labels.name(1 - positive)}"
         else:
             is_largest = np.allclose(given, columns.max(axis=1))
@@ -156,6 +157,14 @@ def _judge_column(watcher: Watcher, score: Score, labels: Labels) -> None:
             problem = Problem("IMB024", message, f"pass column {positive} of the probabilities")
             watcher.report(problem, score.site, (score.site, "scored"))
             return
+
+
+def _are_as_in_training(watcher: Watcher, labels: Labels, model: Model) -> bool:
+    """Known labels, whose rare class is where it was in the model's training."""
+    trained = model.trained_on
+    if len(trained) != 2 or min(labels.skew, max(trained) / min(trained)) < SKEW_RATIO:
+        return False
+    return labels.rare == np.argmin(trained) and watcher.history.is_labels(labels, model)
 
 
 def _runs_backwards(scores: Array, is_positive: Array) -> bool:

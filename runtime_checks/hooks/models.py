@@ -10,9 +10,8 @@ import numpy as np
 from imblint.core.findings import Span
 
 from ..corrections import has_remedy
-from ..labels import Array, to_numpy
+from ..labels import Array, pattern, to_numpy
 from ..leakage.table import spread
-from .fingerprints import pattern
 
 Event = tuple[Span, str]
 """A place, and what was done there: "split", "resampled"."""

@@ -54,7 +54,7 @@ def metric(watcher: Watcher, call: Call) -> None:
     only_accuracy = is_accuracy(score.metric, score.options)
     if not only_accuracy and score.metric != "log_loss":
         # A library that draws a report for the user counts in their favour, but never against.
-        if is_users and (model or history.is_labels(labels, history.network)):
+        if is_users and (model or history.is_labels(labels)):
             judge_choice(watcher, score, model, labels)
         else:
             history.note_metric(labels, model)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -72,8 +72,12 @@ class Tally:
 def update(watcher: Watcher, call: Call) -> None:
     """`metric(preds, target)` and `metric.update(preds, target)`."""
     metric = call.args[0]
-    own = next(c for c in type(metric).__mro__ if c.__module__.startswith("torchmetrics."))
-    _measure(watcher, call, own.__name__, vars(metric), call.argument(1), call.argument(2))
+    tally = watcher.tallies_by_metric.get(metric)
+    if tally is None:
+        own = next(c for c in type(metric).__mro__ if c.__module__.startswith("torchmetrics."))
+        tally = _tally(watcher, call, own.__name__, vars(metric), first=1)
+        watcher.tallies_by_metric.set(metric, tally)
+    tally.add(call.argument(2))
 
 
 def function(watcher: Watcher, call: Call) -> None:
@@ -81,7 +85,7 @@ def function(watcher: Watcher, call: Call) -> None:
     options = {name: call.option(name) for name in ("beta", "ignore_index", "threshold")}
     has_average = "average" in call.kwargs or "average" in call.parameters[: len(call.args)]
     options["average"] = call.option("average") if has_average else "macro"
-    _measure(watcher, call, call.name, options, call.argument(0), call.argument(1))
+    _tally(watcher, call, call.name, options, first=0).add(call.argument(1))
 
 
 def new_metric(watcher: Watcher, call: Call) -> None:
@@ -101,15 +105,15 @@ def evaluate(watcher: Watcher, call: Call) -> None:
     watcher.history.has_trained_network = True
 
 
-def _measure(
-    watcher: Watcher, call: Call, title: str, options: dict[str, Any], preds: Any, target: Any
-) -> None:
-    site = call.site()
-    key = site, title, options.get("average")
-    if key not in watcher.tallies:
+def _tally(watcher: Watcher, call: Call, title: str, options: dict[str, Any], first: int) -> Tally:
+    """One for each line, as a loop may make a new metric for each batch."""
+    key = call.site(), title, options.get("average")
+    tally: Tally | None = watcher.tallies.get(key)
+    if tally is None:
+        preds, target = call.argument(first), call.argument(first + 1)
         tally = watcher.tallies[key] = _begin(watcher, call, title, options, preds, target)
-        watcher.defer(key, lambda: _judge_tally(watcher, tally))
-    watcher.tallies[key].add(target)
+        watcher.defer(key, partial(_judge_tally, watcher, tally))
+    return tally
 
 
 def _begin(

@@ -15,6 +15,7 @@ from imblint.core.settings import Settings
 
 from ..problems import ImbalanceError, ImbalanceWarning, Problem, TrueScoreWarning
 from . import dispatch
+from .identities import ByIdentity
 from .source import is_suppressed, statement_at
 
 if TYPE_CHECKING:
@@ -107,7 +108,8 @@ class Watcher:
         self.judged_weights: list[tuple[object, int]] = []
         """The class weights and batch sizes of the losses that this epoch has seen."""
         self.tallies: dict[Hashable, Any] = {}
-        """The labels that each of torchmetrics' metrics has had."""
+        """The labels that torchmetrics has had at each line."""
+        self.tallies_by_metric: ByIdentity[Any] = ByIdentity()
         self.unsettled: dict[Hashable, Unsettled] = {}
 
     def count(self, what: Counted) -> None:

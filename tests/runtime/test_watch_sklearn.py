@@ -224,6 +224,13 @@ def case_the_wrong_column(d):
     roc_auc_score(d.y, p.max(axis=1))  # expect: IMB024 largest probability
 
 
+def case_the_wrong_column_of_a_model_without_skill(d):
+    noise = np.random.normal(size=(2000, 2))
+    p = LogisticRegression().fit(noise, d.y).predict_proba(noise)
+    roc_auc_score(d.y, p[:, 0])  # expect: IMB024
+    roc_auc_score(d.y == 0, p[:, 0])
+
+
 def case_the_right_column(d):
     p = LogisticRegression(class_weight="balanced").fit(d.X, d.y).predict_proba(d.X)
     metrics.average_precision_score(d.y, p[:, 0], pos_label=0)
