@@ -8,7 +8,8 @@ weighted loss. Two weightings that multiply, such as LightGBM's `class_weight` a
 count too, as do two that the library refuses together.
 
 Weights computed from the rebalanced labels are fine, so `class_weight="balanced"` after SMOTE is
-not reported. Nor are weights that finish a partial resampling, or remedies in exclusive branches.
+not reported. Nor are weights that finish a partial resampling, weights that raise an undersampled
+class again, or remedies in exclusive branches.
 
 ## Why it matters
 
@@ -78,6 +79,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 if (
                     _corrects_again(weighting, rebalance)
                     and facts.evens_a_target(rebalance)
+                    and not facts.undoes(weighting, rebalance)
                     and facts.together(rebalance.site, weighting.site)
                     and facts.together(rebalance.site, _as_chosen(facts, weighting, rebalance))
                 ):

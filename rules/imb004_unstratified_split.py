@@ -6,8 +6,8 @@
 defaults, or torch's `random_split`, applied to a classification target. It is a note when the
 class balance is unknown, or when even the rarest class has 5,000 rows or more.
 
-Splits that are ordered or grouped on purpose are left alone, as are regression, multi-label and
-balanced targets. An integer `cv` already stratifies for a classifier.
+Splits that are ordered, grouped or made class by class are left alone, as are regression,
+multi-label and balanced targets. An integer `cv` already stratifies for a classifier.
 
 ## Why it matters
 
@@ -58,7 +58,7 @@ from collections.abc import Iterator
 from imblint.facts.events import LOSS, by_event
 from imblint.facts.mistake import SETTLE_BALANCE, Mistake, evidence
 from imblint.facts.questions import Facts
-from imblint.facts.rows import Event, Labels, Rebalance, Split
+from imblint.facts.rows import ClassPick, Event, Labels, Rebalance, Split
 from imblint.flow.conditions import is_fallback
 
 from .advice import code, stratify
@@ -85,6 +85,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
         site = split.unstratified
         target = _class_target(facts, split, scored, remedied) if site else None
         if site is None or target is None or is_fallback(site.when):
+            continue
+        if _is_of_one_class(split, target):
             continue
         balance = facts.balance_of(target)
         if balance.state == "balanced":
@@ -116,6 +118,17 @@ def check(facts: Facts) -> Iterator[Mistake]:
         )
 
 
+def _is_of_one_class(split: Split, target: Labels) -> bool:
+    """A split that is made class by class keeps the shares."""
+    return any(
+        pick.is_class
+        and not pick.label.startswith("not ")
+        and pick.labels.column.name == target.column.name
+        for rows in split.inputs
+        for pick in rows.events(ClassPick)
+    )
+
+
 def _labels_argument(facts: Facts, split: Split, target: Labels) -> str:
     """The array whose parts are the labels: by its column, or by the names of its parts."""
     site, name = split.site, target.column.name
@@ -137,9 +150,11 @@ def _labels_argument(facts: Facts, split: Split, target: Labels) -> str:
 def _class_target(facts: Facts, split: Split, scored: _Uses, remedied: _Uses) -> Labels | None:
     """The labels of the split rows, if something shows that they are classes."""
     parts = split.training, split.held_out
-    fits = [fit for part in parts for fit in facts.fits_after[part]]
+    # What learns from the held-out folds learns from predictions, and has a target of its own.
+    fits = [fit for part in parts[: 1 if split.folds else 2] for fit in facts.fits_after[part]]
     uses: list[Labels | None] = [fit.labels for fit in fits if fit.model.classifies]
-    uses += [labels for part in parts for labels in scored[part]]
+    judged = [labels for part in parts for labels in scored[part]]
+    uses += [one for one in judged if not split.folds or one.rows.parts[-1].split is split]
     if not fits or any(fit.model.classifies is not False for fit in fits):
         uses += [labels for part in parts for labels in remedied[part]]
         uses += [fit.labels for fit in fits if any(w.certain for w in fit.weightings)]

@@ -4,10 +4,13 @@
 
 A test or validation part that goes through a sampler, is evened out by hand, or is read through a
 loader with a class-weighted sampler, and is then used for a score. What a split set aside counts
-as held out, whatever its variable is called.
+as held out, whatever its variable is called. A class-balancing `sample_weight` in precision, an
+F-score or average precision does the same harm. So does scoring a model on nothing but the
+rebalanced rows that it was trained on.
 
 A sampler inside an imbalanced-learn `Pipeline` is fine, since it acts only during `fit`. So are a
-plain bootstrap, `SubsetRandomSampler` and `DistributedSampler`.
+plain bootstrap, `SubsetRandomSampler`, `DistributedSampler`, and a subsample that `sample_weight`
+brings back to the true class shares.
 
 ## Why it matters
 
@@ -59,13 +62,64 @@ they are and report balanced accuracy.
 
 from collections.abc import Iterator
 
+from imblint.facts.events import LOSS
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
+from imblint.facts.summary import AFTER_LOADING
 
 SEVERITY = "error"
 
 
 def check(facts: Facts) -> Iterator[Mistake]:
+    yield from _rebalanced_rows(facts)
+    yield from _balancing_weights(facts)
+    if facts.complete:
+        yield from _training_rows_only(facts)
+
+
+def _balancing_weights(facts: Facts) -> Iterator[Mistake]:
+    for score in facts.scores:
+        if score.weighted != "to even classes" or not score.prediction or not score.truth:
+            continue
+        trained = facts.trained_on(score.truth.rows, score.prediction.trainings())
+        if not trained and facts.balance_of(score.truth).state != "balanced":
+            yield Mistake(
+                score.site,
+                f"`sample_weight` evens the classes, so `{score.metric}` is computed at class "
+                "shares that real data does not have",
+                "leave `sample_weight` out of the score; weight only the training",
+                [(score.site, "scored with class-balancing weights here")],
+                subject=score,
+            )
+
+
+def _training_rows_only(facts: Facts) -> Iterator[Mistake]:
+    for rebalance in facts.rebalances:
+        split_later = any(rebalance in facts.leaks(folds) for folds in (False, True))
+        if split_later or rebalance.inside_fit or rebalance.kind not in ("over", "under"):
+            continue
+        # One model that is also scored elsewhere shows that these are only training scores.
+        models = {fit.model for fit in facts.fits_after[rebalance]}
+        own = [s for s in facts.scores if s.model in models]
+        score = next((s for s in own if s.kind != LOSS), None)
+        if not score or any(model.may_be_scored_unseen or model.is_network for model in models):
+            continue
+        if not all(rebalance in s.rebalances for s in (*own, *facts.peers(score))):
+            continue
+        if not any(s.weighted for s in own) and facts.evens_a_target(rebalance):
+            yield Mistake(
+                rebalance.site,
+                f"the model is scored only on the {rebalance.verb} rows that it was trained on, "
+                "at class shares that real data does not have",
+                "score it on held-out rows that are not resampled",
+                [(rebalance.site, f"{rebalance.verb} here"), (score.site, "scored here")],
+                subject=score,
+                causes=[rebalance],
+                unless_scored=(AFTER_LOADING,),
+            )
+
+
+def _rebalanced_rows(facts: Facts) -> Iterator[Mistake]:
     for rebalance, score in facts.rebalanced_evaluations().items():
         parts = rebalance.before.parts
         call = facts.wrong_rebalancing_call(rebalance, facts.rebalanced_evaluations())

@@ -116,6 +116,8 @@ def _shift(facts: Facts, use: ProbabilityUse) -> _Shift | None:
 
 
 def _remedies(facts: Facts, fit: Fit) -> Iterator[_Shift]:
+    if facts.is_undone(fit):
+        return
     for rebalance in fit.rebalances:
         if (
             rebalance.kind != "clean"

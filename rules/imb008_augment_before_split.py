@@ -65,7 +65,7 @@ SEVERITY = "error"
 
 
 def check(facts: Facts) -> Iterator[Mistake]:
-    for split in facts.splits:
+    for split in (split for split in facts.splits if not split.by_group):
         for augment in (event for rows in split.inputs for event in rows.events(Augment)):
             if not split.complete or not compatible(augment.site.when, split.site.when):
                 continue

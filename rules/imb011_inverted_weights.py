@@ -7,8 +7,8 @@ or `pos_weight`, raw counts or shares as class or sampler weights, and literals 
 class known to be the largest.
 
 Inverse frequencies, the effective number of samples and `1 - share` all point the right way. A
-focal loss's customary alpha of 0.25 is not reported. A formula that several models receive gives
-one finding.
+focal loss's customary alpha of 0.25 is not reported, nor are weights that raise an undersampled
+class again. A formula that several models receive gives one finding.
 
 ## Why it matters
 
@@ -71,6 +71,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
         if weighting.searched or not facts.favours_common(weighting):
             continue
         fits = facts.fits_with[weighting]
+        if any(map(facts.is_undone, fits)):
+            continue
         target = (fits[-1].labels if fits else None) or weighting.counted
         are_literals = weighting.rising is None
         formula = None if are_literals else weighting.written_at

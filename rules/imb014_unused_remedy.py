@@ -146,6 +146,8 @@ def _remedies(facts: Facts) -> Iterator[tuple[Remedy, str]]:
             continue  # held-out rows are better off without it
         if rebalance.kind == "batches":
             yield rebalance, f"{site.result('a sampler')} is built"
+        elif rebalance.kind == "under" and not (rebalance.name or rebalance.full):
+            continue  # a quota by hand may as well build a test set at the natural shares
         elif not rebalance.inside_fit and facts.evens_a_target(rebalance):
             name = site.result("the data") if rebalance.name else "the data"
             yield rebalance, f"{name} is {rebalance.verb}"

@@ -153,6 +153,7 @@ class Data(Typed):
     """The names of the columns that it was narrowed to."""
     as_loaded: bool = False
     """Its columns still stand where the file has them."""
+    sorted_by: Labels | None = None
 
     def identity(self) -> object:
         role = self.role

@@ -61,6 +61,8 @@ class Weighting(Remedy):
     """The last arithmetic on the weights."""
     instead: str | None = None
     """The parameter that works where this one is ignored."""
+    raised: str | None = None
+    """The class that gets the most weight, where the way it is written tells."""
 
     @property
     def takes_effect(self) -> bool:
@@ -222,6 +224,8 @@ class Score:
     truth_node: n.Expr | None = None
     guess_node: n.Expr | None = None
     """The arguments at `site` that really hold the labels and the predictions."""
+    weighted: Literal["to even classes", "otherwise"] | None = None
+    """How its examples are weighted. Any other way may bring back the true base rate."""
 
     @property
     def model(self) -> Model | None:

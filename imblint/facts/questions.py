@@ -25,9 +25,10 @@ from imblint.facts.events import (
 )
 from imblint.facts.gaps import Gap
 from imblint.facts.mistake import wrong_call
-from imblint.facts.rows import Event, Labels, Rebalance, Rows, Split
+from imblint.facts.rows import Event, Filter, Labels, Rebalance, Rows, Split
 from imblint.flow.conditions import Condition, combine, compatible
 from imblint.flow.site import Site
+from imblint.flow.values import Const
 from imblint.syntax.places import Place
 
 K = TypeVar("K")
@@ -42,6 +43,12 @@ def _grouped(pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:
     for key, value in pairs:
         found[key].append(value)
     return found
+
+
+def _name_sources(labels: Labels, joined: Rebalance) -> bool:
+    """Whether the code makes up a label for each joined source: `np.zeros(len(sound))`."""
+    drawn = any(other is not joined for other in labels.rows.events(Rebalance))
+    return isinstance(labels.column.coding, Const) or not (labels.rows.origin.site or drawn)
 
 
 class Facts:
@@ -131,9 +138,13 @@ class Facts:
     def evens_a_target(self, rebalance: Rebalance) -> bool:
         """False where rows were evened by hand on a column that no classifier learns."""
         labels = rebalance.labels
-        if rebalance.name or labels is None:
+        if rebalance.name or rebalance.kind == "declared":
             return True
-        fits = self.fits_after[rebalance]
+        fits = self.fits_after[rebalance] or [
+            fit for fit in self.fits if fit.rows.related(rebalance.before)
+        ]
+        if labels is None:
+            return any(fit.labels and _name_sources(fit.labels, rebalance) for fit in fits)
         return not fits or any(
             fit.model.classifies is not False
             and not (fit.labels and labels.other_column(fit.labels))
@@ -148,7 +159,8 @@ class Facts:
                 # By hand, features and labels are rebalanced by a call each: one cause.
                 rebalanced = (rows.events(Rebalance) for rows in split.inputs)
                 for rebalance in next(filter(None, rebalanced), ()):
-                    if compatible(rebalance.site.when, split.site.when):
+                    kept_together = split.by_group and rebalance.kind != "under"
+                    if compatible(rebalance.site.when, split.site.when) and not kept_together:
                         found.setdefault(rebalance, split)
         return {r: split for r, split in found.items() if self.evens_a_target(r)}
 
@@ -190,7 +202,7 @@ class Facts:
         trained.update(self.leaks(folds=False), self.leaks(folds=True))
         found: dict[Rebalance, Score | None] = {}
         for score in sorted(self.scores, key=lambda score: score.kind == LOSS):
-            for rebalance in score.rebalances:
+            for rebalance in score.rebalances if score.weighted != "otherwise" else ():
                 if rebalance not in trained and self._is_held_out(rebalance, score):
                     found.setdefault(rebalance, score)
         for rebalance in self.rebalances:
@@ -218,6 +230,10 @@ class Facts:
         fits = score.prediction.trainings() if score.prediction else []
         if not compatible(rebalance.site.when, score.site.when):
             return False
+        if not self.evens_a_target(rebalance):
+            return False
+        if fits and all(any(e.rest_of is rebalance for e in f.rows.events(Filter)) for f in fits):
+            return True
         if self.trained_on(rows, fits or None):
             # A whole table holds the held-out part too.
             return bool(fits) and all(
@@ -278,6 +294,19 @@ class Facts:
         return numbers[balance.majority] > max(
             weight for label, weight in numbers.items() if label != balance.majority
         )
+
+    def undoes(self, weighting: Weighting, rebalance: Rebalance) -> bool:
+        """Whether the class that was undersampled is then weighted up again."""
+        if rebalance.kind != "under" or rebalance.inside_fit:
+            return False
+        if weighting.rising is not None:
+            counted = weighting.counted
+            return weighting.rising and not (counted and counted.rows.events(Rebalance))
+        thinned = rebalance.thinned or self.balance_of(rebalance.labels).majority or "0"
+        return weighting.raised == thinned
+
+    def is_undone(self, fit: Fit) -> bool:
+        return any(self.undoes(w, r) for w in fit.weightings for r in fit.rebalances)
 
     def wrong_rebalancing_call(
         self, rebalance: Rebalance, faulty: Container[Rebalance]

@@ -28,6 +28,7 @@ SplitKind = Literal[
     "comparison",
 ]
 Content = Literal["pixels", "token ids"]
+_PART_NAMES = {"train", "training", "val", "validation", "dev", "test", "testing"}
 
 
 class DataFile(NamedTuple):
@@ -112,6 +113,8 @@ class Rebalance(Event, Remedy):
     """Its rows went to unseen code, which may train or score on them."""
     library: str | None = None
     """The table of the sampler; None by hand."""
+    thinned: str | None = None
+    """The one class that lost rows, where the code names it."""
 
     @property
     def verb(self) -> str:
@@ -132,6 +135,10 @@ class Filter(Event):
     """At random, so class shares stay as they were."""
     by: Labels | None = None
     """The column that was tested."""
+    rest_of: Rebalance | None = None
+    """It leaves the rows that this draw did not take."""
+    matched: Draw | None = None
+    """It keeps as many rows as another source has, which is that draw's `size`."""
     gap: Gap | None = None
     """The rows went through code that cannot be seen."""
 
@@ -142,6 +149,11 @@ class ClassPick(Event):
 
     labels: Labels
     label: str
+
+    @property
+    def is_class(self) -> bool:
+        """False for `df[df.fold == "train"]`."""
+        return self.label.removeprefix("not ").lower() not in _PART_NAMES
 
     def excludes(self, other: ClassPick) -> bool:
         same_column = self.labels.column.name == other.labels.column.name
@@ -183,6 +195,10 @@ class Split:
     kind: SplitKind = "split"
     arrays: tuple[Labels, ...] = ()
     """Each array that it was given, as a column."""
+    by_group: bool = False
+    """An example stays with its copies."""
+    after: tuple[Part, ...] = ()
+    """The parts of earlier cuts in which this cut lies."""
     part_names: tuple[str, ...] = ()
     """The variables that get its parts."""
 

@@ -18,7 +18,7 @@ from imblint.domain.values import (
     meaning,
 )
 from imblint.facts.counts import label_of
-from imblint.facts.rows import ClassPick, Draw, Labels, Rebalance
+from imblint.facts.rows import ClassPick, Labels, Rebalance
 from imblint.flow.operators import fold
 from imblint.flow.values import Const, Dict, Either, Seq, Slice, Unknown, Value, constant, number
 
@@ -41,10 +41,10 @@ def size_of(data: Data) -> Amount:
     if data.role is CLASSES:
         return Amount("one", {})
     for event in reversed(data.rows.history):
-        if isinstance(event, ClassPick):
+        if isinstance(event, ClassPick) and event.is_class:
             labels = Labels(data.rows, event.labels.column)
             return changed(count_of(labels, event.label), rows=data.rows)
-        if isinstance(event, Draw | Rebalance):
+        if isinstance(event, Rebalance):
             break
     return Amount("one", {}, data.labels, data.rows, share=1)
 

@@ -5,7 +5,18 @@ from __future__ import annotations
 from imblint.core.record import changed
 from imblint.domain.run import Run
 from imblint.domain.values import EACH, INDICES, Data, Hits, Loss, Measure, meaning
-from imblint.facts.rows import Augment, ClassPick, Draw, Event, Filter, Part, Rebalance, Rows
+from imblint.facts.rows import (
+    Augment,
+    ClassPick,
+    Draw,
+    Event,
+    Filter,
+    Part,
+    Rebalance,
+    RebalanceKind,
+    Rows,
+    Split,
+)
 from imblint.flow.conditions import compatible
 from imblint.flow.site import Site
 from imblint.flow.values import Dict, Seq, contents
@@ -112,12 +123,17 @@ def stack(
     for data in foreign:
         data.rows.origin.link(rows.origin)
     rows = rows.then(*_surviving(tails))
-    picks = [next((e for e in reversed(t) if isinstance(e, ClassPick)), None) for t in tails]
+    picks = [
+        next((e for e in reversed(tail) if isinstance(e, ClassPick) and e.is_class), None)
+        for tail in tails
+    ]
     augmented = copies and _adds_copies(pieces)
     if augmented:
         rows = rows.then(Augment(site))
     elif any(picks) and (at_once or any(isinstance(e, Draw) for tail in tails for e in tail)):
         rows = _join_classes(run, rows, tails, picks, site, bool(foreign))
+    elif at_once and (evened := _evened_without_picks(rows, pieces, tails, site)):
+        rows = run.rebalanced(evened)
     elif foreign or any(isinstance(event, Filter) for tail in tails for event in tail):
         rows = rows.then(Filter())
     return changed(
@@ -127,6 +143,29 @@ def stack(
         augmented=None if augmented else next((d.augmented for d in pieces if d.augmented), None),
         single=False,
     )
+
+
+def _evened_without_picks(
+    rows: Rows, pieces: list[Data], tails: list[tuple[Event, ...]], site: Site
+) -> Rebalance | None:
+    """`concat([df, df[df.y > 0]])`, or two sources that were cut to one size."""
+    origins = [data.rows.origin for data in pieces]
+    for tail in tails:
+        for event in (event for event in tail if isinstance(event, Filter)):
+            if event.matched and event.matched.size in origins and len(set(origins)) > 1:
+                kind: RebalanceKind = "over" if event.matched.grows else "under"
+                return Rebalance(event.matched.site, kind, rows, None, len(pieces) == 2)
+            repeated = tails.count(tail) > 1 or (len(set(origins)) == 1 and not all(tails))
+            if repeated and event.by and isinstance(event.by.column.name, str):
+                return Rebalance(site, "over", rows, event.by, full=False)
+    return None
+
+
+def set_aside(run: Run, rows: Rows, site: Site, share: float, library: str | None = None) -> Rows:
+    """`df.sample(frac=0.8)`, which becomes one part of a split if the rest is then taken too."""
+    split = Split(site, "sample", [rows], complete=False, library=library)
+    run.facts.splits.append(split)
+    return rows.then(Filter(blind=True), split.part(held_out=share < 0.5))
 
 
 def is_each_class(rows: Rows) -> bool:
@@ -204,6 +243,9 @@ def _join_classes(
     if made and not repeated and not _evens(made, draws, picks):
         # One class's rows, thinned group by group, are still a draw from that class.
         within_class = chosen[0].label == EACH and _ends_in_pick(rows)
+        share = made[0].size
+        if not within_class and all(draws) and isinstance(share, float) and not made[0].grows:
+            return set_aside(run, rows, made[0].site, share)  # a stratified sample
         return rows.then(made[0] if within_class else Filter())
     if not made and not repeated:
         return rows if all(picks) and len(chosen) < 3 else rows.then(Filter())
@@ -216,6 +258,9 @@ def _join_classes(
         chosen[0].labels,
         full=(bool(made) and all(draw.full for draw in made)) or _same_size(draws),
     )
+    drawn = [pick.label for pick, draw in zip(picks, draws, strict=True) if pick and draw]
+    if not grows and len(drawn) == 1 and drawn != [EACH]:
+        rebalance.thinned = drawn[0]
     return run.rebalanced(rebalance)
 
 
@@ -230,9 +275,8 @@ def _evens(made: list[Draw], draws: list[Draw | None], picks: list[ClassPick | N
         return True
     if all(draws):
         sizes = {draw.size for draw in made}
-        if all(isinstance(size, float) for size in sizes):
-            return len(sizes) > 1  # a different share of each class
-        return not any(isinstance(size, float) for size in sizes) and (
-            len(sizes) == 1 or len(made) == 2
-        )
+        shares = [size for size in sizes if isinstance(size, float)]
+        if len(shares) == len(sizes):
+            return max(shares) >= 2 * min(shares)  # a clearly different share of each class
+        return not shares and (len(sizes) == 1 or len(made) == 2)
     return any(draw and pick and pick.label != "1" for draw, pick in zip(draws, picks, strict=True))

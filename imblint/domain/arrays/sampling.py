@@ -19,7 +19,7 @@ _FEWEST_DRAWN = 10
 def picked_class(rows: Rows) -> ClassPick | None:
     """The class that these rows were narrowed to, if they have not been split or joined since."""
     for event in reversed(rows.history):
-        if isinstance(event, ClassPick):
+        if isinstance(event, ClassPick) and event.is_class:
             return event
         if isinstance(event, Rebalance):
             break
@@ -49,6 +49,16 @@ def draw(data: Data, site: Site, size: Value | None, replace: bool, fraction: bo
         return data  # a shuffle or a bootstrap
     event = Draw(site, replace, deliberate, full or (pick.label == EACH and not fraction), key)
     return data.then(event)
+
+
+def matched(data: Data, site: Site, size: Value | None, replace: bool = False) -> Data | None:
+    """`sound[:len(cracked)]`: joined to that other source, this may even two classes."""
+    size = meaning(size)
+    if not isinstance(size, Amount) or size.share != 1 or size.powers or not size.rows:
+        return None
+    if size.rows.origin is data.rows.origin or picked_class(data.rows):
+        return None
+    return data.then(Filter(matched=Draw(site, replace, True, True, size.rows.origin)))
 
 
 def kept_by_class(value: Value, assumption: Assumption) -> Value | None:
@@ -92,20 +102,31 @@ def sliced(run: Run, data: Data, index: Slice, site: Site) -> Data:
     if len(data.joined) == 2 and (at_length or data.joined[0].parts != data.joined[1].parts):
         return changed(data, rows=data.joined[lower is not None], joined=())  # taken apart again
     if at_length or 0 < abs(number(cut) or 0) <= _LONGEST_PREVIEW:
-        return data.then(Filter())
+        return (lower is None and matched(data, site, cut)) or data.then(Filter())
+    side = _side(run, data.rows, cut, site, held_out=lower is not None)
+    events = [*side.split.after, side]
+    if lower is not None and index.upper is not None and side.split.complete:
+        # `[a:b]` after `[:a]` is the middle one of three parts.
+        middle = _side(run, data.rows, meaning(index.upper), site, held_out=False)
+        if middle.split is not side.split:
+            middle.split.after = tuple(events)
+            events.append(middle)
+    return data.then(*events)
+
+
+def _side(run: Run, rows: Rows, cut: Value | None, site: Site, held_out: bool) -> Part:
     # A cut that is computed twice from the same length is the same cut.
     where = (cut.share, cut.identity()) if isinstance(cut, Amount) else cut and cut.identity()
-    key = data.rows.course or data.rows.origin, where
+    key = rows.course or rows.origin, where
     if key not in run.cuts:
         run.cuts[key] = Split(site, "slicing", [], complete=False, evident=False), set()
         run.facts.splits.append(run.cuts[key][0])
     split, sides = run.cuts[key]
-    held_out = lower is not None
     sides.add(held_out)
-    split.inputs.append(data.rows)
+    split.inputs.append(rows)
     split.complete = len(sides) == 2
     split.evident |= isinstance(cut, Amount) and 0 < (cut.share or 0) < 1
-    return data.then(split.part(held_out))
+    return split.part(held_out)
 
 
 def without(run: Run, data: Data, dropped: Data) -> Data:
@@ -115,9 +136,11 @@ def without(run: Run, data: Data, dropped: Data) -> Data:
     if isinstance(last, Part):
         last.split.complete = True
         return data.then(last.other)
+    if isinstance(last, Rebalance):
+        return data.then(Filter(rest_of=last))
     pick = next((event for event in added if isinstance(event, ClassPick)), None)
     if pick and isinstance(last, Draw) and (last.deliberate or pick.label != "1"):
-        thinned = Rebalance(last.site, "under", data.rows, pick.labels, full=False)
+        thinned = Rebalance(last.site, "under", data.rows, pick.labels, False, thinned=pick.label)
         return changed(data, rows=run.rebalanced(thinned))
     rest = ClassPick(pick.labels, opposite(pick.label)) if pick and last is pick else Filter()
     return data.then(rest)

@@ -7,6 +7,7 @@ from imblint.domain.arrays import amounts
 from imblint.domain.escapes import reachable
 from imblint.domain.run import Run
 from imblint.domain.values import EACH, MAJOR, MINOR, Amount, Data
+from imblint.facts.counts import label_of
 from imblint.facts.events import Weighting
 from imblint.flow.conditions import both
 from imblint.flow.settings import as_configured
@@ -51,7 +52,7 @@ def _weighting(run: Run, site: Site, parameter: str, value: Value) -> Weighting 
             return None
         computed = isinstance(value, Data) and (value.column.coding or value.role)
         certain = bool(computed or isinstance(value, Seq) or getattr(value, "entries", None))
-        return Weighting(site, parameter, certain=certain)
+        return Weighting(site, parameter, certain=certain, raised=_not_one(value))
     numbers = amount.numbers
     if numbers and len(numbers) == 1:
         ((label, weight),) = numbers.items()
@@ -79,4 +80,12 @@ def _weighting(run: Run, site: Site, parameter: str, value: Value) -> Weighting 
         numbers=numbers,
         counted=amount.labels,
         written_at=amount.made_at,
+        raised=max(numbers, key=numbers.__getitem__) if numbers else _not_one(value),
     )
+
+
+def _not_one(weights: Value) -> str | None:
+    """`{0: factor, 1: 1}` is written to raise class 0."""
+    entries = weights.entries if isinstance(weights, Dict) else {}
+    others = [label for label, weight in entries.items() if constant(weight) != 1]
+    return label_of(others[0]) if len(others) == 1 else None

@@ -22,7 +22,7 @@ from imblint.domain.values import (
     Measure,
     meaning,
 )
-from imblint.facts.rows import ClassPick, Labels, Rebalance
+from imblint.facts.rows import ClassPick, Column, Labels, Rebalance
 from imblint.flow.calls import call_with
 from imblint.flow.values import (
     Const,
@@ -115,7 +115,7 @@ def extreme(call: Call, data: Data, *, positions_along: Arg, with_positions: boo
     if with_positions or number(positions_along) is not None:
         scores = data if data.prediction else call.run.guessed_prediction(data, call.node)
         return Seq([scores, manual_scores.hardened(scores, call.site())], kind="extremes")
-    return data if data.role else Unknown()
+    return data if data.role and not isinstance(data.role, Groups) else Unknown()
 
 
 def sort(call: Call, data: Data) -> Value:
@@ -123,6 +123,8 @@ def sort(call: Call, data: Data) -> Value:
     names = [constant(item) for value in call.values() for item in contents(value)]
     keys = [data.columns[name] for name in names if data.columns and name in data.columns]
     manual_scores.note_pick(call.run, keys[:1] or [data], call.node)
+    if names and isinstance(names[0], str) and not data.role:
+        return changed(data, sorted_by=Labels(data.rows, Column(names[0])))
     return data
 
 
@@ -182,7 +184,7 @@ def where(call: Call, test: Data) -> Value:
 def mask(call: Call, data: Data, *, among: Arg) -> Value:
     """`df.age.isna()`, or `df.id.isin(train_ids)`, which takes one part of a split."""
     ids = seen_data(call.run, among)
-    if ids and ids.rows.parts:
+    if ids and any(part not in data.rows.history for part in ids.rows.parts):
         return changed(data, role=Among(ids.rows.parts))
     return data if data.role and not isinstance(data.role, Mask) else mask_of(data, None)
 

@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import indexing, sampling
+from imblint.domain.arrays import indexing, joining, sampling
 from imblint.domain.arrays.coercion import as_data, fresh, seen_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import INDICES, Amount, Data, Groups, meaning
-from imblint.facts.rows import Filter, Labels, Rebalance, Split
+from imblint.facts.rows import Filter, Labels, Rebalance
 from imblint.flow.values import Const, Dict, Unknown, Value, constant, number
 
 
 def _blind(call: Call, data: Data, replace: bool, share: float | None) -> Data:
-    """`df.sample(frac=0.8)`, which becomes one part of a split if the rest is then taken too."""
-    drawn = data.then(Filter(blind=True))
     if replace:
-        return drawn
-    split = Split(call.site(), "sample", [data.rows], complete=False, library=call.library)
-    call.run.facts.splits.append(split)
-    return drawn.then(split.part(held_out=(share or 0) < 0.5))
+        return data.then(Filter(blind=True))
+    rows = joining.set_aside(call.run, data.rows, call.site(), share or 0, call.library)
+    return changed(data, rows=rows)
 
 
 def _evened(call: Call, data: Data, grows: bool, by: Labels | None, full: bool = True) -> Data:
@@ -42,13 +39,14 @@ def sample(
     if isinstance(data.role, Groups):
         frame = changed(data, role=None)
         if share or not data.role.by:
-            return frame.then(Filter(blind=True))
+            return _blind(call, frame, repeats, number(share))
         return _evened(call, frame, repeats, data.role.by)
     if number(share) == 1 and not repeats:
         return data
     if sampling.picked_class(data.rows):
         return sampling.draw(data, call.site(), share or size or Const(1), repeats, bool(share))
-    return _blind(call, data, repeats, (number(share) or 1) if share else None)
+    evened = sampling.matched(data, call.site(), size, repeats)
+    return evened or _blind(call, data, repeats, (number(share) or 1) if share else None)
 
 
 def by_class(call: Call, data: Data, *, by: Arg, shares: Arg) -> Value:
@@ -65,7 +63,8 @@ def together(call: Call, *, size: Arg, replace: Arg) -> Value:
     arrays = [as_data(call.run, arg) for arg in call.args]
     if not arrays:
         return fresh(unseen=True)
-    first = sampling.draw(arrays[0], call.site(), size, constant(replace) is not False)
+    drawn = arrays[0], call.site(), size, constant(replace) is not False
+    first = sampling.matched(*drawn) or sampling.draw(*drawn)
     added = first.rows.history[len(arrays[0].rows.history) :]
     results: list[Value] = [data.then(*added) for data in arrays]
     return results[0] if len(results) == 1 else call.run.flow.sequence(results)
@@ -86,7 +85,8 @@ def choice(
         return _evened(call, data, True, odds.labels)
     if sampling.picked_class(data.rows):
         return sampling.draw(data, call.site(), size, repeats)
-    return _blind(call, data, repeats, getattr(meaning(size), "share", None))
+    evened = sampling.matched(data, call.site(), size, repeats)
+    return evened or _blind(call, data, repeats, getattr(meaning(size), "share", None))
 
 
 def repeat(call: Call, data: Data) -> Value:
@@ -100,4 +100,4 @@ def head(call: Call, data: Data, *, size: Arg) -> Value:
         return sample(call, data, size=size)
     if sampling.picked_class(data.rows):
         return sampling.draw(data, call.site(), size or Const(5), False)
-    return data.then(Filter())
+    return sampling.matched(data, call.site(), size) or data.then(Filter(by=data.sorted_by))

@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import Literal
 
 from imblint.core.record import changed
-from imblint.domain.arrays import manual_scores
+from imblint.domain.arrays import amounts, manual_scores
 from imblint.domain.arrays.coercion import as_data, fresh
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.count import counted
 from imblint.domain.run import Run
 from imblint.domain.values import Cutoff, Data, Measure, Metric, Scorer
 from imblint.facts.events import ACCURACY, SEES_RARE, Asker, ProbabilityUse, Score, ScoreKind, Sweep
+from imblint.facts.rows import Rebalance
 from imblint.flow import calls
 from imblint.flow.containers import pair
 from imblint.flow.domain import Invocation
@@ -30,6 +31,7 @@ def metric(
     average: Arg,
     labels: Arg,
     normalized: Arg,
+    sample_weight: Arg = None,
     kind: ScoreKind = SEES_RARE,
     takes: Literal["labels", "scores", "probabilities", "anything"] = "labels",
     ordered: bool = False,
@@ -38,6 +40,7 @@ def metric(
     layout: str | None = None,
     cutoffs: bool = False,
     only_predictions: bool = False,
+    follows_shares: bool = False,
 ) -> Value:
     """`f1_score(y_test, predicted)`. It is `ordered` if swapping the two changes its value."""
     run, site = call.run, call.site()
@@ -62,6 +65,13 @@ def metric(
     found = Score(site, call.name, kind, prediction, truth.labels, rows)
     found.swapped = swapped and ordered and not truth.rows.origin.unseen
     found.needs_scores = takes == "scores"
+    if sample_weight:
+        run.escape(sample_weight, models=False)
+        weights = amounts.as_amount(run, sample_weight)
+        if not (weights and weights.falls_with_frequency):
+            found.weighted = "otherwise"
+        elif follows_shares and not truth.rows.events(Rebalance):
+            found.weighted = "to even classes"
     value = _recorded(call, found, y_true, y_pred)
     if not cutoffs:
         return value

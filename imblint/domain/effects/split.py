@@ -6,7 +6,7 @@ from imblint.core.record import changed
 from imblint.domain.arrays import sampling
 from imblint.domain.arrays.coercion import as_data
 from imblint.domain.call import Arg, Call
-from imblint.domain.values import CLASSES, INDICES, Data, Splitter, meaning
+from imblint.domain.values import CLASSES, INDICES, Data, Mask, Splitter, meaning
 from imblint.facts.rows import Labels, Split, SplitKind
 from imblint.flow.containers import new_dict, pair
 from imblint.flow.values import Seq, Slice, Value, constant
@@ -21,6 +21,8 @@ def record_split(call: Call, given: list[Data], labels: Labels | None) -> Split:
 
 
 def sides(split: Split, data: Data) -> list[Data]:
+    if isinstance(data.role, Mask) and data.role.label != "1":
+        data = changed(data, role=None)  # `y = df.paid == "no"`: from here on that is class 1
     return [changed(data.then(part), joined=()) for part in (split.training, split.held_out)]
 
 
@@ -36,8 +38,9 @@ def fold_split(
     if isinstance(how, Splitter):
         split.splitter = how.name
         split.unstratified = how.site if how.ignores_labels else None
-    if isinstance(how, Seq) or (isinstance(how, Splitter) and how.by_group):
-        split.inputs = []  # copies stay together, or the folds were recorded where they were made
+        split.by_group = how.by_group
+    if isinstance(how, Seq):
+        split.inputs = []  # the folds were recorded where they were made
     return split
 
 

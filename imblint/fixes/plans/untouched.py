@@ -15,7 +15,7 @@ from imblint.fixes.plans.resampling import Resampling
 
 
 def plan(case: Case) -> Fix:
-    rebalance, _ = case.subject
+    rebalance, _ = expect(case.subject, tuple)
     return _drop_sampler(case) if rebalance.kind == "batches" else _drop_resampling(case)
 
 
