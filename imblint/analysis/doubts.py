@@ -87,7 +87,8 @@ def saved_rows(exchange: Exchange) -> Iterator[SavedRows]:
         for table in reachable(values):
             rows = table.rows if isinstance(table, Data) and not table.prediction else None
             if rows and any(isinstance(e, Part | Rebalance | Augment) for e in rows.history):
-                yield SavedRows(is_named, rows.origin.lead and spot(rows.origin.lead.site))
+                lead = rows.origin.lead
+                yield SavedRows(is_named, spot(lead.site) if lead else None)
 
 
 def _load(lead: Lead, step: StepKind) -> Doubt:

@@ -91,4 +91,6 @@ def _targets(facts: Facts, evidence: Evidence) -> Iterator[Target]:
             counts = balance.counts
             rows = tuple(map(int, counts.values)) if counts and not counts.are_shares else ()
             where = spot(balance.site or fit.site)
-            yield Target(key, where, balance.state, rows, balance.known_from, balance.is_guess)
+            why = balance.is_guess and evidence.why_uncounted(evidence.named(fit.labels))
+            known_from = f"{balance.known_from}; {why}" if why else balance.known_from
+            yield Target(key, where, balance.state, rows, known_from, balance.is_guess)

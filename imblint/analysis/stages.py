@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from imblint.analysis.result import Stage
 from imblint.analysis.spots import assigned, first_argument, function_name, is_at_hand, spot
@@ -84,7 +84,7 @@ def split(made: Split) -> Stage:
     return Stage("split", name, ", ".join(filter(None, details)), spot(made.site, made.name))
 
 
-def history(events: tuple[Event, ...] | list[Event]) -> Iterator[Stage]:
+def history(events: Iterable[Event]) -> Iterator[Stage]:
     parts: list[Part] = []
     for event in events:
         if isinstance(event, Part) and (event.split.complete or event.split.evident):

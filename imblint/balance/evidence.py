@@ -39,7 +39,7 @@ class Evidence:
                 or self._from_library(target)
                 or self._from_outputs(target)
                 or self._from_remedies(target)
-                or Balance("unknown", self._unread(target))
+                or Balance("unknown", self.why_uncounted(target))
             )
             name = target.column.name
             balance.column = name if isinstance(name, str) else None
@@ -147,7 +147,7 @@ class Evidence:
         balance.site = target.rows.origin.site
         return balance
 
-    def _unread(self, target: Labels) -> str:
+    def why_uncounted(self, target: Labels) -> str:
         """Why the data file gave no answer."""
         file = target.rows.origin.file
         if not file:
@@ -156,7 +156,7 @@ class Evidence:
             return "reading data files is turned off"
         if not file.path:
             return "the path of its data could not be resolved"
-        if not self._located(file):
+        if not (path := self._located(file)):
             return f"`{file.path}` is not in the project"
         if not _is_whole(target, None):
             return "rows are filtered after the file is read"
@@ -166,7 +166,10 @@ class Evidence:
             return "the labels are recoded after the file is read"
         if file.reader == "folders":
             return "it is not a folder with images in each of several class folders"
-        return "the file is too large, or read this way it has no such column of classes"
+        from imblint.balance.tables import counts_or_reason
+
+        reason = counts_or_reason(path, file.reader, file.options, target.column.name or 0)
+        return reason if isinstance(reason, str) else "the column has one word among its numbers"
 
     def _located(self, file: DataFile) -> Path | None:
         from imblint.sources.locate import locate

@@ -82,7 +82,7 @@ class Drawing:
 
     def _add_training(self, followed: Followed, runs: Runs) -> list[_Step]:
         """The steps up to its model."""
-        drawn = [(entry, *json.loads(training.stages)) for entry, training in runs]
+        drawn: list[Any] = [(entry, *json.loads(training.stages)) for entry, training in runs]
         trunk = max((stages for _, stages, _ in drawn), key=len)
         entries = [entry for entry, stages, branches in drawn if stages or branches]
         steps = self._follow(followed, [], trunk, entries)
