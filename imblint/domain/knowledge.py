@@ -12,7 +12,7 @@ from imblint.domain.arrays.coercion import as_data
 from imblint.domain.call import as_call
 from imblint.domain.declared import declared
 from imblint.domain.drivers import flags, web
-from imblint.domain.effects import show
+from imblint.domain.effects import loss, show
 from imblint.domain.effects.network import call_module
 from imblint.domain.run import Run
 from imblint.domain.values import (
@@ -67,7 +67,7 @@ class Knowledge(Run):
 
     def carries_remedy(self, value: Value) -> bool:
         return any(
-            isinstance(thing, Sampler)
+            isinstance(thing, Sampler | Criterion)
             or (isinstance(thing, Amount) and thing.falls_with_frequency)
             or escapes.remedies_of(thing)
             for thing in escapes.reachable([value])
@@ -163,6 +163,9 @@ class Knowledge(Run):
             return container
         if isinstance(container, Criterion) and constant(index) == "reduction":
             self.overwrite(container, reduced=constant(value) in ("mean", "sum"))
+            return container
+        if isinstance(container, Criterion) and constant(index) in ("weight", "pos_weight"):
+            loss.reweigh(self, container, constant(index), value, self.flow.site(node))
             return container
         if isinstance(container, Ref) and container.name.endswith((".session", ".session_state")):
             show.show_values(self, [value], node, "kept for a web page")

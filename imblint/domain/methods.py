@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 from imblint.core.record import changed
-from imblint.domain.arrays import amounts
+from imblint.domain.arrays import amounts, manual_scores
 from imblint.domain.arrays.coercion import as_data, fresh, is_data_set, seen_data
 from imblint.domain.binding import run_rows
 from imblint.domain.call import Call
@@ -81,10 +81,14 @@ def _unlisted(call: Call, known: Value) -> Value:
         if amount := amounts.as_amount(call.run, other):
             call.run.escape(amount)
     if isinstance(known, Data):
+        manual_scores.note_unlisted(call.run, [known, *call.values()])
         return known.recoded()
     if not isinstance(known, Amount):
         return Unknown()
     call.run.escape(known)
     if known.shape == "one":
         return flag(None)
-    return changed(known, powers=None, numbers=None, share=None)
+    if call.name.endswith("_"):  # `counts.reciprocal_()` works in place
+        call.run.overwrite(known, powers=None, numbers=None, share=None)
+    shape = "unknown" if known.shape == "class" else known.shape
+    return changed(known, shape=shape, powers=None, numbers=None, share=None)

@@ -136,9 +136,9 @@ class Facts:
         )
 
     def evens_a_target(self, rebalance: Rebalance) -> bool:
-        """False where rows were evened by hand on a column that no classifier learns."""
+        """False where a loader or the code itself evened a column that no classifier learns."""
         labels = rebalance.labels
-        if rebalance.name or rebalance.kind == "declared":
+        if (rebalance.name and rebalance.kind != "batches") or rebalance.kind == "declared":
             return True
         fits = self.fits_after[rebalance] or [
             fit for fit in self.fits if fit.rows.related(rebalance.before)
@@ -241,6 +241,8 @@ class Facts:
             )
         if rows.parts:
             return any(part.held_out for part in rows.parts)
+        if score.kind == LOSS and not self._is_named_held_out(rebalance):
+            return False  # a training whose gradients were not seen has a loss too
         if fits:
             # Only a training of the same run shows that the model learned from other rows.
             fits = [fit for fit in fits if compatible(fit.site.when, rebalance.site.when)]

@@ -262,7 +262,9 @@ def as_decided(flow: Flow, value: Value, when: Condition) -> Value:
     """A constant that a test of the data chose stands for that test, as in `1 if p > t else 0`."""
     when, chosen = value.options[0] if isinstance(value, Either) else (when, value)
     if isinstance(chosen, Const) and when and isinstance(test := when[-1].subject, Thing):
-        return flow.domain.selected(test) or value
+        arms = [option for _, option in value.options] if isinstance(value, Either) else []
+        both = arms[:: 1 if when[-1].holds else -1] if len(arms) == 2 else []
+        return flow.domain.selected(test, *both) or value
     return value
 
 

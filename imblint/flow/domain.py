@@ -111,8 +111,8 @@ class Domain(Protocol):
     def tested(self, value: Value, node: n.Expr) -> None:
         """A branch depends on `value`."""
 
-    def selected(self, test: Value) -> Value | None:
-        """One of two constants, chosen by `test`."""
+    def selected(self, test: Value, *constants: Value) -> Value | None:
+        """One of two constants, chosen by `test`. They are given where both are known."""
 
     def guarded(self, value: Value, assumption: Assumption) -> Value | None:
         """A loop keeps `value` only where this holds."""

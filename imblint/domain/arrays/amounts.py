@@ -202,6 +202,8 @@ def _powers(
             return raised(a, right).powers
         return None if a or not b else raised(b, 1 if (left or 0) > 1 else -1).powers
     if op == "-" and b and not p:
+        if b.shape == "example" and left == 1:
+            return None  # `(1 - share) * a + share * b` mixes two terms, and weights no class
         return _complement(b).powers
     if op in ("+", "-") and not (p and q):
         return p or q
@@ -261,6 +263,8 @@ def item(run: Run, amount: Amount, index: Value) -> Value:
         return changed(amount, shape="each" if by.single else "class", by_size=False)
     if isinstance(by, Data | Seq) and (data := seen_data(run, by)) and data.role is not INDICES:
         return changed(amount, shape="example", rows=data.rows, labels=amount.labels or data.labels)
+    if isinstance(by, Slice) and by.step:  # `counts[::-1]` gives each class another's
+        return changed(some_classes(run, amount), powers=None, numbers=None)
     return some_classes(run, amount) if isinstance(by, Slice) else changed(amount, shape="unknown")
 
 

@@ -33,6 +33,8 @@ from imblint.syntax import nodes as n
 
 _ORDERING = {"<", "<=", ">", ">="}
 _ARITHMETIC = {"+", "-", "*", "/", "//", "**"}
+_NEGLIGIBLE = 1e-3
+"""`1 - p_t + 1e-8` only guards against a zero."""
 _FOCAL_STEPS: dict[tuple[str, LossForm], LossForm] = {
     ("-", "entropy"): "negated",
     ("exp", "negated"): "p_t",
@@ -91,6 +93,9 @@ def _on_lists(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value | No
     assert isinstance(sequence, Seq)
     data = seen_data(run, sequence)
     if op == "*" and not isinstance(other, Data):
+        weight = meaning(sequence.items[0]) if len(sequence.items) == 1 else None
+        if isinstance(weight, Amount) and weight.shape == "each":  # `[1 / size] * size`
+            return run.flow.sequence([changed(weight, shape="example", rows=None)], exact=False)
         if data:
             more = sampling.repeated(data, run.flow.site(node))
             return run.flow.sequence([more], exact=more is not data)
@@ -246,12 +251,23 @@ def _on_loss(run: Run, op: str, data: Data, other: Value, first: bool, node: n.E
         run.facts.focal_factors.append(
             FocalFactor(run.flow.site(node), loss.site, loss.reduced, loss.weighted)
         )
+    elif op in "+-" and loss.form != "derived" and 0 < abs(number(other) or 0) < _NEGLIGIBLE:
+        return data
     elif op == "*" and isinstance(other, Amount) and not amounts.is_scalar(other):
         added = weightings(run, run.flow.site(node), "weights", other)
+        for weighting in added:
+            weighting.certain = weighting.rising is not None or bool(weighting.numbers)
         changes["weightings"] = (*loss.weightings, *added)
+        if loss.form == "entropy" and any(weighting.certain for weighting in added):
+            changes |= {"form": "entropy", "weighted": True}
     elif isinstance(other, Data) and isinstance(other.role, Loss):
         changes["weightings"] = tuple(dict.fromkeys(loss.weightings + other.role.weightings))
         changes["focal"] = loss.focal or other.role.focal
+        changes["summed"] = (
+            loss.summed
+            or other.role.summed
+            or (op in "+-" and bool(set(other.role.weightings) - set(loss.weightings)))
+        )
         changes["classifies"] = loss.classifies or other.role.classifies
     return changed(data, role=changed(loss, **changes))
 
@@ -267,8 +283,10 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
     if op == "-" and not first and factor == 1:
         return data.at(level, complement=True)
     if prediction.model.is_network:
+        # A log-probability is weighted. Counts that multiply an output are a prior, not weights.
         by_class = isinstance(other, Amount) and not amounts.is_scalar(other)
-        weighted = op == "*" and by_class and level != "probability"
+        by_class = by_class and (other.falls_with_frequency or bool(other.numbers))
+        weighted = op == "*" and by_class and level not in ("probability", "raw")
         if weighted or (op == "**" and first and prediction.complement and factor != 0):
             site = run.flow.site(node)
             loss = changed(data, role=Loss(site, prediction, focal=None if weighted else site))

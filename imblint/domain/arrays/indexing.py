@@ -125,6 +125,8 @@ def _two_dimensional(run: Run, value: Value, index: Seq, node: n.Expr) -> Value 
         return select(run, chosen, last, node)
     if isinstance(key, int) and not chosen.role and chosen.column.name is None:
         return changed(chosen, column=Column(key, None if data.as_loaded else object()))
+    if chosen.single and last in run.flow.open_loops:  # `matrix[i, j]`
+        return changed(chosen, column=SEVERAL_COLUMNS)
     if any(isinstance(i, Slice) and constant(i.step) == -1 for i in index.items[1:]):
         return changed(chosen, augmented=run.flow.site(node))
     return changed(chosen, as_loaded=False)
@@ -159,6 +161,8 @@ def select(run: Run, data: Data, index: Value, node: n.Expr) -> Value:
         return changed(data, column=column, selection=tuple(names), as_loaded=False)
     by = as_data(run, index) if isinstance(index, Test) else seen_data(run, index)
     if by is None:
+        if data.single and index in run.flow.open_loops:  # `matrix[i][j]`, in a loop over `j`
+            data = changed(data, column=SEVERAL_COLUMNS)
         if isinstance(index, Unknown) and index.is_input and not data.role:
             # Most likely a column name; the same parameter is the same column.
             data = changed(data, column=Column(None, index))
@@ -166,6 +170,8 @@ def select(run: Run, data: Data, index: Value, node: n.Expr) -> Value:
     manual_scores.note_selection(run, data, by, node)
     if by.role is CLASSES:
         return data
+    if data.role is None and isinstance(by.role, Hits):  # `labels[hits]` may be counted by class
+        return changed(data, rows=selected_rows(data.rows, by), columns={"hit": by})
     if data.role is CLASSES and by.role is None:
         return by.relabelled()  # `names[label]` is each example's class by name
     return changed(data, rows=selected_rows(data.rows, by), single=by.single)
@@ -225,9 +231,13 @@ def unpack(run: Run, value: Value, count: int) -> list[Value] | None:
         return None
     if len(known.members) == count:
         return [_member(known, part) for part in known.members]
+    if known.role is INDICES and count == 2 and sampling.picked_class(known.rows):
+        # `left, right = np.where(links == 0)`: cells of a matrix are no class of examples.
+        return [Data(Rows(known.rows.origin, (Filter(),)), role=INDICES)] * count
     if known.role is OPAQUE:
         return [known.then(Filter()) for _ in range(count)]
-    return [changed(known, members=()) for _ in range(count)]
+    riders = known.columns or {} if known.base else {}
+    return [riders.get(i) or changed(known, members=()) for i in range(count)]
 
 
 def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) -> Value | None:
@@ -257,6 +267,11 @@ def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) 
         filling = seen_data(run, value)
         return changed(filling, single=False) if filling else None
     if isinstance(target, Amount) and target.powers == {}:
+        mask = meaning(where[0])  # `weights[y == 1] = 10`
+        if isinstance(mask, Data) and (
+            chosen := amounts.chosen_by_class(run, mask, value, Const(1))
+        ):
+            return chosen
         return changed(target, powers=None)  # no longer all equal
     if not isinstance(target, Data):
         return None

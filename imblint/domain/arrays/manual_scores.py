@@ -84,6 +84,21 @@ def note_indexing(run: Run, indices: list[Value], node: n.Expr) -> None:
                 by_class(run, index, None, node)
 
 
+def note_unlisted(run: Run, values: list[Value]) -> None:
+    """`table.index_add_(0, labels, hits)`: an unknown operation may count class by class."""
+    given = [data for data in map(meaning, values) if isinstance(data, Data)]
+    for data in given if len(given) > 1 else ():
+        if prediction := _judged(data):
+            prediction.model.escaped = True
+
+
+def note_grouping(run: Run, data: Data, node: n.Expr) -> None:
+    """`table.groupby("label")` of a frame of hits, or `bincount(labels[hits])`."""
+    for column in (data, *map(meaning, (data.columns or {}).values())):
+        if isinstance(column, Data) and isinstance(column.role, Hits):
+            by_class(run, column, None, node)
+
+
 def note_store(run: Run, indices: list[Value], value: Value, node: n.Expr) -> None:
     """`correct[label] += hit`."""
     stored = meaning(value)

@@ -6,7 +6,7 @@ from imblint.core.record import changed
 from imblint.domain.arrays import amounts
 from imblint.domain.escapes import reachable
 from imblint.domain.run import Run
-from imblint.domain.values import EACH, MAJOR, MINOR, Amount, Data
+from imblint.domain.values import EACH, MAJOR, MINOR, OPAQUE, Amount, Data
 from imblint.facts.counts import label_of
 from imblint.facts.events import Weighting
 from imblint.flow.conditions import both
@@ -50,7 +50,14 @@ def _weighting(run: Run, site: Site, parameter: str, value: Value) -> Weighting 
     if amount is None:
         if form == "per example" or isinstance(value, Const):
             return None
-        computed = isinstance(value, Data) and (value.column.coding or value.role)
+        items = value.items if isinstance(value, Seq) else []
+        if len(set(map(constant, items))) == 1 and isinstance(items[0], Const):
+            return None  # `[1.0] * n`
+        computed = (
+            isinstance(value, Data)
+            and value.role is not OPAQUE
+            and (value.column.coding or value.role)
+        )
         certain = bool(computed or isinstance(value, Seq) or getattr(value, "entries", None))
         return Weighting(site, parameter, certain=certain, raised=_not_one(value))
     numbers = amount.numbers

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import amounts, indexing
+from imblint.domain.arrays import amounts, indexing, manual_scores
 from imblint.domain.arrays.coercion import as_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import CLASSES, Amount, Data, Groups
@@ -20,6 +20,7 @@ def counted(call: Call, labels: Labels | None, layout: str) -> None:
 
 
 def _count(call: Call, data: Data, layout: str, by_size: bool = False) -> Amount:
+    manual_scores.note_grouping(call.run, data, call.node)
     counted(call, None if data.prediction else data.labels, layout)
     return changed(amounts.class_counts(data.labels, by_size), counted_at=call.site())
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from imblint.core.record import changed
-from imblint.domain.arrays import amounts, indexing, sampling
+from imblint.domain.arrays import amounts, indexing, manual_scores, sampling
 from imblint.domain.arrays.coercion import as_data, fresh, opposite, seen_data
 from imblint.domain.arrays.joining import side_by_side
 from imblint.domain.call import Arg, Call
@@ -144,6 +144,7 @@ def groups(call: Call, data: Data, *, by: Arg) -> Value:
     if isinstance(by, Const | Unknown):
         by = indexing.select(call.run, data, by, call.node)
     key = meaning(by)
+    manual_scores.note_grouping(call.run, data, call.node)
     return changed(data, role=Groups(key.labels if isinstance(key, Data) else None))
 
 

@@ -8,10 +8,11 @@ from imblint.domain.arrays.coercion import as_data, fresh
 from imblint.domain.arrays.joining import side_by_side
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.sampler import own_sampler
-from imblint.domain.values import BATCHES, INDICES, BatchSampler, Data, meaning
+from imblint.domain.escapes import reachable
+from imblint.domain.values import BATCHES, INDICES, Amount, BatchSampler, Data, meaning
 from imblint.facts.events import WeightedSampler
 from imblint.facts.rows import Filter, Rows
-from imblint.flow.values import Instance, Value
+from imblint.flow.values import Function, Instance, Seq, Value
 
 
 def of_arrays(call: Call) -> Value:
@@ -46,7 +47,28 @@ def new(call: Call, *, dataset: Arg, sampler: Arg) -> Value:
         rows = indexing.selected_rows(rows, sampler)
     elif sampler:
         call.run.escape(sampler)
+    if isinstance(dataset, Instance) and (riders := _weights_in_items(call, dataset)):
+        data = changed(data, columns=riders)
     return changed(data, rows=rows, role=BATCHES, base=data, single=False)
+
+
+def _weights_in_items(call: Call, dataset: Instance) -> dict[object, Value]:
+    """`return image, label, self.weights[i]`: weights by their place in each batch."""
+    getter = dataset.cls.find("__getitem__")
+    names = getter.definition.mentions if isinstance(getter, Function) else frozenset()
+    held = [dataset.attributes[name] for name in names & dataset.attributes.keys()]
+    weights = [one for one in reachable(held) if isinstance(one, Amount) and one.powers]
+    if not weights:
+        return {}
+    call.run.escape(Seq([*weights]))
+    example = changed(as_data(call.run, dataset), role=INDICES, single=True)
+    item = call.run.call_method(dataset, "__getitem__", call.node, example)
+    parts = dict(enumerate(item.items)) if isinstance(item, Seq) else getattr(item, "entries", {})
+    return {
+        place: part if part.shape == "example" else changed(part, shape="unknown")
+        for place, part in parts.items()
+        if isinstance(part, Amount)
+    }
 
 
 def _attach(call: Call, fact: WeightedSampler, rows: Rows) -> None:

@@ -7,8 +7,10 @@ from imblint.domain.arrays.coercion import as_data
 from imblint.domain.arrays.weights import weightings
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects import weigh
-from imblint.domain.values import Criterion, Data, Loss
+from imblint.domain.run import Run
+from imblint.domain.values import Amount, Criterion, Data, Loss, meaning
 from imblint.facts.events import LOSS, Score, Weighting
+from imblint.flow.site import Site
 from imblint.flow.values import Unknown, Value, constant, number
 
 
@@ -26,6 +28,7 @@ def entropy(
     """`nn.CrossEntropyLoss(weight=w)` or `F.cross_entropy(logits, y, weight=w)`."""
     run, site = call.run, call.site()
     unseen = isinstance(weight, Unknown) or isinstance(pos_weight, Unknown)
+    weighs_classes = isinstance(meaning(weight), Amount)
     if binary and weight:
         # Here `weight` is per element, so only weights derived from each label favour a class.
         amount = amounts.as_amount(run, weight)
@@ -37,7 +40,16 @@ def entropy(
     for weighting in found:
         weighting.in_loss = output is None
     reduced = constant(reduction) in ("mean", "sum") and call.constant(reduce, True) is True
-    return _used(call, Criterion(site, found, reduced, bool(found) or unseen), output, truth)
+    weighted = bool(found) or unseen or weighs_classes
+    return _used(call, Criterion(site, found, reduced, weighted), output, truth)
+
+
+def reweigh(run: Run, criterion: Criterion, parameter: str, value: Value, site: Site) -> None:
+    """`criterion.weight = weights`, as deferred re-weighting does between epochs."""
+    for earlier in criterion.weightings:
+        earlier.escaped = True  # they may have served until now
+    kept = criterion.weightings if site.when else []
+    criterion.weightings = kept + weightings(run, site, parameter, value, "torch")
 
 
 def regression(call: Call, *, output: Arg, truth: Arg) -> Value:

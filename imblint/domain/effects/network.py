@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Set
+
 from imblint.core.record import changed
 from imblint.domain.arrays import manual_scores
 from imblint.domain.arrays.coercion import as_data, bases_of, seen_data
 from imblint.domain.call import Arg, Call, as_call
 from imblint.domain.run import Run
 from imblint.domain.saved_files import save
-from imblint.domain.values import Callback, Data, Inert, Loss, Network, meaning
+from imblint.domain.values import Callback, Criterion, Data, Inert, Loss, Network, meaning
 from imblint.facts.events import ACCURACY, Level, Model, Prediction, Score
 from imblint.flow import calls
 from imblint.flow.domain import Invocation
@@ -59,6 +61,7 @@ def call_module(run: Run, instance: Instance, call: Invocation) -> Value | None:
     judges = len(call.values()) > 1 and (
         any(data.prediction for data in inputs)
         or any(word in name.lower() for name in definition.mentions for word in _LOSS_WORDS)
+        or _holds_criterion(instance, definition.mentions)
         or any(word in instance.cls.definition.name.lower() for word in _LOSS_WORDS)
     )
     if judges or network.level is None:
@@ -74,6 +77,11 @@ def call_module(run: Run, instance: Instance, call: Invocation) -> Value | None:
         network.level = "probability" if squashed else "raw"
     run.flow.called.add(definition)
     return output(as_call(run, "__call__", call), network)
+
+
+def _holds_criterion(instance: Instance, names: Set[str]) -> bool:
+    held = (instance.attributes[name] for name in names & instance.attributes.keys())
+    return any(isinstance(one, Criterion) for value in held for one in contents(value))
 
 
 def output(call: Call, network: Network) -> Value:
