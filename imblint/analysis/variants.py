@@ -43,15 +43,22 @@ def with_each_config(run: Runner) -> Analysis:
     defaults = (offer.default for offer, others in choices if others and offer.default)
     usual = next(iter(chosen.values()), None) or next(defaults, None) or variants[0][1]
     runs = [(usual, analysis.findings)]
-    steps = knowledge.flow.steps
+    steps, doubts, trainings = knowledge.flow.steps, [*analysis.doubts], [*analysis.trainings]
     for slot, path in variants[:MOST_CONFIGS]:
         if steps > MOST_STEPS:
             break
         other, its = run({**chosen, slot: path})
         steps += its.flow.steps
+        doubts += other.doubts
+        trainings += other.trainings
         # Whether another file scores a model is settled only for the default config.
         runs.append((path, tuple(f for f in other.findings if _rests_on_own_run(f))))
-    return replace(analysis, findings=tuple(_attributed(runs, knowledge.flow.workspace.root)))
+    return replace(
+        analysis,
+        findings=tuple(_attributed(runs, knowledge.flow.workspace.root)),
+        doubts=tuple(dict.fromkeys(doubts)),
+        trainings=tuple(dict.fromkeys(trainings)),
+    )
 
 
 def _rests_on_own_run(finding: Finding) -> bool:

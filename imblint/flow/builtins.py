@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import product
 from math import prod
 
+from imblint.core.record import changed
 from imblint.flow import containers, settings, text
 from imblint.flow.calls import BUILTINS, call_with, get_attribute, own_attribute
 from imblint.flow.conditions import FALLBACK
@@ -21,6 +22,7 @@ from imblint.flow.values import (
     Class,
     Const,
     Dict,
+    Either,
     Entries,
     Instance,
     Never,
@@ -37,6 +39,7 @@ from imblint.flow.values import (
     Value,
     constant,
     flag,
+    is_none,
 )
 
 Builtin = Callable[[Flow, Invocation], Value | None]
@@ -94,11 +97,27 @@ def _next(flow: Flow, call: Invocation) -> Value | None:
 def _dict(flow: Flow, call: Invocation) -> Value | None:
     if call.args and isinstance(call.args[0], Thing | Unknown):
         return call.args[0]
+    if call.args and _may_be_none(call.args[0]):
+        return _unless_none(flow, call, _dict)
     result = containers.new_dict()
     if call.args and isinstance(call.args[0], Section):
         result = Section(Entries(), [], call.args[0].rest)
     containers.dict_method(flow, result, "update", call)
     return result
+
+
+def _may_be_none(value: Value) -> bool:
+    return isinstance(value, Either) and any(is_none(option) for _, option in value.options)
+
+
+def _unless_none(flow: Flow, call: Invocation, function: Builtin) -> Value:
+    """`dict(enumerate(weights))` of weights that may be left out keeps their condition."""
+
+    def apply(option: Value) -> Value:
+        given = changed(call, args=[option, *call.args[1:]])
+        return option if is_none(option) else function(flow, given) or Unknown()
+
+    return flow.each(call.args[0], apply)
 
 
 @builtin("collections.defaultdict")
@@ -115,6 +134,8 @@ def _namespace(flow: Flow, call: Invocation) -> Value | None:
 
 @builtin("enumerate")
 def _enumerate(flow: Flow, call: Invocation) -> Value | None:
+    if _may_be_none(call.args[0]):
+        return _unless_none(flow, call, _enumerate)
     source = elements(flow, call.args[0], call.node)
     start = constant(call.args[1] if len(call.args) > 1 else call.keywords.get("start", Const(0)))
     if source.exact and isinstance(start, int):

@@ -29,6 +29,7 @@ from imblint.flow.values import (
     Thing,
     Unknown,
     Value,
+    constant,
     flag,
     member,
     needed,
@@ -112,13 +113,17 @@ def _on_unknown(flow: Flow, receiver: Unknown, name: str, invocation: Invocation
         return NONE
     if name in ("open", "resolve", "expanduser") and receiver.is_setting and len(args) < 2:
         return receiver if all(isinstance(arg, Const) for arg in args) else None
-    return receiver if name in ("lower", "upper", "strip") else None
+    if name not in ("lower", "upper", "strip"):
+        return None
+    default = constant(receiver)
+    is_text = isinstance(default, str)
+    return settings.derived_flag(receiver, getattr(default, name)()) if is_text else receiver
 
 
 def own_attribute(flow: Flow, value: Value, name: str, node: n.Expr) -> Value | None:
     """An attribute that the user's own code defines."""
     if isinstance(value, Module):
-        return module_attribute(flow, value, name)
+        return value if name == "__dict__" else module_attribute(flow, value, name)
     if isinstance(value, Section) and name in value.entries:
         return flow.narrow(value.entries[name])
     if name == "__dict__" and isinstance(value, Instance | Section | Unknown):

@@ -6,6 +6,7 @@ from imblint.core.record import changed
 from imblint.flow.conditions import Assumption, Condition
 from imblint.flow.domain import Invocation
 from imblint.flow.machine import Flow
+from imblint.flow.modules import module_attribute
 from imblint.flow.operators import MOST_ITEMS, at_most
 from imblint.flow.settings import absent
 from imblint.flow.values import (
@@ -16,6 +17,7 @@ from imblint.flow.values import (
     Either,
     Entries,
     Function,
+    Module,
     Ref,
     Section,
     Seq,
@@ -24,6 +26,7 @@ from imblint.flow.values import (
     Thing,
     Unknown,
     Value,
+    constant,
     flag,
     is_none,
     member,
@@ -45,8 +48,10 @@ def pair(*items: Value) -> Seq:
 def elements(flow: Flow, value: Value, node: n.Expr) -> Seq:
     """What iterating over `value` gives."""
     if isinstance(value, Either):
-        options = [option for _, option in flow.options(value)]
-        if all(isinstance(option, Seq) for option in options):
+        options = [option for _, option in flow.options(value) if not is_none(option)]
+        if len(options) == 1 and isinstance(options[0], Seq):
+            return elements(flow, options[0], node)
+        if options and all(isinstance(option, Seq) for option in options):
             return Seq([i for option in options for i in elements(flow, option, node).items], False)
         return Seq([flow.each(value, lambda option: element(flow, option, node))], False)
     if special := flow.domain.element(value, node):
@@ -98,6 +103,9 @@ def get_item(flow: Flow, value: Value, index: Value, node: n.Expr) -> Value:
         return flow.each(value, lambda option: get_item(flow, option, index, node))
     if isinstance(index, Either):
         return flow.each(index, lambda option: get_item(flow, value, option, node))
+    if isinstance(value, Module):  # `globals()[name]` or `losses.__dict__[name]`
+        name = constant(index)
+        return (isinstance(name, str) and module_attribute(flow, value, name)) or Unknown()
     if isinstance(index, Setting) and _is_switch(value):
         index = index.flag
     if isinstance(index, Const):

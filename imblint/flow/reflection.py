@@ -8,7 +8,7 @@ from imblint.flow.domain import Invocation
 from imblint.flow.machine import Flow
 from imblint.flow.modules import lookup, module_at
 from imblint.flow.text import spelled
-from imblint.flow.values import Dict, Instance, Ref, Unknown, Value, member
+from imblint.flow.values import Dict, Instance, Module, Ref, Unknown, Value, member
 from imblint.syntax import nodes as n
 
 
@@ -56,6 +56,11 @@ def _eval(flow: Flow, call: Invocation) -> Value | None:
 @builtin("vars")
 def _vars(flow: Flow, call: Invocation) -> Value | None:
     source = call.args[0]
-    if isinstance(source, Instance | Dict | Unknown):
+    if isinstance(source, Instance | Dict | Module | Unknown):
         return get_attribute(flow, source, "__dict__", call.node)
     return member(Unknown(), None)
+
+
+@builtin("globals", needs=0)
+def _globals(flow: Flow, call: Invocation) -> Value | None:
+    return flow.scope.module

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from imblint.flow.conditions import TRUTHY, Assumption, Condition
 from imblint.flow.values import Class, Const, Section, Setting, Unknown, Value, flag, member
-from imblint.sources.configs import ALL_SUFFIXES, Node
+from imblint.sources.configs import Node
 
 
 def setting(value: object, origin: Node | None = None) -> Setting:
@@ -17,10 +17,16 @@ def derived(source: Value, value: object) -> Const:
     """`cfg.sampler.lower()` is as much a setting as `cfg.sampler` is."""
     if not isinstance(source, Setting):
         return Const(value)
-    result = source.flag.child(("derived", value))
+    return Setting(value, derived_flag(source.flag, value))
+
+
+def derived_flag(source: Unknown, default: object) -> Unknown:
+    if isinstance(source.default, Const) and source.default.value == default:
+        return source
+    result = source.child(("derived", default))
     assert isinstance(result, Unknown)
-    result.default = result.default or Const(value)
-    return Setting(value, result)
+    result.default = result.default or Const(default)
+    return result
 
 
 def as_flag(value: Value) -> Value:
@@ -58,10 +64,7 @@ def origin_of(assumption: Assumption) -> Node | None:
 
 
 def is_config(value: Value) -> bool:
-    """A part of a config, or the path of another config file that it names."""
-    if isinstance(value, Setting):
-        return isinstance(value.value, str) and value.value.endswith(ALL_SUFFIXES)
-    return isinstance(value, Section)
+    return isinstance(value, Setting | Section)
 
 
 def only_wraps(cls: Class) -> bool:

@@ -23,6 +23,7 @@ class Followed:
     def __init__(self, demand: Demand) -> None:
         self._demand, self._project = demand, demand.project
         self._analyses = {entry: o.analysis for entry, o in sorted(demand.outcomes.items())}
+        self._asked_for = demand.asked_for
         self._block = cache(self._read_block)
         by_key: dict[str, Runs] = defaultdict(list)
         found = [(entry, t) for entry, one in self._analyses.items() for t in one.trainings]
@@ -38,13 +39,13 @@ class Followed:
             doubt
             for entry, analysis in self._analyses.items()
             for doubt in analysis.doubts
-            if not self._project.requested.isdisjoint((entry, doubt.spot.path))
+            if not self._asked_for.isdisjoint((entry, doubt.spot.path))
         ]
 
     def _is_asked_for(self, runs: Runs) -> bool:
         paths = (path for entry, training in runs for path in (entry, *training.paths))
         has_trunk = any(training.role != "loads" for _, training in runs)
-        return has_trunk and not self._project.requested.isdisjoint(paths)
+        return has_trunk and not self._asked_for.isdisjoint(paths)
 
     def _open(self, runs: Runs) -> list[Doubt]:
         settled = (self._settled(entry, doubt) for entry, t in runs for doubt in t.doubts)

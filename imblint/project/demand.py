@@ -25,8 +25,10 @@ _MOST_RUNS = 5
 """Of one entry. More are needed only if what it loads keeps changing which paths it uses."""
 _IMPORT_STEPS = 3
 """How far from an entry the name of a file, and the call that saves it, may be."""
-_CONFIG_WORDS = (".yaml", ".yml", ".toml", ".ini", "config", "conf", "cfg", "params", "settings")
+_CONFIG_WORDS = (".yaml", ".yml", ".toml", ".ini", ".json", "conf", "cfg", "params", "settings")
 """A program that reads a config file may use a path that its code does not spell."""
+_READERS = ("yaml", "json", "toml", "onfig", "omegaconf", "hydra", "dvc")
+"""Code that reads one holds one of these."""
 
 
 class Demand:
@@ -42,13 +44,33 @@ class Demand:
         self._asked: set[tuple[Family, Tail, Trait]] = set()
         self._program = cache(lambda p: list(reachable([p], project.imported_by, _IMPORT_STEPS)))
         self._others = cache(self._other_ends)
-        self._touching = project.entries_through(project.requested)
+        self._touching = project.entries_through(project.requested) | self._may_read_configs()
         self._add(self._touching)
 
     @cached_property
     def linking(self) -> Linking:
         summaries = {entry: self._summary(entry) for entry in self.outcomes}
         return Linking(summaries, self._families.may_link)
+
+    @property
+    def asked_for(self) -> frozenset[str]:
+        """The files whose findings are wanted: those named, and those that read a named config."""
+        named = self.project.named_configs
+        readers = (
+            entry
+            for entry, outcome in self.outcomes.items()
+            if named and outcome.dependencies and not named.isdisjoint(outcome.dependencies.stamps)
+        )
+        return self.project.requested.union(readers)
+
+    def _may_read_configs(self) -> set[str]:
+        project = self.project
+        return {
+            path
+            for path in (project.paths if project.named_configs else ())
+            if project.is_entry(path)
+            and any(project.files.holds(m, word) for m in self._program(path) for word in _READERS)
+        }
 
     def due(self) -> dict[str, Links]:
         """The entries to run now, each with what it loads. None are left once all is settled."""

@@ -54,11 +54,12 @@ def reported(demand: Demand, followed: Followed) -> list[Finding]:
 
 
 def _relevant(demand: Demand) -> Iterator[Finding]:
-    project = demand.project
+    project, asked_for = demand.project, demand.asked_for
     for entry, outcome in sorted(demand.outcomes.items()):
         for finding in outcome.analysis.findings:
             path = finding.path
-            if project.requested.isdisjoint(finding.paths):
+            is_of_a_reader = entry in asked_for and entry not in project.requested
+            if asked_for.isdisjoint(finding.paths) and not is_of_a_reader:
                 continue
             if path not in project.requested and project.config.exclude.cover(path):
                 continue

@@ -40,7 +40,10 @@ class Project:
     ) -> None:
         self.root = root
         self.config = config
-        self.requested = frozenset(requested)
+        named = frozenset(requested)
+        self.named_configs = frozenset(path for path in named if path.endswith(ALL_SUFFIXES))
+        """They stand for the programs that read them."""
+        self.requested = named - self.named_configs
         self.cache = Cache(root, config.settings, enabled=use_cache)
         self.files = Files(overlays, self.cache, config.settings.functions)
         self._all_paths = cache(lambda: self.requested.union(discover()))
@@ -56,7 +59,8 @@ class Project:
         """For a worker that was not forked."""
         make = partial(Project, stands_alone=self._stands_alone)
         discover = self._all_paths().copy
-        return make, (self.root, self.config, self.requested, discover, self.files.overlays)
+        named = self.requested | self.named_configs
+        return make, (self.root, self.config, named, discover, self.files.overlays)
 
     @property
     def paths(self) -> frozenset[str]:
@@ -66,7 +70,7 @@ class Project:
     @property
     def paths_to_search(self) -> frozenset[str]:
         """Those that a check is sure to look at: any file may import a module, none a notebook."""
-        return self.paths if _has_module(self.requested) else self.requested
+        return self.paths if self.named_configs or _has_module(self.requested) else self.requested
 
     @cached_property
     def config_files(self) -> list[Path]:
