@@ -17,7 +17,7 @@ from imblint.reports.report import Report
 from imblint.reports.terminal import Terminal
 from imblint.sources import source
 
-WIDTH = 100
+WIDTH = 88
 
 _PAINTED = re.compile(r"\x1b\[([\d;]+)m(.*?)\x1b\[0m")
 _CSS = {
@@ -42,7 +42,7 @@ def bundle(draw: Callable[[Terminal], str]) -> Bundle:
         return f'<span style="{style}">{painted[2]}</span>'
 
     coloured = _PAINTED.sub(styled, html.escape(draw(Terminal(True, WIDTH)).rstrip()))
-    style = "margin:0;padding:.4em .8em;border-left:3px solid #8888;white-space:pre;overflow-x:auto"
+    style = "margin:0;padding:.4em .8em;border-left:3px solid #8888;white-space:pre-wrap"
     return {
         "text/plain": draw(Terminal(False, WIDTH)).rstrip(),
         "text/html": f'<pre style="{style}">{coloured}</pre>',
