@@ -54,8 +54,9 @@ def names_a_winner(model, rare, common, distance, goal, seed):
 
 def winners(runs=200):
     for name, case in CASES.items():
-        count = sum(names_a_winner(*case, seed) for seed in range(runs))
-        print(f"| {name} | {count} of {runs} |", flush=True)
+        seeds = range(min(runs, 20) if name.startswith("a remedy helps") else runs)
+        count = sum(names_a_winner(*case, seed) for seed in seeds)
+        print(f"| {name} | {count} of {len(seeds)} |", flush=True)
 
 
 def by_hand(earlier, model, X, y, cv):
