@@ -21,9 +21,21 @@ from sklearn.preprocessing import *
 from sklearn.utils import resample, shuffle, class_weight
 from imblearn.over_sampling import SMOTE
 from xgboost import XGBClassifier
+import os
+from sklearn.utils.class_weight import *
+from torchvision.datasets import ImageFolder
+from tqdm import tqdm
 df = pd.read_csv("t.csv")
 """
 STEPS = {
+    "<weighted training>": (
+        "<rows>\nloader = DataLoader(train)\n"
+        "crit = nn.CrossEntropyLoss(weight=torch.tensor(1 / np.bincount(y)))\n<train>"
+    ),
+    "<rows>": 'train, val = ImageFolder("train"), ImageFolder("val"); y = train.targets\n<network>',
+    "<even>": "counts = np.bincount(y); sampler = WeightedRandomSampler((1 / counts)[y], len(y))",
+    "<train>": "<training loop>",
+    "<validate>": "for xb, yb in held:\n    print(f1_score(yb, net(xb).argmax(1)))",
     "<all steps>": "<split table>\n<fit>\n<report>",
     "<test scores>": "<split table>\n<fit>\np = m.predict_proba(X_test)[:, 1]",
     "<three parts>": "<split table>\nX_train, X_val, y_train, y_val = "

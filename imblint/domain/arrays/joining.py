@@ -25,9 +25,9 @@ from imblint.flow.values import Dict, Seq, contents
 def one_set(pieces: list[Data], nested: bool = False) -> Rows | None:
     """The rows that all pieces share. With `nested`, some may be earlier forms of them."""
     longest = max(pieces, key=lambda data: len(data.rows.course)).rows
-    course = set(longest.course)
+    course = _steps(longest, nested)
     for data in pieces:
-        own = set(data.rows.course)
+        own = _steps(data.rows, nested)
         if not (own <= course if nested else own == course):
             return None
         if not nested and not course and not data.rows.related(longest):
@@ -35,9 +35,17 @@ def one_set(pieces: list[Data], nested: bool = False) -> Rows | None:
     return longest
 
 
+def _steps(rows: Rows, by_place: bool) -> set[object]:
+    """Features and labels that one draw evened are joined, and so rebalanced, each on its own."""
+    return {e.site.place if by_place and isinstance(e, Rebalance) else e for e in rows.course}
+
+
 def stand_in(chosen: Data, pieces: list[Data]) -> Data:
     """One piece stands for all, so what scores it may be scoring the other models too."""
     for data in pieces:
+        if isinstance(data.role, Loss) and data is not chosen:
+            for weighting in data.role.weightings:
+                weighting.escaped = True
         if (
             data.prediction
             and chosen.prediction
@@ -114,7 +122,9 @@ def stack(
     """
     first = next((d for d in pieces if d.role is None or d.role is INDICES), pieces[0])
     if any(isinstance(d.role, Hits | Loss | Measure) or d.prediction for d in pieces):
-        lead = stand_in(max(pieces, key=lambda data: bool(data.prediction)), pieces)
+        lead = stand_in(
+            max(pieces, key=lambda data: bool(data.prediction or _is_weighted(data))), pieces
+        )
         return changed(lead, single=False)
     shared = _shared_history([data.rows for data in pieces])
     tails = [data.rows.history[len(shared) :] for data in pieces]
@@ -166,6 +176,10 @@ def set_aside(run: Run, rows: Rows, site: Site, share: float, library: str | Non
     split = Split(site, "sample", [rows], complete=False, library=library)
     run.facts.splits.append(split)
     return rows.then(Filter(blind=True), split.part(held_out=share < 0.5))
+
+
+def _is_weighted(data: Data) -> bool:
+    return isinstance(data.role, Loss) and bool(data.role.weightings)
 
 
 def is_each_class(rows: Rows) -> bool:
@@ -247,6 +261,8 @@ def _join_classes(
         if not within_class and all(draws) and isinstance(share, float) and not made[0].grows:
             return set_aside(run, rows, made[0].site, share)  # a stratified sample
         return rows.then(made[0] if within_class else Filter())
+    if foreign and not all(picks) and not any(draw.grows for draw in made):
+        return rows.then(Filter())  # absent links beside present ones: no table was thinned
     if not made and not repeated:
         return rows if all(picks) and len(chosen) < 3 else rows.then(Filter())
     grows = repeated or any(draw.grows for draw in made)

@@ -9,7 +9,7 @@ from imblint.domain.values import EACH, INDICES, Amount, Data, Mask, meaning
 from imblint.facts.rows import ClassPick, Draw, Filter, Part, Rebalance, Rows, Split
 from imblint.flow.conditions import Assumption
 from imblint.flow.site import Site
-from imblint.flow.values import Seq, Slice, Unknown, Value, number
+from imblint.flow.values import Const, Seq, Slice, Unknown, Value, contents, number
 
 _LONGEST_PREVIEW = 50
 _FEWEST_DRAWN = 10
@@ -26,7 +26,9 @@ def picked_class(rows: Rows) -> ClassPick | None:
     return None
 
 
-def draw(data: Data, site: Site, size: Value | None, replace: bool, fraction: bool = False) -> Data:
+def draw(
+    run: Run, data: Data, site: Site, size: Value | None, replace: bool, fraction: bool = False
+) -> Data:
     """`fraud.sample(n=len(normal), replace=True)`: joined to the other class, this oversamples."""
     pick = picked_class(data.rows)
     if pick is None:
@@ -47,8 +49,26 @@ def draw(data: Data, site: Site, size: Value | None, replace: bool, fraction: bo
         key = int(amount)
     if size is None or (key == 1 and isinstance(key, float)):
         return data  # a shuffle or a bootstrap
-    event = Draw(site, replace, deliberate, full or (pick.label == EACH and not fraction), key)
-    return data.then(event)
+    if pick.label == EACH and not fraction:
+        was_even = data.rows.origin.balance == "balanced" and not pick.labels.column.coding
+        full = full or _is_one_quota(run, size)
+        if (was_even and data.rows.narrowings == [pick]) or not (
+            full or deliberate or isinstance(key, float)
+        ):
+            return data.then(Filter())
+    return data.then(Draw(site, replace, deliberate, full, key))
+
+
+def _is_one_quota(run: Run, size: Value) -> bool:
+    """Whether every class gets this size. A long tail is cut with another for each."""
+    if any(size in contents(item) for item in run.flow.open_loops):
+        return False
+    if isinstance(size, Amount):
+        return size.powers == {} and not (size.made_at and size.made_at.loops)
+    if isinstance(size, Unknown):
+        is_parameter = size.is_input and size.key is None
+        return is_parameter or isinstance(size.key, str) or size.default is not None
+    return isinstance(size, Const)
 
 
 def matched(data: Data, site: Site, size: Value | None, replace: bool = False) -> Data | None:
@@ -64,7 +84,7 @@ def matched(data: Data, site: Site, size: Value | None, replace: bool = False) -
 def kept_by_class(value: Value, assumption: Assumption) -> Value | None:
     """`if label == 1: positives.append(row)` picks a class, as a mask would."""
     mask = assumption.subject.role if isinstance(assumption.subject, Data) else None
-    if not isinstance(mask, Mask) or mask.label is None:
+    if not isinstance(mask, Mask) or mask.label is None or not mask.labels.may_be_classes:
         return None
     pick = ClassPick(mask.labels, mask.label if assumption.holds else opposite(mask.label))
 
@@ -97,7 +117,7 @@ def sliced(run: Run, data: Data, index: Slice, site: Site) -> Data:
             return data.then(Filter())  # a window of each group's history
         if 0 < (number(cut) or 0) < _FEWEST_DRAWN:
             return data.then(Filter())
-        return draw(data, site, cut, False)
+        return draw(run, data, site, cut, False)
     at_length = isinstance(cut, Amount) and cut.share == 1 and cut.rows
     if len(data.joined) == 2 and (at_length or data.joined[0].parts != data.joined[1].parts):
         return changed(data, rows=data.joined[lower is not None], joined=())  # taken apart again

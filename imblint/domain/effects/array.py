@@ -160,10 +160,15 @@ def probability(call: Call, data: Data) -> Value:
     return data.at("probability", sure=True)
 
 
-def nonzero(call: Call, data: Data) -> Value:
-    """`np.flatnonzero(y == 1)` gives the positions of one class."""
+def nonzero(call: Call, data: Data, *, of_cells: bool = False) -> Value:
+    """`np.flatnonzero(y == 1)` gives the positions of one class.
+
+    Positions `of_cells` that are kept unflattened are pairs, such as the links of a matrix.
+    """
     if isinstance(data.role, Measure):
         return data
+    if of_cells and call.site().assigned() and isinstance(data.role, Mask):
+        data = mask_of(data, None)
     mask = data if data.role else mask_of(data, "1")
     return Data(indexing.selected_rows(data.rows, mask), role=INDICES)
 

@@ -44,7 +44,9 @@ def sample(
     if number(share) == 1 and not repeats:
         return data
     if sampling.picked_class(data.rows):
-        return sampling.draw(data, call.site(), share or size or Const(1), repeats, bool(share))
+        return sampling.draw(
+            call.run, data, call.site(), share or size or Const(1), repeats, bool(share)
+        )
     evened = sampling.matched(data, call.site(), size, repeats)
     return evened or _blind(call, data, repeats, (number(share) or 1) if share else None)
 
@@ -64,7 +66,7 @@ def together(call: Call, *, size: Arg, replace: Arg) -> Value:
     if not arrays:
         return fresh(unseen=True)
     drawn = arrays[0], call.site(), size, constant(replace) is not False
-    first = sampling.matched(*drawn) or sampling.draw(*drawn)
+    first = sampling.matched(*drawn) or sampling.draw(call.run, *drawn)
     added = first.rows.history[len(arrays[0].rows.history) :]
     results: list[Value] = [data.then(*added) for data in arrays]
     return results[0] if len(results) == 1 else call.run.flow.sequence(results)
@@ -84,7 +86,7 @@ def choice(
     if isinstance(odds, Amount) and odds.falls_with_frequency:
         return _evened(call, data, True, odds.labels)
     if sampling.picked_class(data.rows):
-        return sampling.draw(data, call.site(), size, repeats)
+        return sampling.draw(call.run, data, call.site(), size, repeats)
     evened = sampling.matched(data, call.site(), size, repeats)
     return evened or _blind(call, data, repeats, getattr(meaning(size), "share", None))
 
@@ -99,5 +101,5 @@ def head(call: Call, data: Data, *, size: Arg) -> Value:
     if isinstance(data.role, Groups) and data.role.by and size:
         return sample(call, data, size=size)
     if sampling.picked_class(data.rows):
-        return sampling.draw(data, call.site(), size or Const(5), False)
+        return sampling.draw(call.run, data, call.site(), size or Const(5), False)
     return sampling.matched(data, call.site(), size) or data.then(Filter(by=data.sorted_by))

@@ -6,7 +6,7 @@ from imblint.core.record import changed
 from imblint.domain.arrays import sampling
 from imblint.domain.arrays.coercion import as_data
 from imblint.domain.call import Arg, Call
-from imblint.domain.values import CLASSES, INDICES, Data, Mask, Splitter, meaning
+from imblint.domain.values import CLASSES, INDICES, Amount, Data, Mask, Splitter, meaning
 from imblint.facts.rows import Labels, Split, SplitKind
 from imblint.flow.containers import new_dict, pair
 from imblint.flow.values import Seq, Slice, Value, constant
@@ -80,7 +80,14 @@ def arrays(call: Call, *, stratify: Arg, shuffle: Arg) -> Value | None:
     )
     if not (stratify or alone or call.open) and constant(shuffle) is True:
         split.unstratified = split.site
-    return call.run.flow.sequence([side for data in given for side in sides(split, data)])
+    parts = (
+        changed(weights, rows=side.rows)
+        if isinstance(weights, Amount) and weights.shape == "example"
+        else side
+        for data, weights in zip(given, map(meaning, call.args), strict=True)
+        for side in sides(split, data)
+    )
+    return call.run.flow.sequence([*parts])
 
 
 def at_random(
