@@ -10,6 +10,7 @@ from math import inf
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+from imblint.core import interruption
 from imblint.core.record import record
 from imblint.flow.conditions import COMPOUND, Assumption, Condition, Known, both, common, compatible
 from imblint.flow.domain import Domain, Limit
@@ -124,6 +125,8 @@ class Flow:
         self.steps += 1
         if self.steps > self.budget:
             raise BudgetSpent
+        if interruption.is_wanted:
+            raise interruption.Interrupted
 
     def site(self, node: n.Expr) -> Site:
         self._order += 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -9,6 +10,7 @@ from imblint.core import catalog
 from imblint.core.errors import ImblintError
 from imblint.notebook.outputs import Bundle, bundle, described
 from imblint.notebook.session import Session
+from imblint.reports import pictures
 
 _sessions: dict[object, Session] = {}
 
@@ -21,10 +23,12 @@ def load(shell: Any) -> None:
         rule.load()
 
     def imblint(line: str) -> None:
-        """`%imblint` lists the findings in the cells that have run."""
+        """`%imblint` lists the current findings, and `%imblint show` draws the experiments."""
         refusal = import_module("IPython.core.error").UsageError
         if (command := _COMMANDS.get(line.strip())) is None:
-            raise refusal("write `%imblint` for the findings")
+            raise refusal(
+                "write `%imblint` for the findings, or `%imblint show` for the experiments"
+            )
         try:
             shell.display_pub.publish(command(session))
         except ImblintError as error:
@@ -47,4 +51,8 @@ def _findings(session: Session) -> Bundle:
     return bundle(lambda t: "".join(described(m, t) for m in mistakes) or "No findings.")
 
 
-_COMMANDS = {"": _findings}
+def _experiments(session: Session) -> Bundle:
+    return bundle(partial(pictures.render, "tree", session.picture()))
+
+
+_COMMANDS = {"": _findings, "show": _experiments}

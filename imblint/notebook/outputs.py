@@ -27,6 +27,7 @@ _CSS = {
     "32": "color:#2e9e5b",
     "33": "color:#c27c00",
     "34": "color:#3e82e0",
+    "35": "color:#b45bcf",
     "36": "color:#1598ab",
 }
 """For the terminal's styles. Each colour can be read on a light theme and on a dark one."""

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 import sys
 import traceback
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from imblint.checking.check import Memo, Options, Result, check
 from imblint.core.errors import ImblintError
 from imblint.core.findings import Span
+from imblint.core.picture import Experiment, Node, Picture
 from imblint.notebook import live
 from imblint.notebook.history import History, Run
 from imblint.notebook.mistakes import Mistake, Origin, once_each
@@ -48,17 +50,17 @@ class Session:
             is_known = isinstance(error, ImblintError)
             self._complain(str(error) if is_known else f"internal error: {error!r}")
 
-    def check(self) -> Result:
+    def _check(self, *, targets: bool = False) -> Result:
         overlays = {Path(_NAME): self._history.program()}
-        result = check([_NAME], _OPTIONS, overlays=overlays, memo=self._memo)
+        result = check([_NAME], _OPTIONS, overlays=overlays, memo=self._memo, targets=targets)
         for failure in result.failures:
             self._complain(failure)
         return result
 
     def mistakes(self) -> list[Mistake]:
-        result = self.check()
+        result = self._check()
         linted = [
-            Mistake.of(finding, lambda span: self.origin(span, result), is_live=False)
+            Mistake.of(finding, lambda span: self._origin(span, result), is_live=False)
             for finding in result.findings
         ]
         selected = result.config.selected - (self.live.ignored if self.live else set())
@@ -68,7 +70,26 @@ class Session:
             if mistake.finding.code in selected and not mistake.is_deleted
         ]
 
-    def origin(self, span: Span, result: Result) -> Origin:
+    def picture(self) -> Picture:
+        result = self._check(targets=True)
+
+        def named(span: Span) -> Span:
+            return replace(span, path=self._origin(span, result).name, cell=None)
+
+        def with_names(node: Node) -> Node:
+            children = tuple(map(with_names, node.children))
+            return node._replace(spans=tuple(map(named, node.spans)), children=children)
+
+        picture = result.picture()
+        return picture._replace(
+            experiments=tuple(
+                Experiment(("this session",), with_names(one.root)) for one in picture.experiments
+            ),
+            gaps=tuple(gap._replace(span=named(gap.span)) for gap in picture.gaps),
+            other_findings=tuple(found.with_spans(named) for found in picture.other_findings),
+        )
+
+    def _origin(self, span: Span, result: Result) -> Origin:
         if span.path == _NAME and span.cell:
             run = self._history.run(span.cell)
             count = run.cell.count if run.until_error is None else run.count

@@ -41,8 +41,10 @@ def _register(_params: lsp.InitializedParams) -> None:
 
 
 @server.feature(lsp.WORKSPACE_TEXT_DOCUMENT_CONTENT)
-def _page(params: lsp.TextDocumentContentParams) -> lsp.TextDocumentContentResult:
-    return lsp.TextDocumentContentResult(pages.rule_page(params.uri))
+async def _page(params: lsp.TextDocumentContentParams) -> lsp.TextDocumentContentResult:
+    uri = params.uri
+    text = await session.experiments(uri) if pages.subject_of(uri) else pages.rule_page(uri)
+    return lsp.TextDocumentContentResult(text)
 
 
 @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,19 +23,21 @@ class Answer:
 class Checker:
     """Each file has a check of its own, so that one project's bad config silences no other."""
 
-    def __init__(self, stop_if_outdated: Callable[[], None]) -> None:
-        self._progress = lambda *_: stop_if_outdated()
+    def __init__(self) -> None:
         self._memo: Memo = {}
         self.kept: dict[Path, tuple[Check, Overlays]] = {}
 
     def full(self, path: Path, overlays: Overlays) -> Answer:
         check = Check([path], _OPTIONS, overlays, self._memo)
-        result = check.run(self._progress)
+        result = check.run()
         self.kept[path] = check, overlays
         return Answer(result, overlays)
+
+    def with_experiments(self, path: Path, overlays: Overlays) -> Answer:
+        return Answer(Check([path], _OPTIONS, overlays, self._memo).run(targets=True), overlays)
 
     def first(self, path: Path, overlays: Overlays) -> Answer:
         """From the file's new text, and the rest of the project as the last full check saw it."""
         check, earlier = self.kept[path]
         overlays = {**earlier, path: overlays[path]}
-        return Answer(check.after_edit(path, overlays[path], self._progress), overlays)
+        return Answer(check.after_edit(path, overlays[path]), overlays)

@@ -1,15 +1,21 @@
-"""Documents that the server makes up, so that a link needs no network: `imblint:/rules/CODE.md`."""
+"""Documents that the server makes up, so that they need no network and no file.
+
+`imblint:/rules/IMB001.md` is a rule's page, and `imblint:/TITLE?URI` an open file's experiments.
+"""
 
 from __future__ import annotations
 
 from pathlib import PurePosixPath
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from lsprotocol import types as lsp
 
-from imblint.reports import manual
+from imblint.checking.check import Result
+from imblint.reports import manual, pictures
+from imblint.reports.terminal import Terminal
 
 SCHEME = "imblint"
+_WIDTH = 88
 
 
 def can_be_shown(client: lsp.ClientCapabilities) -> bool:
@@ -19,6 +25,15 @@ def can_be_shown(client: lsp.ClientCapabilities) -> bool:
 
 def rule_link(code: str) -> lsp.CodeDescription:
     return lsp.CodeDescription(f"{SCHEME}:/rules/{code}.md")
+
+
+def subject_of(uri: str) -> str:
+    """The URI of the file whose experiments a page shows; empty for a rule's page."""
+    return unquote(urlsplit(uri).query)
+
+
+def experiments(result: Result) -> str:
+    return pictures.render("tree", result.picture(), Terminal(width=_WIDTH))
 
 
 def rule_page(uri: str) -> str:

@@ -16,6 +16,7 @@ from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 
 from imblint.checking.fix_selection import file_of
+from imblint.core import interruption
 from imblint.core.errors import ImblintError
 from imblint.core.findings import Finding
 from imblint.reports.quoting import Quoter
@@ -29,28 +30,26 @@ TYPING_PAUSE = 0.4
 
 _SYNTAX_ERROR = "IMB901"
 
+Checking = Callable[[Path, Overlays], Answer]
 Shown = list[tuple[Finding, lsp.Diagnostic]]
-
-
-class _Outdated(Exception):
-    """Ends a check whose text has changed."""
 
 
 class Session:
     def __init__(self, server: LanguageServer) -> None:
         self._server = server
         self.documents = Documents(server)
-        self._checker = Checker(self._stop_if_outdated)
+        self._checker = Checker()
+        self._turn = asyncio.Lock()
         self._edited: list[Path] = []
         """The files that wait for a first answer."""
         self._unsettled: list[Path] = []
-        self._is_outdated = False
         self._pause_ends = 0.0
         self._news = asyncio.Event()
         self._has_answered = asyncio.Event()
         self._worker: asyncio.Task[None] | None = None
         self._shown: dict[Path, tuple[Overlays, Shown]] = {}
         self._published: dict[str, tuple[int, list[lsp.Diagnostic]]] = {}
+        self._experiment_pages: dict[Path, str] = {}
         self._problems: dict[Path, set[str]] = {}
 
     def edited(self, paths: Iterable[Path]) -> None:
@@ -58,7 +57,7 @@ class Session:
         latest = list(paths)
         self._edited = list(dict.fromkeys([*latest, *self._edited]))
         self._unsettled = latest + self._unsettled
-        self._is_outdated, self._pause_ends = True, 0.0
+        interruption.is_wanted, self._pause_ends = True, 0.0
         self._has_answered.clear()
         self._withdraw_closed()
         self.files_changed()
@@ -93,6 +92,19 @@ class Session:
             and buffer.uri == uri
         ]
 
+    async def experiments(self, page: str) -> str:
+        """What `imblint show` draws for the unsaved text of the page's file."""
+        while paths := self.documents.holding(pages.subject_of(page)):
+            self._experiment_pages[paths[0]] = page
+            await self._has_answered.wait()
+            try:
+                answer = await self._run(paths[0], self._checker.with_experiments)
+            except ImblintError as error:
+                return f"{error}\n"
+            if answer:
+                return pages.experiments(answer.result)
+        return "Open a Python script or a notebook to see its experiments.\n"
+
     async def _work(self) -> None:
         try:
             while True:
@@ -104,45 +116,51 @@ class Session:
                 self._has_answered.set()
                 pause = self._pause_ends - time.monotonic() if self._unsettled else None
                 if pause is not None and pause <= 0:
-                    await self._check(self._unsettled.pop(0), self._checker.full)
+                    await self._check(path := self._unsettled.pop(0), self._checker.full)
+                    # The editor asks for the page again only if it still shows it.
+                    if page := self._experiment_pages.pop(path, None):
+                        refresh = lsp.TextDocumentContentRefreshParams(page)
+                        self._server.workspace_text_document_content_refresh(refresh)
                     continue
                 self._news.clear()
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._news.wait(), pause)
         finally:
-            self._is_outdated = True  # The server is ending, and waits for the thread.
+            interruption.is_wanted = True  # The server is ending, and waits for the thread.
 
-    async def _check(self, path: Path, check: Callable[[Path, Overlays], Answer]) -> None:
-        for closed in self._checker.kept.keys() - self.documents.by_path.keys():
-            del self._checker.kept[closed]
-        overlays = self.documents.overlays()
-        if path not in overlays:
-            return
-        self._is_outdated = False
+    async def _check(self, path: Path, check: Checking) -> None:
         try:
-            answer = await asyncio.to_thread(check, path, overlays)
-        except _Outdated:
-            return
-        except Exception as error:
+            if answer := await self._run(path, check):
+                self._take(path, answer, is_first=check == self._checker.first)
+        except Exception as error:  # Or no later check would run.
             self._checker.kept.pop(path, None)
             is_known = isinstance(error, ImblintError)
             self._tell(path, {str(error) if is_known else f"internal error: {error!r}"})
             self._show(path, {}, [])
-            return
-        if self._is_outdated:
-            return
+
+    def _take(self, path: Path, answer: Answer, *, is_first: bool) -> None:
         self._tell(path, set(answer.result.failures))
         found = [finding for finding in answer.result.findings if file_of(finding.span) == path]
-        if check == self._checker.first and self._is_half_typed(path, found):
+        if is_first and self._is_half_typed(path, found):
             return
         quoter = Quoter(answer.result.source)
         links = pages.can_be_shown(self._server.client_capabilities)
         shown = [(f, diagnostic(f, self.documents, quoter, with_link=links)) for f in found]
         self._show(path, answer.overlays, shown)
 
-    def _stop_if_outdated(self) -> None:
-        if self._is_outdated:
-            raise _Outdated
+    async def _run(self, path: Path, check: Checking) -> Answer | None:
+        """None if the file is closed, or an edit came in the meantime."""
+        async with self._turn:
+            for closed in self._checker.kept.keys() - self.documents.by_path.keys():
+                del self._checker.kept[closed]
+            overlays = self.documents.overlays()
+            if path not in overlays:
+                return None
+            interruption.is_wanted = False
+            with suppress(interruption.Interrupted):
+                answer = await asyncio.to_thread(check, path, overlays)
+                return None if interruption.is_wanted else answer
+            return None
 
     def _is_half_typed(self, path: Path, found: Iterable[Finding]) -> bool:
         """A new syntax error waits for the pause, so that findings do not blink at each key."""

@@ -6,7 +6,9 @@ import itertools
 import json
 from collections import defaultdict
 from pathlib import Path
+from urllib.parse import quote
 
+import pytest
 from interface_samples import (
     CLEAN,
     DATA,
@@ -21,6 +23,9 @@ from interface_samples import (
 )
 from lsprotocol import types as lsp
 from pygls.lsp.client import LanguageClient
+
+from imblint.core import interruption
+from imblint.server.checker import Checker
 
 PATIENCE = 60
 READS_A_TABLE = """\
@@ -43,6 +48,7 @@ class Editor:
         self.published = defaultdict(asyncio.Queue)
         self.messages = asyncio.Queue()
         self.registered = asyncio.Queue()
+        self.refreshed = asyncio.Queue()
         self.versions = itertools.count(2)
 
         @self.client.feature(lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
@@ -57,6 +63,10 @@ class Editor:
         def register(params):
             for registration in params.registrations:
                 self.registered.put_nowait(registration)
+
+        @self.client.feature(lsp.WORKSPACE_TEXT_DOCUMENT_CONTENT_REFRESH)
+        def refresh(params):
+            self.refreshed.put_nowait(params.uri)
 
     async def diagnostics(self, uri):
         """The next ones that the server publishes for `uri`."""
@@ -145,6 +155,27 @@ async def test_the_link_to_a_rule_is_served_without_a_network(editor):
     link = lsp.TextDocumentContentParams(leak.code_description.href)
     page = await editor.client.workspace_text_document_content_async(link)
     assert page.text.startswith("# IMB001: resample-before-split") and "## Good" in page.text
+
+
+@in_an_editor
+async def test_the_experiments_of_unsaved_text(editor):
+    uri = editor.open("my train.py", LEAKY)
+    page = lsp.TextDocumentContentParams(f"imblint:/experiments?{quote(uri)}")
+    drawn = (await editor.client.workspace_text_document_content_async(page)).text
+    assert "SMOTE" in drawn and "IMB001" in drawn
+    editor.type(uri, at(6, 15, 41), "X, y")
+    assert await editor.refreshed.get() == page.uri
+    assert "SMOTE" not in (await editor.client.workspace_text_document_content_async(page)).text
+
+
+def test_an_interrupted_check_ends_inside_its_entry_and_spoils_nothing(monkeypatch):
+    checker, path = Checker(), Path("train.py").absolute()
+    checker.full(path, {path: CLEAN})
+    with monkeypatch.context() as patch, pytest.raises(interruption.Interrupted):
+        patch.setattr(interruption, "is_wanted", True)
+        checker.first(path, {path: LEAKY})
+    for check in checker.first, checker.full:
+        assert [found.code for found in check(path, {path: LEAKY}).result.findings] == ["IMB001"]
 
 
 @in_an_editor

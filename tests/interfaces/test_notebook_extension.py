@@ -186,6 +186,16 @@ def test_the_runtime_checks_see_what_the_linter_cannot(notebook):
     assert notebook.codes() == []
 
 
+def test_show_draws_the_experiments(notebook):
+    notebook.start()
+    assert "No training" in notebook.run("%imblint show")
+    for code in DATA + RESAMPLE, SPLIT_RESAMPLED, SCORE:
+        notebook.run(code)
+    drawn = notebook.run("%imblint show")
+    assert all(word in drawn for word in ("SMOTE", "IMB001", "LogisticRegression", "In ["))
+    assert "<string>" not in drawn
+
+
 def test_the_users_text_stays_text(notebook):
     notebook.start()
     notebook.run(DATA + RESAMPLE + SPLIT_RESAMPLED.replace("\n", "  # <img src=x>\x1b[31m"))

@@ -57,6 +57,10 @@ async function activate(context) {
   context.subscriptions.push(
     log,
     vscode.commands.registerCommand("imblint.restart", restart),
+    vscode.commands.registerCommand("imblint.showExperiments", async () => {
+      await (client ? starting : restart());
+      if (client) await showExperiments();
+    }),
     vscode.workspace.onDidGrantWorkspaceTrust(restart),
     vscode.workspace.onDidChangeConfiguration((e) => e.affectsConfiguration("imblint.path") && restart()),
   );
@@ -67,6 +71,16 @@ async function deactivate() {
   const running = client;
   client = undefined;
   await running?.dispose().catch(() => {});
+}
+
+/** The server makes up the page, and keeps it up to date. */
+async function showExperiments() {
+  const { activeNotebookEditor, activeTextEditor, showTextDocument } = vscode.window;
+  const file = (activeNotebookEditor?.notebook ?? activeTextEditor?.document)?.uri;
+  if (!file) return;
+  const title = `/${file.path.split("/").pop()} experiments`;
+  const page = vscode.Uri.from({ scheme: "imblint", path: title, query: file.toString() });
+  await showTextDocument(page, { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true });
 }
 
 function whyNotFound() {

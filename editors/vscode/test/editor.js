@@ -80,6 +80,15 @@ class Editor {
     this.page.setDefaultTimeout(Number(process.env.PATIENCE ?? 120) * 1000);
     await this.page.goto(`${address}/?folder=${this.workspace}`);
     await this.page.locator(".explorer-item").first().waitFor();
+    // Until the extensions are registered, a notebook would open as JSON.
+    const listed = this.page.locator(".quick-input-list .monaco-list-row", { hasText: "imblint: Restart" });
+    for (let tries = 0; tries < 60 && !(await listed.count()); tries++) {
+      await this.page.keyboard.press("Escape");
+      await this.page.keyboard.press("F1");
+      await this.page.keyboard.type("imblint");
+      await this.page.waitForTimeout(2000);
+    }
+    await this.page.keyboard.press("Escape");
   }
 
   async open(name) {

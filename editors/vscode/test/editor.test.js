@@ -62,8 +62,12 @@ test("a script: the finding, its trace, its rule and its fix", async (t) => {
 
   await page.keyboard.press("Control+z");
   await editor.errors(1);
+  await editor.run("imblint: Show Experiments");
+  await editor.sees(/error\sIMB001/, ".view-lines");
+  await editor.screenshot("experiments");
   write(editor.workspace, { "pyproject.toml": '[tool.imblint]\nignore = ["IMB001"]\n' });
   await editor.errors(0);
+  await page.locator(".view-lines").getByText(/error\sIMB001/).waitFor({ state: "detached" });
 });
 
 test("a notebook, with imblint from the selected environment", async (t) => {
@@ -84,6 +88,8 @@ test("a notebook, with imblint from the selected environment", async (t) => {
   await page.keyboard.press("Home");
   await page.keyboard.type("# ");
   await editor.errors(0);
+  await editor.run("imblint: Show Experiments");
+  await editor.sees(/cell\s4:2/, ".view-lines");
 });
 
 test("an untrusted workspace supplies no command until it is trusted", async (t) => {
