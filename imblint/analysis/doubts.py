@@ -18,6 +18,7 @@ from imblint.facts.rows import Augment, Filter, Origin, Part, Rebalance
 from imblint.flow.site import Site
 
 _PREPARES = re.compile("(?i)split|sampl|balanc|loader|train|prep")
+_RAW = re.compile(r"^https?://|(^|[/\\_])(raw|input|external)[/\\]")
 _DECLARE = "if a helper splits or resamples them, name it under `functions` in `[tool.imblint]`"
 _SPELL_PATH = "spell the file's name in the code, the same where it is saved and loaded"
 
@@ -52,7 +53,8 @@ def _uncalled(site: Site) -> Doubt:
 def _of_rows(origin: Origin, used_at: Site) -> Iterator[Doubt]:
     lead = origin.lead
     if lead and lead.loaded is not None:
-        yield _load(lead, "data")
+        if not _RAW.search(lead.name):
+            yield _load(lead, "data")
     elif lead and lead.gap:
         # A library that is given no rows and only reads some, as from a database, hides nothing.
         if lead.gap.kind != "library" or origin.unseen or _PREPARES.search(lead.name):

@@ -62,7 +62,7 @@ class Trainings:
 
     def __iter__(self) -> Iterator[Training]:
         fits = [fit for fit in self._fits.values() if fit.site.root not in self._called]
-        whole = {fit.site.place for fit in fits if not fit.trial}
+        whole = {fit.site.place for fit in fits if not fit.trial or self._scores[fit.site]}
         for fit in filter(learns_classes, fits):
             is_member = fit.trial and fit.site.place in whole and not self._scores[fit.site]
             if not is_member:

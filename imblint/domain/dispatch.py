@@ -169,7 +169,8 @@ def call_method(run: Run, receiver: Value, name: str, invocation: Invocation) ->
 def _method(call: Call, receiver: Value) -> Value:
     run, name = call.run, call.name
     known = base_of(run, receiver) if isinstance(receiver, Instance) else meaning(receiver)
-    if isinstance(known, Data) and known.role is OPAQUE and unseen.is_of_a_model(name):
+    is_opaque = isinstance(known, Data) and known.role is OPAQUE
+    if is_opaque and (unseen.is_of_a_model(name) or leads.TRAINS.fullmatch(name)):
         # Unseen code was given rows and gave back a model.
         known = meaning(run.stand_ins.setdefault(known, Unknown()))
     if isinstance(known, Unknown):

@@ -94,10 +94,8 @@ class Knowledge(Run):
         return web.supplied(self, function)
 
     def lost(self, site: Site, cause: Limit, values: Sequence[Value]) -> None:
-        """Lost rows show in the training that lacks them. A lost remedy would leave no trace."""
-        if cause is not Limit.REPEATS and any(map(self.carries_remedy, values)):
-            why = f"a remedy is not followed from here, because {cause.value}"
-            self.gap(site, "limit", why, "apply the remedy nearer to the training")
+        things = escapes.reachable(values)
+        self.limits += ((site, cause, lost) for t in things for lost in escapes.remedies_of(t))
 
     def guess(self, name: str) -> str | None:
         for header in headers().values():

@@ -19,7 +19,7 @@ from imblint.flow.values import Unknown, Value
 from imblint.libraries import table_of
 from imblint.syntax import nodes as n
 
-_TRAINS = re.compile(r"fit_(one_cycle|flat_cos)|fine_?tune|compare_models")
+TRAINS = re.compile(r"fit_(one_cycle|flat_cos)|fine_?tune|compare_models")
 _MAY_TRAIN = re.compile(r"(fit|train)(_(all|models?|classifier))?|create_model")
 _DECLARE = "name it under `functions` in `[tool.imblint]` if it splits, resamples or scores"
 
@@ -57,10 +57,12 @@ def of_unseen_call(call: Call, result: Value, receiver: Value | None = None) -> 
 
 def _may_train(call: Call, receiver: Value | None, gap: Gap | None) -> bool:
     """`learner.fine_tune(3)` does. `thing.train(df)` may, but `model.train()` only sets a mode."""
-    if _TRAINS.fullmatch(call.name):
+    if TRAINS.fullmatch(call.name):
         return True
     if not (gap and gap.kind == "library" and _MAY_TRAIN.fullmatch(call.name)):
         return False
+    if call.name == "fit" and len(call.values()) == 1:
+        return False  # It is given no labels.
     if receiver:
         return bool(call.values()) or call.name != "train"
     return any(isinstance(thing, Data) for thing in reachable(call.values()))

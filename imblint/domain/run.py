@@ -13,10 +13,10 @@ from imblint.domain.configuration import Configuration
 from imblint.domain.exchange import Exchange
 from imblint.domain.hosts import Hosts
 from imblint.domain.values import Data, Estimator, meaning
-from imblint.facts.events import Model, Prediction
+from imblint.facts.events import Model, Prediction, Weighting
 from imblint.facts.gaps import Gap, Lead
 from imblint.facts.questions import Facts
-from imblint.facts.rows import Filter, Origin, Rebalance, Rows, Split
+from imblint.facts.rows import Filter, Origin, Rebalance, Remedy, Rows, Split
 from imblint.flow import calls
 from imblint.flow.domain import Invocation, Limit
 from imblint.flow.machine import Flow
@@ -47,8 +47,8 @@ class Run:
         self.criteria: set[Model] = set()
         self.leads: dict[Value, Lead] = {}
         """Where each unknown value came from."""
-        self.limits: list[tuple[Site, Limit]] = []
-        """Where a limit cut the analysis short."""
+        self.limits: list[tuple[Site, Limit, Remedy]] = []
+        """Where a limit kept a remedy from being followed."""
 
     @cached_property
     def configuration(self) -> Configuration:
@@ -57,8 +57,19 @@ class Run:
     def finish(self) -> Facts:
         for judge, model in self.judges:
             model.escaped = model.escaped or judge not in self.criteria
+        if self.limits:
+            self._note_lost_remedies()
         self.facts.impossible = self.flow.impossible
         return self.facts
+
+    def _note_lost_remedies(self) -> None:
+        """Lost rows show in the training that lacks them. A lost remedy would leave no trace."""
+        used = {one for fit in self.facts.fits for one in (*fit.rebalances, *fit.weightings)}
+        for site, cause, remedy in self.limits:
+            if isinstance(remedy, Rebalance | Weighting) and remedy not in used:
+                used.add(remedy)
+                why = f"a remedy is not followed from here, because {cause.value}"
+                self.gap(site, "limit", why, "apply the remedy nearer to the training")
 
     def gap(
         self, site: Site, kind: GapKind, cause: str, advice: str, about: Unknown | None = None

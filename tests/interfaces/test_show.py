@@ -163,6 +163,7 @@ GAPS = {
         "prepare.py": SAVES_RESAMPLED.format("sys.argv[1]"),
         "train.py": PANDAS + READ.format('"even.csv"') + TRAIN,
     },
+    "limit": {"a.py": CLEAN + RESAMPLE + "def pack(rows):\n    pack(rows)\npack(X_res)\n"},
     "skipped": {"a.py": CLEAN, "b.py": CLEAN + "model.fit(\n"},
 }
 
@@ -178,10 +179,15 @@ def test_a_loaded_model_with_no_writer_is_a_gap_only_where_something_is_trained(
     assert [gap.kind for gap in picture({"train.py": SAVES_MODEL}).gaps] == ["writer"]
 
 
+def test_a_file_in_a_folder_of_raw_data_has_no_writer_to_look_for():
+    files = GAPS["writer"] | {"train.py": PANDAS + READ.format('"data/raw/all.csv"') + TRAIN}
+    assert not picture(files).gaps
+
+
 def test_a_training_inside_an_unknown_library_is_not_passed_over():
     drawn = picture({"a.py": RAW + "import acme\nacme.Learner(df).fit_all()\nacme.train(df)\n"})
     assert drawn.coverage.other_gaps and "`acme`" in drawn.gaps[0].cause
-    drawn = picture({"a.py": RAW + "from acme import *\nlearner().fine_tune(3)\n"})
+    drawn = picture({"a.py": RAW + "from acme import *\nlearner(df).fine_tune(3)\n"})
     assert "`fine_tune` may train a model" in drawn.gaps[0].cause
 
 
@@ -191,7 +197,7 @@ def test_a_training_inside_an_unknown_library_is_not_passed_over():
         RAW + TRAIN,
         PANDAS + READ.format("sys.argv[1]") + TRAIN,
         PANDAS + "import acme\n" + READ.format("").replace("pd.read_csv", "acme.query") + TRAIN,
-        CLEAN + "import acme\nacme.log(X_tr)\n",
+        CLEAN + "import acme\nacme.log(X_tr)\nacme.Clusters().fit(X_tr)\n",
         TORCH.format("torch.nn.CrossEntropyLoss()"),
     ],
     ids=["raw file", "raw file by argument", "database", "unknown logger", "torch"],
