@@ -3,7 +3,8 @@
 ## What it finds
 
 Flipped, rotated, jittered or otherwise altered copies are joined to the original examples, and
-the enlarged set is then split, by a library call or by Keras' `validation_split`. Augmenting the
+the enlarged set is then split, by a library call or by Keras' `validation_split`. A folder counts
+too, if one run writes the copies into it and then reads it back. Augmenting the
 training part after the split is fine, and so are transforms applied as each batch is loaded.
 
 ## Why it matters

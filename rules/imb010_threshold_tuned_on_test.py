@@ -88,6 +88,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
         honest = (other for other in same_run if _is_honest(facts, other, rows, tuned))
         if not all(_is_validation(facts, other, score, sweep) for other in honest):
             continue
+        names = map(_part_name, _on_rows_of(facts, score))
         yield Mistake(
             sweep.picked,
             "the decision threshold is picked on the labels that the final score is reported on, "
@@ -98,7 +99,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 (score.site, "scored on the same labels here"),
             ],
             subject=score,
-            unless_scored=(AFTER_LOADING,),
+            unless_scored=() if "test" in names else (AFTER_LOADING,),
         )
 
 

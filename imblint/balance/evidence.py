@@ -243,7 +243,8 @@ class Evidence:
         for rebalance in self.facts.rebalances:
             labels = rebalance.labels
             on_rows = rebalance.before.related(target.rows) or rebalance in target.rows.history
-            if on_rows and not (labels and labels.other_column(target)):
+            by_target = not (labels and labels.other_column(target))
+            if on_rows and by_target and self.facts.evens_a_target(rebalance):
                 return Balance(
                     "skewed", "the code rebalances it", site=rebalance.site, is_guess=True
                 )

@@ -37,6 +37,8 @@ class Run:
         self.loaded: set[Value] = set()
         """Unknown values that were read from a file, and so are no other value in disguise."""
         self.cuts: dict[object, tuple[Split, set[bool]]] = {}
+        self.folders: dict[str, list[tuple[Site, Data]]] = {}
+        """The single examples that were read from each folder, or written to it."""
         self.stand_ins: dict[Value, Unknown] = {}
         self.callees: dict[Value, Model] = {}
         self.judges: list[tuple[Model, Model]] = []

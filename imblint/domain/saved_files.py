@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from imblint.core.record import changed
 from imblint.domain.call import Call
+from imblint.domain.copied_folders import note_example
 from imblint.domain.escapes import reachable
 from imblint.domain.exchange import Saved
 from imblint.domain.values import Data, Estimator, Hits, Measure, Network
@@ -38,6 +39,8 @@ def save(call: Call, path: Value | None, value: Value | None) -> Value:
     if value is None:
         return NONE
     run.escape(value, models=False)
+    if isinstance(value, Data):
+        note_example(run, path, value, call.site())
     if tail := tail_of(path):
         kept = changed(value) if isinstance(value, Data) else value
         run.exchange.saved.append(Saved(tail, call.site(), kept, run.facts.counted))

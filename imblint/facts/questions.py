@@ -145,6 +145,12 @@ class Facts:
         ]
         if labels is None:
             return any(fit.labels and _name_sources(fit.labels, rebalance) for fit in fits)
+        if not any(fit.labels and isinstance(fit.labels.column.name, str) for fit in fits):
+            given = [
+                s.labels for s in self.splits if s.labels and s.labels.rows.related(labels.rows)
+            ]
+            if given and all(map(labels.other_column, given)):
+                return False
         return not fits or any(
             fit.model.classifies is not False
             and not (fit.labels and labels.other_column(fit.labels))

@@ -27,7 +27,7 @@ from imblint.domain.values import (
 )
 from imblint.facts.counts import Counts, label_of
 from imblint.facts.events import FocalFactor, Prediction, ProbabilityUse
-from imblint.facts.rows import Origin, Rows, Split
+from imblint.facts.rows import Origin, Rebalance, Rows, Split
 from imblint.flow.values import Const, Seq, Test, Unknown, Value, constant, number
 from imblint.syntax import nodes as n
 
@@ -148,6 +148,8 @@ def _equality(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value | No
         return Data(a.rows, role=Hits(run.flow.site(node), prediction, truth.labels, paired))
     if isinstance(a.role, Hits):
         return a
+    if isinstance(a.role, Among):  # `df.fold == 0`
+        return a if op == "==" else unary(run, "~", a)
     label = label_in(b)
     return mask_of(a, label if op == "==" or label is None else opposite(label))
 
@@ -213,7 +215,7 @@ def _on_data(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value:
     if op == "+" and isinstance(other, Data) and _are_lists(data, other):
         return stack(run, [data, other], run.flow.site(node), copies=False)
     if op in "&|" and isinstance(other, Data):
-        return _on_masks(op, data, other)
+        return _on_masks(run, op, data, other)
     if data.role is NOISE:
         return data
     if op == "/" and number(other) == 255:
@@ -230,7 +232,12 @@ def _are_lists(one: Data, other: Data) -> bool:
     return one.rows.related(other.rows) and one.rows.course != other.rows.course
 
 
-def _on_masks(op: str, one: Data, other: Data) -> Data:
+def _on_masks(run: Run, op: str, one: Data, other: Data) -> Data:
+    for kept, chance in ((one.role, other.role), (other.role, one.role)):
+        if op == "|" and isinstance(chance, RandomMask) and isinstance(kept, Mask) and kept.label:
+            # `(y == 1) | (np.random.rand(n) < 0.1)` thins the other classes.
+            thinned = Rebalance(chance.split.site, "under", kept.labels.rows, kept.labels, False)
+            return Data(run.rebalanced(thinned), role=INDICES)
     masks = [d for d in (one, other) if isinstance(d.role, Mask) and d.role.label]
     return masks[0] if op == "&" and len(masks) == 1 else mask_of(one, None)
 

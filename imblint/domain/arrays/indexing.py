@@ -257,14 +257,16 @@ def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) 
     ):
         target = as_data(run, container)
     if isinstance(target, Data) and isinstance(key, str):
-        decided = seen_data(run, where[0]) if len(where) > 1 and isinstance(value, Const) else None
-        if decided and decided.prediction:
-            value = decided
+        by = seen_data(run, where[0]) if len(where) > 1 else None
+        if by and by.prediction and isinstance(value, Const):
+            value = by
+        elif by and _is_fold(by) and isinstance(stored, Const | Unknown):
+            value = Data(target.rows, Column(key), Among(by.rows.parts[-1:]))
         return _store_column(run, target, key, value, partly=len(where) > 1)
     if isinstance(stored, Amount) and isinstance(target, Data | Amount | Unknown):
         return None if isinstance(key, str) else amounts.stored(stored, meaning(where[0]))
     if isinstance(target, Unknown) and not isinstance(where[0], Const) and target.parent is None:
-        filling = seen_data(run, value)
+        filling = _marked(run, where[0]) if constant(value) else seen_data(run, value)
         return changed(filling, single=False) if filling else None
     if isinstance(target, Amount) and target.powers == {}:
         mask = meaning(where[0])  # `weights[y == 1] = 10`
@@ -285,6 +287,18 @@ def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) 
     if isinstance(stored, Data) and target.rows.origin.counts:
         return changed(stored, single=False)  # an empty array is being filled
     return target.recoded() if by and isinstance(stored, Const) else target
+
+
+def _is_fold(positions: Data) -> bool:
+    """`df.loc[held_out, "fold"] = number`."""
+    last = positions.rows.parts[-1:]
+    return positions.role is INDICES and any(p.held_out and p.split.folds for p in last)
+
+
+def _marked(run: Run, index: Value) -> Data | None:
+    """What an array of zeros stands for after `mask[positions] = True` or `said[p > t] = 1`."""
+    by = seen_data(run, index)
+    return by if by and (by.prediction or (by.role is INDICES and by.rows.parts)) else None
 
 
 def _store_column(run: Run, frame: Data, key: str, value: Value, partly: bool) -> Data:

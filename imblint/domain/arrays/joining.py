@@ -57,7 +57,7 @@ def stand_in(chosen: Data, pieces: list[Data]) -> Data:
 
 def gather(run: Run, container: Seq | Dict, pieces: list[Data]) -> Data:
     """A list of examples or batches, seen as one array."""
-    if len(pieces) == 1 and not pieces[0].augmented and not is_each_class(pieces[0].rows):
+    if len(pieces) == 1 and not pieces[0].augmented and not _spans_classes(run, container, *pieces):
         return changed(pieces[0], single=False) if pieces[0].single else pieces[0]
     if not isinstance(container, Seq):
         return side_by_side(pieces)
@@ -77,6 +77,13 @@ def gather(run: Run, container: Seq | Dict, pieces: list[Data]) -> Data:
         stacked = changed(stacked, rows=stacked.rows.then(Augment(copy)), augmented=None)
     container.meaning = stacked
     return stacked
+
+
+def _spans_classes(run: Run, container: Seq | Dict, piece: Data) -> bool:
+    """False for `[x for x, y in pairs if y == label]` inside the loop over the labels."""
+    in_loop = isinstance(container, Seq) and 0 < container.born[1] <= len(run.flow.open_loops)
+    one_class = in_loop and piece.single and not piece.rows.events(Draw)
+    return is_each_class(piece.rows) and not one_class
 
 
 def _added_copy(additions: list[tuple[Site, Data]], pieces: list[Data]) -> Site | None:

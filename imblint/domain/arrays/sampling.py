@@ -26,6 +26,10 @@ def picked_class(rows: Rows) -> ClassPick | None:
     return None
 
 
+def is_handful(size: Value | None) -> bool:
+    return 0 < (number(size) or 0) < _FEWEST_DRAWN
+
+
 def draw(
     run: Run, data: Data, site: Site, size: Value | None, replace: bool, fraction: bool = False
 ) -> Data:
@@ -34,6 +38,8 @@ def draw(
     if pick is None:
         return data.then(Filter(blind=True))
     size, amount = meaning(size), number(size)
+    if not fraction and is_handful(size):
+        return data.then(Filter())
     key: object = size
     deliberate, full = replace, False
     if isinstance(size, Amount) and size.powers:
@@ -71,12 +77,21 @@ def _is_one_quota(run: Run, size: Value) -> bool:
     return isinstance(size, Const)
 
 
-def matched(data: Data, site: Site, size: Value | None, replace: bool = False) -> Data | None:
+def matched(
+    run: Run, data: Data, site: Site, size: Value | None, replace: bool = False
+) -> Data | None:
     """`sound[:len(cracked)]`: joined to that other source, this may even two classes."""
     size = meaning(size)
-    if not isinstance(size, Amount) or size.share != 1 or size.powers or not size.rows:
+    if not isinstance(size, Amount) or not size.rows or picked_class(data.rows):
         return None
-    if size.rows.origin is data.rows.origin or picked_class(data.rows):
+    if size.powers and size.labels:
+        # The rows `df[df.y > 0]` are drawn up to the count of the class `df.y == 0`.
+        by = next((event.by for event in data.rows.events(Filter)[-1:]), None)
+        if not by or by.column.name is None or by.column.name != size.labels.column.name:
+            return None
+        rest = ClassPick(by, opposite(next(iter(size.powers))))
+        return draw(run, data.then(rest), site, size, replace)
+    if size.share != 1 or size.rows.origin is data.rows.origin:
         return None
     return data.then(Filter(matched=Draw(site, replace, True, True, size.rows.origin)))
 
@@ -115,16 +130,14 @@ def sliced(run: Run, data: Data, index: Slice, site: Site) -> Data:
     if pick := picked_class(data.rows):
         if pick.label == EACH and (lower is not None or isinstance(cut, Unknown)):
             return data.then(Filter())  # a window of each group's history
-        if 0 < (number(cut) or 0) < _FEWEST_DRAWN:
-            return data.then(Filter())
         return draw(run, data, site, cut, False)
     at_length = isinstance(cut, Amount) and cut.share == 1 and cut.rows
     if len(data.joined) == 2 and (at_length or data.joined[0].parts != data.joined[1].parts):
         return changed(data, rows=data.joined[lower is not None], joined=())  # taken apart again
     if at_length or 0 < abs(number(cut) or 0) <= _LONGEST_PREVIEW:
-        return (lower is None and matched(data, site, cut)) or data.then(Filter())
+        return (lower is None and matched(run, data, site, cut)) or data.then(Filter())
     side = _side(run, data.rows, cut, site, held_out=lower is not None)
-    events = [*side.split.after, side]
+    events = [side] if lower is None else [*side.split.after, side]
     if lower is not None and index.upper is not None and side.split.complete:
         # `[a:b]` after `[:a]` is the middle one of three parts.
         middle = _side(run, data.rows, meaning(index.upper), site, held_out=False)

@@ -188,6 +188,8 @@ def where(call: Call, test: Data) -> Value:
 
 def mask(call: Call, data: Data, *, among: Arg) -> Value:
     """`df.age.isna()`, or `df.id.isin(train_ids)`, which takes one part of a split."""
+    if isinstance(among, Seq) and among.exact and len(among.items) == 1 and not data.role:
+        return mask_of(data, indexing.label_in(among.items[0]))
     ids = seen_data(call.run, among)
     if ids and any(part not in data.rows.history for part in ids.rows.parts):
         return changed(data, role=Among(ids.rows.parts))

@@ -6,8 +6,8 @@ from imblint.core.record import changed
 from imblint.domain.arrays.coercion import as_data, fresh
 from imblint.domain.arrays.joining import side_by_side
 from imblint.domain.call import Arg, Call
-from imblint.domain.values import BATCHES, Data
-from imblint.flow.values import Value
+from imblint.domain.values import BATCHES, Data, LibraryObject
+from imblint.flow.values import Unknown, Value, contents
 
 
 def variant(call: Call, data: Data) -> Value:
@@ -15,6 +15,12 @@ def variant(call: Call, data: Data) -> Value:
     if data.prediction:
         return data
     return changed(data, augmented=call.site(), columns=None)
+
+
+def composed(call: Call, *, steps: Arg) -> Value:
+    """`Compose([RandomRotation(20), ToTensor()])` varies examples if one of its steps does."""
+    found = (step for step in contents(steps or Unknown()) if isinstance(step, LibraryObject))
+    return next(found, Unknown())
 
 
 def batches(call: Call, *, features: Arg, labels: Arg) -> Value:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import indexing, joining, sampling
+from imblint.domain.arrays import amounts, indexing, joining, sampling
 from imblint.domain.arrays.coercion import as_data, fresh, seen_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import INDICES, Amount, Data, Groups, meaning
@@ -38,7 +38,7 @@ def sample(
         return _evened(call, data, repeats, odds.labels)
     if isinstance(data.role, Groups):
         frame = changed(data, role=None)
-        if share or not data.role.by:
+        if share or not data.role.by or sampling.is_handful(size):
             return _blind(call, frame, repeats, number(share))
         return _evened(call, frame, repeats, data.role.by)
     if number(share) == 1 and not repeats:
@@ -47,7 +47,7 @@ def sample(
         return sampling.draw(
             call.run, data, call.site(), share or size or Const(1), repeats, bool(share)
         )
-    evened = sampling.matched(data, call.site(), size, repeats)
+    evened = sampling.matched(call.run, data, call.site(), size, repeats)
     return evened or _blind(call, data, repeats, (number(share) or 1) if share else None)
 
 
@@ -65,8 +65,8 @@ def together(call: Call, *, size: Arg, replace: Arg) -> Value:
     arrays = [as_data(call.run, arg) for arg in call.args]
     if not arrays:
         return fresh(unseen=True)
-    drawn = arrays[0], call.site(), size, constant(replace) is not False
-    first = sampling.matched(*drawn) or sampling.draw(call.run, *drawn)
+    drawn = call.run, arrays[0], call.site(), size, constant(replace) is not False
+    first = sampling.matched(*drawn) or sampling.draw(*drawn)
     added = first.rows.history[len(arrays[0].rows.history) :]
     results: list[Value] = [data.then(*added) for data in arrays]
     return results[0] if len(results) == 1 else call.run.flow.sequence(results)
@@ -87,12 +87,23 @@ def choice(
         return _evened(call, data, True, odds.labels)
     if sampling.picked_class(data.rows):
         return sampling.draw(call.run, data, call.site(), size, repeats)
-    evened = sampling.matched(data, call.site(), size, repeats)
+    evened = sampling.matched(call.run, data, call.site(), size, repeats)
     return evened or _blind(call, data, repeats, getattr(meaning(size), "share", None))
 
 
-def repeat(call: Call, data: Data) -> Value:
-    """`np.repeat(rare, 10, axis=0)`."""
+def positions(call: Call, *, low: Arg, high: Arg, size: Arg) -> Value | None:
+    """`np.random.randint(0, len(rare), len(common))`."""
+    rows = amounts.positions_in(meaning(high or low))
+    if rows is None or size is None:
+        return rows
+    return choice(call, population=rows, size=size, replace=None, weights=None)
+
+
+def repeat(call: Call, data: Data, *, times: Arg) -> Value:
+    """`np.repeat(rare, 10, axis=0)` or `df.index.repeat(np.where(df.y == 1, 5, 1))`."""
+    each = meaning(times)
+    if isinstance(each, Amount) and each.shape == "example" and each.labels:
+        return _evened(call, data, True, each.labels, full=each.falls_with_frequency)
     return sampling.repeated(data, call.site())
 
 
@@ -102,4 +113,6 @@ def head(call: Call, data: Data, *, size: Arg) -> Value:
         return sample(call, data, size=size)
     if sampling.picked_class(data.rows):
         return sampling.draw(call.run, data, call.site(), size or Const(5), False)
-    return sampling.matched(data, call.site(), size) or data.then(Filter(by=data.sorted_by))
+    return sampling.matched(call.run, data, call.site(), size) or data.then(
+        Filter(by=data.sorted_by)
+    )

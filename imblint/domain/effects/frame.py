@@ -148,6 +148,12 @@ def groups(call: Call, data: Data, *, by: Arg) -> Value:
     return changed(data, role=Groups(key.labels if isinstance(key, Data) else None))
 
 
+def group(call: Call, data: Data, *, name: Arg) -> Value:
+    """`df.groupby("y").get_group(1)`."""
+    by, label = data.role.by if isinstance(data.role, Groups) else None, indexing.label_in(name)
+    return changed(data, role=None).then(ClassPick(by, label) if by and label else Filter())
+
+
 def summary(call: Call, data: Data, *, studies: bool = False) -> Value:
     """`df.describe()`: its rows are no longer examples."""
     if data.role and not isinstance(data.role, Groups):

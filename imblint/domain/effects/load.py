@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from imblint.core.record import changed
 from imblint.domain import leads
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.booster import new_booster
 from imblint.domain.effects.network import new_network
 from imblint.domain.effects.read import source
 from imblint.domain.saved_files import saved_at, tail_of
-from imblint.domain.values import Estimator, Network, meaning
+from imblint.domain.values import Data, Estimator, Network, meaning
 from imblint.facts.events import Level
+from imblint.facts.rows import Augment
 from imblint.flow.text import parts_of
 from imblint.flow.values import NONE, Instance, Unknown, Value, contents, member
 
@@ -18,6 +20,8 @@ def value(call: Call, *, path: Arg) -> Value:
     """`joblib.load(path)`."""
     if saved := saved_at(call, path):
         return saved
+    if isinstance(path, Data) and path.single and path.rows.events(Augment):
+        return changed(path)  # one file of a folder that holds copies
     if (parts_of(path)[-1] or "").endswith(".npy"):
         return source(call, path, "npy")
     unknown = member(Unknown(), None)

@@ -6,6 +6,7 @@ from imblint.core.record import changed
 from imblint.domain import leads
 from imblint.domain.arrays.coercion import seen_data
 from imblint.domain.call import Arg, Call
+from imblint.domain.copied_folders import copies_in, note_example
 from imblint.domain.effects.split import sides
 from imblint.domain.saved_files import saved_at, tail_of
 from imblint.domain.values import BATCHES, Data
@@ -51,13 +52,24 @@ def table(call: Call, *, path: Arg, reader: str | None = None) -> Value:
 def folders(call: Call, *, path: Arg, subset: Arg, batches: bool = False) -> Value:
     """`ImageFolder(root)`: one folder of images a class."""
     data = changed(source(call, path, "folders", "pixels"), role=BATCHES if batches else None)
+    if copies := copies_in(call.run, path):
+        data = data.then(copies)
     part = call.constant(subset)
     if not batches or part is None:
         return data
     split = Split(call.site(), "subset", [], library=call.library)
     split = call.run.cuts.setdefault((data.rows.origin, "subset"), (split, set()))[0]
+    if copies and not split.inputs:
+        split.inputs.append(data.rows)
+        call.run.facts.splits.append(split)
     training, held_out = sides(split, data)
     return {"both": pair(training, held_out), "training": training}.get(part, held_out)
+
+
+def listing(call: Call, *, path: Arg) -> Value | None:
+    """`glob("pool/*.png")`, which is of note if the code has put copies there."""
+    copies = copies_in(call.run, path)
+    return Data(Rows(Origin(call.site()), (copies,))) if copies else None
 
 
 def image(call: Call, *, path: Arg) -> Data:
@@ -65,7 +77,9 @@ def image(call: Call, *, path: Arg) -> Data:
     paths = seen_data(call.run, path)
     origin = call.run.sources.setdefault(path or Unknown(), Origin(call.site()))
     rows = paths.rows if paths and paths.rows.course else Rows(origin)
-    return Data(rows, content="pixels", single=True)
+    example = Data(rows, content="pixels", single=True)
+    note_example(call.run, path, example, call.site())
+    return example
 
 
 def sound(call: Call, *, path: Arg) -> Value:

@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 from imblint.domain.call import Arg, Call
+from imblint.domain.copied_folders import note_example
 from imblint.domain.saved_files import save
+from imblint.domain.values import Data
 from imblint.flow.containers import new_dict
-from imblint.flow.values import Value
+from imblint.flow.values import Unknown, Value
 
 
 def value(call: Call, saved: Value, *, path: Arg) -> Value:
     """`joblib.dump(model, path)` or `df.to_csv(path)`."""
     return save(call, path, saved)
+
+
+def example(call: Call, data: Data, *, path: Arg) -> Value:
+    """`cv2.imwrite(path, image)`."""
+    note_example(call.run, path, data, call.site())
+    return Unknown()
 
 
 def archive(call: Call, *, path: Arg) -> Value:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal
 
 from imblint.core.record import changed
 from imblint.domain.arrays import amounts, manual_scores
@@ -82,8 +82,8 @@ def metric(
 
 def threshold(call: Call, *, y_true: Arg, y_score: Arg) -> Value:
     """`best_threshold(y_val, scores)`: every threshold is scored, and one is picked."""
-    given = {"y_true": y_true, "y_pred": y_score, "average": None, "labels": None}
-    metric(call, **given, normalized=None, takes="scores", ordered=True)
+    plain: dict[str, Any] = {"average": None, "labels": None, "normalized": None}
+    metric(call, y_true=y_true, y_pred=y_score, **plain, takes="scores", ordered=True)
     site, truth = call.site(), as_data(call.run, y_true)
     return changed(fresh(), role=Cutoff(Sweep(site, None, truth.labels, site, by_best=True)))
 
