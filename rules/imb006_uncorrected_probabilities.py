@@ -7,7 +7,8 @@ score, a log loss, a calibration curve, an expected cost or a threshold derived 
 shown or served as a risk. The model may be saved by one file and loaded by another.
 
 Scores that only rank rows or meet a tuned or fixed threshold are fine. So are probabilities that
-were calibrated on untouched rows or corrected by the ratio of the priors.
+were calibrated on untouched rows or corrected by the ratio of the priors, in the odds, the logits
+or the intercept.
 
 ## Why it matters
 
@@ -108,8 +109,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
 
 def _shift(facts: Facts, use: ProbabilityUse) -> _Shift | None:
     """The remedy that moved the model away from the true base rate."""
-    for fit in use.prediction.trainings():
-        for shift in _remedies(facts, fit):
+    for fit in () if use.prediction.corrected else use.prediction.trainings():
+        for shift in () if fit.corrected else _remedies(facts, fit):
             if use.prediction.model.reloaded or compatible(shift[0].when, use.site.when):
                 return shift
     return None

@@ -192,6 +192,8 @@ def _method(call: Call, receiver: Value) -> Value:
             return run_rows(rows, call) or known
         if method_row(ANY_VALUE, name):
             return receiver
+    if is_text(known) and (result := run_rows(methods_of(("files.Path",), name), call, known)):
+        return result
     if is_text(known) or isinstance(known, Const | Transformer | Ref):
         return Unknown()
     result = _unseen(call, *([receiver] if call.values() and isinstance(known, Network) else []))

@@ -204,7 +204,12 @@ def _constants(modules_loaded: int) -> dict[int, str]:
 def _distinct(fits: list[Fit]) -> list[Fit]:
     """Folds, searches and ensembles fit one model many times in the same way. The last will do."""
     by_remedies = {
-        (fit.trial, fit.rows.origin, *(r.site.place for r in (*fit.rebalances, *fit.weightings))): n
+        (
+            fit.trial,
+            fit.rows.origin,
+            fit.focal is None,
+            *(remedy.site.place for remedy in (*fit.rebalances, *fit.weightings)),
+        ): n
         for n, fit in enumerate(fits)
     }
     return [fits[n] for n in sorted(by_remedies.values())]

@@ -6,7 +6,7 @@ from collections.abc import Sequence, Set
 from functools import cache
 
 from imblint.core.record import changed
-from imblint.domain import dispatch, escapes
+from imblint.domain import corrections, dispatch, escapes
 from imblint.domain.arrays import amounts, arithmetic, indexing, manual_scores, sampling
 from imblint.domain.arrays.coercion import as_data
 from imblint.domain.call import as_call
@@ -156,6 +156,7 @@ class Knowledge(Run):
         return indexing.item(self, value, index, node)
 
     def store(self, container: Value, index: Value, value: Value, node: n.Expr) -> Value | None:
+        corrections.note_store(self, node)
         if isinstance(container, Estimator) and isinstance(index, Const):
             self.set_parameter(container, index.value, value, self.flow.site(node))
             return container

@@ -24,7 +24,7 @@ ModelKind = Literal["estimator", "detector", "booster", "network"]
 Asker = Literal["function", "method", "scoring", "scorer", "compile", "monitor", "booster", "hand"]
 Level = Literal[
     "labels", "probability", "raw", "unknown", "scaled", "total", "error", "squared error",
-    "derived",
+    "exponential", "derived",
 ]  # fmt: skip
 
 
@@ -153,6 +153,8 @@ class Fit:
     borrowed: bool = False
     """The remedies are those of an ensemble's members, or of the terms of a summed loss."""
     gaps: tuple[Gap, ...] = ()
+    corrected: bool = False
+    """The intercept was moved afterwards."""
 
     @property
     def rebalances(self) -> list[Rebalance]:
@@ -191,6 +193,8 @@ class Prediction:
     percent: bool = False
     complement: bool = False
     """It was just subtracted from 1."""
+    corrected: bool = False
+    """Something was added to its log-odds."""
     method: str | None = None
     """The name of the call at `site`, if it is a library's way to predict."""
 

@@ -121,7 +121,7 @@ class Domain(Protocol):
         """A notebook cell ends in `value`."""
 
     def served(self, function: Function, value: Value, node: n.Expr) -> None:
-        """A decorated function, perhaps a web route, returns `value`."""
+        """A function, perhaps a web route, returns `value`."""
 
     def escape(self, value: Value) -> None:
         """`value` goes where it cannot be followed."""

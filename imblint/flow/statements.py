@@ -81,7 +81,7 @@ def _ends_function(flow: Flow, node: n.Stmt) -> bool:
 def _return(flow: Flow, node: n.Return) -> Exit:
     value, frame = flow.evaluate(node.value), flow.frames[-1]
     frame.returns.append((flow.when, value))
-    if frame.function and frame.function.decorators:
+    if frame.function:
         flow.domain.served(frame.function, value, node.value)
     return "return"
 

@@ -26,7 +26,7 @@ from imblint.domain.values import (
     meaning,
 )
 from imblint.facts.counts import Counts, label_of
-from imblint.facts.events import FocalFactor, Prediction, ProbabilityUse
+from imblint.facts.events import FocalFactor, Level, Prediction, ProbabilityUse
 from imblint.facts.rows import Origin, Rebalance, Rows, Split
 from imblint.flow.values import Const, Seq, Test, Unknown, Value, constant, number
 from imblint.syntax import nodes as n
@@ -51,6 +51,8 @@ def unary(run: Run, op: str, value: Value) -> Value | None:
     role = known.role
     if isinstance(role, Loss):
         return changed(known, role=changed(role, form=_FOCAL_STEPS.get((op, role.form), "derived")))
+    if isinstance(role, Prediction) and role.level == "raw" and op in ("-", "exp"):
+        return known.at("exponential" if op == "exp" else "raw")
     if op == "~" and isinstance(role, Mask):
         return changed(known, role=Mask(role.labels, role.label and opposite(role.label)))
     if op == "~" and isinstance(role, RandomMask):
@@ -298,6 +300,13 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
             site = run.flow.site(node)
             loss = changed(data, role=Loss(site, prediction, focal=None if weighted else site))
             return _on_loss(run, op, loss, other, first, node)
+    peer = other.prediction if isinstance(other, Data) else None
+    if level == "exponential":
+        return data.at(_after_exponential(op, first, factor, peer))
+    if level == "raw" and op == "+" and not peer and factor != 0:
+        data = data.at(level, corrected=True)
+    if level == "raw" and op == "-" and peer and peer.site is prediction.site:
+        return data  # `logits - logits.max()`
     if level in ("raw", "unknown") and op in "+/*" and not isinstance(other, Data):
         return data
     if level == "error" and op == "**" and factor == 2:
@@ -306,7 +315,8 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
         return data.at("error")
     if level not in ("probability", "scaled", "total"):
         return data.at("derived")
-    peer = other.prediction if isinstance(other, Data) else None
+    if op == "/" and level == "probability" and peer and peer.level == "total":
+        return data  # `p / sum(p)`
     if op == "*" and factor == 100:
         return data.at(level, percent=True)
     averages = (op == "+" and (peer or not isinstance(other, Const))) or (
@@ -325,3 +335,13 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
         use = ProbabilityUse(site, prediction, data.rows, "turned into an expected cost")
         run.facts.probability_uses.append(use)
     return data.at("total" if level == "total" else "scaled")
+
+
+def _after_exponential(
+    op: str, first: bool, factor: float | None, peer: Prediction | None
+) -> Level:
+    """A sigmoid or softmax by hand: `1 / (1 + exp(-z))` or `exp(z) / exp(z).sum()`."""
+    if (op, factor) in (("+", 1), ("*", 100)):
+        return "exponential"
+    is_share = peer.level == "exponential" if peer else factor == 1 and not first
+    return "probability" if op == "/" and is_share else "derived"

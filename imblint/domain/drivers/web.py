@@ -12,10 +12,22 @@ from imblint.domain.run import Run
 from imblint.domain.values import Inert
 from imblint.flow import calls, containers
 from imblint.flow.domain import Invocation
-from imblint.flow.values import Class, Dict, Function, Ref, Seq, Unknown, Value, contents, needed
+from imblint.flow.values import (
+    Class,
+    Dict,
+    Function,
+    Partial,
+    Ref,
+    Seq,
+    Unknown,
+    Value,
+    contents,
+    needed,
+)
 from imblint.syntax import nodes as n
 
 _ROUTE = re.compile(r"\.(route|api_route|get|post|put|api|callback)$|^api_view$")
+_VIEWS = (".Resource", ".MethodView")
 _STARTUP = re.compile(r"\.(on_event|before_first_request|before_serving)$")
 
 
@@ -50,7 +62,10 @@ def turn(run: Run, function: Function) -> int | None:
 
 
 def _is_route(function: Function) -> bool:
-    return any(map(_ROUTE.search, function.decorators))
+    name, owner = function.definition.name, function.owner
+    if owner and name in ("get", "post", "put"):
+        return any(base.endswith(_VIEWS) for base in owner.library_bases())
+    return name == "lambda_handler" or any(map(_ROUTE.search, function.decorators))
 
 
 def _shuts_down(function: Function) -> bool:
@@ -106,7 +121,7 @@ def dependency(call: Call, *, provider: Arg) -> Value:
 
 def handler(call: Call, *, function: Arg) -> Value:
     """`gr.Interface(predict, ...)` shows what the function returns."""
-    if isinstance(function, Function):
+    if isinstance(function, Function | Partial):
         result = calls.call(call.run.flow, function, Invocation.unseen(call.node))
         show_values(call.run, [result], call.node, "shown to a person")
     return Inert(call.library)

@@ -86,6 +86,8 @@ def reduce(call: Call, data: Data, *, axis: Arg, averages: bool = False) -> Valu
         return data if axis else changed(data, role=changed(role, reduced=True))
     if data.prediction:
         level = data.prediction.level
+        if level == "exponential":
+            return data
         if averages and (level == "squared error" or (axis and level != "labels")):
             return data
         return data.at("total" if not axis and level in ("probability", "scaled") else "derived")
@@ -155,9 +157,14 @@ def rounded(call: Call, data: Data, *, digits: Arg) -> Value:
 def probability(call: Call, data: Data) -> Value:
     """`torch.sigmoid(logits)`."""
     data = data if data.role else call.run.guessed_prediction(data, call.node)
-    if not data.prediction or data.prediction.level == "derived":
+    if not data.prediction or data.prediction.level in ("derived", "exponential"):
         return data.recoded()
     return data.at("probability", sure=True)
+
+
+def log_probability(call: Call, data: Data) -> Value:
+    """`F.log_softmax(logits)` gives logits again."""
+    return data if data.prediction and data.prediction.level == "raw" else data.recoded()
 
 
 def nonzero(call: Call, data: Data, *, of_cells: bool = False) -> Value:

@@ -9,6 +9,7 @@ from imblint.domain.call import Arg, Call
 from imblint.domain.values import NOISE, Amount, Data, Inert, LibraryObject, meaning
 from imblint.flow.calls import call_with
 from imblint.flow.loops import repeat
+from imblint.flow.text import is_text
 from imblint.flow.values import (
     NONE,
     Dict,
@@ -111,7 +112,8 @@ def pick(call: Call, values: Value, *, key: Arg, keeps_all: bool = False) -> Val
     elif isinstance(known, Seq | Dict):
         items = known.items if isinstance(known, Seq) else [name for name, _ in known.others]
         if not key and not any(isinstance(item, Seq) for item in items):
-            return None
+            are_paths = items and not getattr(known, "exact", True) and all(map(is_text, items))
+            return (values if keeps_all else items[0]) if are_paths else None
         manual_scores.note_pick(run, [known], call.node)
         if isinstance(known, Dict) and not items:
             return Unknown()

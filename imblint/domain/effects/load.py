@@ -12,8 +12,9 @@ from imblint.domain.saved_files import saved_at, tail_of
 from imblint.domain.values import Data, Estimator, Network, meaning
 from imblint.facts.events import Level
 from imblint.facts.rows import Augment
+from imblint.flow.containers import pair
 from imblint.flow.text import parts_of
-from imblint.flow.values import NONE, Instance, Unknown, Value, contents, member
+from imblint.flow.values import NONE, Instance, Seq, Unknown, Value, contents, member
 
 
 def value(call: Call, *, path: Arg) -> Value:
@@ -65,3 +66,15 @@ def booster(call: Call, *, path: Arg, params: Arg) -> Value:
     if path:
         made.model.lead = leads.of_file(call, path, tail_of(path))
     return made
+
+
+def layers(call: Call, state: Network) -> Value:
+    """`{name[7:]: w for name, w in state.items()}`: each tensor stands for the whole network."""
+    return Seq([pair(Unknown(), state)], False)
+
+
+def session(call: Call, *, path: Arg) -> Value:
+    """`InferenceSession("net.onnx")`: the network that was exported there."""
+    loaded = value(call, path=path)
+    known = loaded.meaning if isinstance(loaded, Instance) else meaning(loaded)
+    return known if isinstance(known, Network) else loaded

@@ -8,8 +8,9 @@ from imblint.domain.call import Arg, Call
 from imblint.domain.effects import load
 from imblint.domain.saved_files import copy, save
 from imblint.flow.text import join_path, parts_of
-from imblint.flow.values import Const, Unknown, Value
+from imblint.flow.values import Const, Seq, Text, Unknown, Value
 
+_MODEL_FILE = re.compile(r"\.(pkl|joblib|pth?|ckpt|h5|keras)$")
 _STORED = re.compile(r"models:/(?P<name>[^/@]*).*|runs:/[^/]*/(?P<artifact>.*?)/?")
 
 
@@ -63,3 +64,19 @@ def register_model(call: Call, *, uri: Arg, name: Arg) -> Value:
 def load_model(call: Call, *, uri: Arg) -> Value:
     """`mlflow.sklearn.load_model("models:/risk@champion")`."""
     return load.value(call, path=_stored_at(uri))
+
+
+def matching(call: Call, *, pattern: Arg) -> Value | None:
+    """`glob("models/fold*.pth")`: the pattern stands for each saved model that it matches."""
+    written = _written(pattern)
+    return Seq([Text((written,))], False) if _MODEL_FILE.search(written) else None
+
+
+def inside(call: Call, folder: Value, *, pattern: Arg) -> Value | None:
+    """`folder.glob("fold*.pth")`."""
+    return matching(call, pattern=pattern and join_path([folder, pattern]))
+
+
+def renamed(call: Call, source: Value, *, target: Arg) -> Value | None:
+    """`path.rename(target)`."""
+    return file(call, source=source, target=target)

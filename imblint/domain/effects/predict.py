@@ -9,7 +9,7 @@ from imblint.domain.values import Data, Estimator, Network
 from imblint.facts.events import Fit, Level, Model, Prediction
 from imblint.facts.rows import Split
 from imblint.flow.conditions import compatible
-from imblint.flow.values import Value
+from imblint.flow.values import Seq, Value, contents
 
 
 def _current_fits(run: Run, model: Model) -> list[Fit]:
@@ -59,3 +59,10 @@ def out_of_bag(call: Call, made: Estimator) -> None:
         split = Split(call.run.here(), "the out-of-bag score", [one.rows], folds=True)
         split.kind, split.library = "out of bag", call.library
         call.run.facts.splits.append(split)
+
+
+def outputs(call: Call, made: Network, *, features: Arg) -> Value:
+    """`session.run(None, {"input": batch})` gives a list of the network's outputs."""
+    batch = next(contents(features), None) if features else None
+    prediction = Prediction(call.site(), made.model, [], made.level or "raw")
+    return Seq([Data(as_data(call.run, batch).rows, role=prediction)], False)

@@ -16,6 +16,8 @@ from imblint.flow.text import is_text, words_of
 from imblint.flow.values import NONE, Dict, Seq, Text, Value, contents, flag
 from imblint.syntax import nodes as n
 
+_DEEPEST_RESULT = 4
+"""Of objects inside each other, as in a service's response."""
 _RISK = re.compile(r"probab|\bprob\b|risk|chance|likel|confiden|certain", re.IGNORECASE)
 
 
@@ -29,7 +31,7 @@ def _probabilities(values: list[Value], words: str) -> Iterator[tuple[Data, str,
         for item in contents(value):
             fields = item.fields if isinstance(item, Text) else ((item, "", f"{words} {keys}"),)
             for field, spec, around in fields:
-                for thing in reachable([field]):
+                for thing in reachable([field], _DEEPEST_RESULT):
                     if isinstance(thing, Data) and thing.prediction:
                         yield thing, spec, around
 
@@ -46,7 +48,7 @@ def show_values(run: Run, values: list[Value], node: n.Expr, audience: str | Non
             purpose = "reported as an expected total or rate"
         elif prediction.level == "squared error" and "brier" in around.lower():
             purpose = "given to the Brier score"
-        elif prediction.level != "probability":
+        elif prediction.level not in ("probability", "exponential"):  # of log-probabilities
             continue
         elif audience:
             purpose = audience
