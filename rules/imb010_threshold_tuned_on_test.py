@@ -135,7 +135,8 @@ def _is_during_training(score: Score) -> bool:
 
 def _part_name(score: Score) -> str | None:
     """What the labels are called at the metric, or else in the nearest call that leads there."""
-    given = [[score.truth_node]]
+    # Of a score that another file made, the calls are kept but not the argument.
+    given = [[score.truth_node]] if isinstance(score.truth_node, n.Expr) else []
     given += [
         [*node.args, *(value for _, value in node.keywords)]
         for node, _ in reversed(score.site.calls)
