@@ -5,7 +5,8 @@
 A model whose only scores are accuracy under some name: `accuracy_score`, `.score`, default
 scoring, `metrics=["accuracy"]`, hits counted by hand, or a micro or support-weighted average.
 Recall, precision, an F-score, balanced accuracy, MCC, an AUC, a confusion matrix or a report for
-the same model settles it. A balanced target, a regressor and a dummy baseline are left alone.
+the same model settles it. A balanced target or test set, a regressor and a dummy baseline are left
+alone.
 
 It is a note when the class balance is unknown, and when a better metric is reported but a search,
 a checkpoint or an early stop still selects on accuracy.
@@ -79,7 +80,11 @@ def check(facts: Facts) -> Iterator[Mistake]:
         # An unseen model in a function that nothing calls is a part of some other method.
         if model.classifies is False or (model.site is None and scores[0].site.root):
             continue
-        reported = [score for score in scores if not _is_progress(facts, score)]
+        reported = [
+            score
+            for score in scores
+            if not _is_progress(facts, score) and not _is_on_even_rows(facts, score)
+        ]
         if not reported:
             continue
         seen = any(facts.peers(reported[0], SEES_RARE, ROC_AUC))
@@ -99,6 +104,14 @@ def _is_progress(facts: Facts, score: Score) -> bool:
         for fit in model.fits
         if fit.rows.origin is score.rows.origin
     )
+
+
+def _is_on_even_rows(facts: Facts, score: Score) -> bool:
+    """Long-tailed benchmarks train on a skewed part and test on an even one."""
+    trained = facts.target_of(score)
+    if not score.truth or not trained or score.truth.rows.origin is trained.rows.origin:
+        return False
+    return facts.balance_of(score.truth).state == "balanced"
 
 
 def _report(facts: Facts, score: Score, alone: bool) -> Iterator[Mistake]:

@@ -238,7 +238,7 @@ class Amount(Thing):
 
     def identity(self) -> object:
         powers = None if self.powers is None else tuple(self.powers.items())
-        rows = self.labels and self.labels.rows.course
+        rows = self.labels and self.labels.rows.course, self.rows and self.rows.origin
         return self.shape, powers, rows, self.source, tuple((self.numbers or {}).values())
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import filterfalse
+from itertools import filterfalse, product
 from typing import NamedTuple
 
 TRUTHY = object()
@@ -81,6 +81,23 @@ def both(first: Condition, second: Condition) -> Condition:
 def common(first: Condition, second: Condition) -> Condition:
     """What is known when one of the two holds."""
     return tuple(filter(second.__contains__, first))
+
+
+def one_of(first: Condition, second: Condition) -> Condition:
+    """As `common`, but `mode == "a"` or `mode == "b"` still says something of `mode`."""
+    known = common(first, second)
+    for one, other in product(_choices(first), _choices(second)):
+        if one.subject is other.subject and one != other:
+            keys = (k for a in (one, other) for k in (a.key if type(a.key) is tuple else [a.key]))
+            usual = one.by_default or other.by_default
+            known += (one._replace(key=tuple(dict.fromkeys(keys)), by_default=usual),)
+    if by_default(first) is by_default(second) is False and by_default(known) is not False:
+        known += (Assumption(object(), COMPOUND, True, False, True),)  # some flag must be set
+    return known
+
+
+def _choices(condition: Condition) -> list[Assumption]:
+    return [a for a in condition if a.is_flag and a.holds and isinstance(a.key, str | tuple)]
 
 
 def by_default(condition: Condition) -> bool | None:

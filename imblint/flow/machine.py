@@ -12,7 +12,16 @@ from typing import Any, Literal, TypeVar
 
 from imblint.core import interruption
 from imblint.core.record import record
-from imblint.flow.conditions import COMPOUND, Assumption, Condition, Known, both, common, compatible
+from imblint.flow.conditions import (
+    COMPOUND,
+    Assumption,
+    Condition,
+    Known,
+    both,
+    common,
+    compatible,
+    one_of,
+)
 from imblint.flow.domain import Domain, Limit
 from imblint.flow.site import Site
 from imblint.flow.trail import Trail, Writes
@@ -249,7 +258,8 @@ class Flow:
                 if (known and not known[0]) or (extra and not compatible(condition, extra)):
                     continue
                 when = self._shortened(both(condition, extra))
-                merged[key] = (common(known[0], when), known[1]) if known else (when, option)
+                either = one_of if isinstance(option, Thing) else common
+                merged[key] = (either(known[0], when), known[1]) if known else (when, option)
         kept = list(merged.values())
         if len(kept) > MOST_OPTIONS:
             kept = self._fewer(kept)

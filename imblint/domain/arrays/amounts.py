@@ -18,8 +18,10 @@ from imblint.domain.values import (
     meaning,
 )
 from imblint.facts.counts import label_of
+from imblint.facts.events import ComputedWeights
 from imblint.facts.rows import ClassPick, Labels, Rebalance
 from imblint.flow.operators import fold
+from imblint.flow.site import Site
 from imblint.flow.values import Const, Dict, Either, Seq, Slice, Unknown, Value, constant, number
 
 _BREADTH = ["one", "each", "class", "unknown", "example"]
@@ -98,6 +100,16 @@ def chosen_by_class(run: Run, test: Data, yes: Value, no: Value) -> Amount | Non
             return None
         weights = changed(weights, powers=None, numbers=None)
     return changed(weights, shape="example", rows=test.rows, labels=weights.labels or mask.labels)
+
+
+def meant_as_weights(run: Run, amount: Amount, site: Site) -> Amount:
+    """Inverse counts become a remedy, which is of use only if a training gets it."""
+    falls = amount.shape in ("class", "unknown") and amount.falls_with_frequency
+    if not falls or amount.source or not amount.labels:
+        return amount
+    source = ComputedWeights(site, amount.labels)
+    run.facts.computed_weights.append(source)
+    return changed(amount, source=source)
 
 
 def are_labels(table: Amount) -> bool:

@@ -85,7 +85,10 @@ def binary(run: Run, op: str, left: Value, right: Value, node: n.Expr) -> Value 
         result = amounts.arithmetic(op, a, b)
         if op == "/" and result.inverts_counts:
             run.facts.stated_counts.append((run.flow.site(node), result.literal_counts))
-        return changed(result, made_at=run.flow.site(node))
+        site = run.flow.site(node)
+        if run.uses("torch") and "weight" in site.result("").lower():
+            result = amounts.meant_as_weights(run, result, site)
+        return changed(result, made_at=site)
     return None
 
 

@@ -6,7 +6,6 @@ from imblint.core.record import changed
 from imblint.domain.arrays import amounts, arithmetic, indexing
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import CLASSES, EACH, MAJOR, MINOR, Amount, Data, meaning
-from imblint.facts.events import ComputedWeights
 from imblint.flow.containers import pair
 from imblint.flow.values import Const, Seq, Unknown, Value
 
@@ -80,12 +79,7 @@ def monotone(call: Call, amount: Amount, *, softens: bool = False) -> Value:
 
 def tensor(call: Call, amount: Amount) -> Value:
     """`torch.tensor(1 / counts)`: inverse counts in a tensor are meant as weights."""
-    falls = amount.shape in ("class", "unknown") and amount.falls_with_frequency
-    if not falls or amount.source or not amount.labels:
-        return amount
-    source = ComputedWeights(call.site(), amount.labels)
-    call.run.facts.computed_weights.append(source)
-    return changed(amount, source=source)
+    return amounts.meant_as_weights(call.run, amount, call.site())
 
 
 def by_label(call: Call, amount: Amount) -> Value:

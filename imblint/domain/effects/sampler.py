@@ -78,6 +78,7 @@ def own_sampler(run: Run, call: Call, sampler: Instance) -> Value:
         weighs = any(amount.falls_with_frequency for amount in held)
         if not weighs and not _draws_evenly(run, call, sampler):
             return sampler
+        run.escape(sampler, models=False)  # from here on the sampler answers for its weights
         sampler.meaning = even_sampler(call, fresh(), sampler.cls.definition.name)
         sampler.meaning.fact.rebalance.site = sampler.site
     return sampler.meaning
