@@ -169,7 +169,8 @@ def _training_without(facts: Facts, remedy: Remedy) -> Fit | None:
         given = [weighting for fit in fits for weighting in fit.weightings]
         elsewhere = any(not w.certain or computed for w in given)
         return fits[0] if fits and not elsewhere else None
-    if any(fit.rows.origin.unseen and not fit.rows.parts for fit in fits):
+    # Rows that were evened by hand are often positions, which are easily lost on the way.
+    if any(fit.rows.origin.unseen and not (fit.rows.parts and remedy.name) for fit in fits):
         return None
     if remedy.kind == "batches" and any(fit.rebalances for fit in fits):
         return None  # this one is a spare, or belongs to another loader

@@ -5,8 +5,11 @@ from __future__ import annotations
 import re
 
 from imblint.domain.call import Arg, Call
+from imblint.domain.copied_folders import copies_in
 from imblint.domain.effects import load
 from imblint.domain.saved_files import copy, save
+from imblint.domain.values import Data
+from imblint.facts.rows import Origin, Rows
 from imblint.flow.text import join_path, parts_of
 from imblint.flow.values import Const, Seq, Text, Unknown, Value
 
@@ -68,6 +71,8 @@ def load_model(call: Call, *, uri: Arg) -> Value:
 
 def matching(call: Call, *, pattern: Arg) -> Value | None:
     """`glob("models/fold*.pth")`: the pattern stands for each saved model that it matches."""
+    if copies := copies_in(call.run, pattern):  # a folder into which this run has put copies
+        return Data(Rows(Origin(call.site()), (copies,)))
     written = _written(pattern)
     return Seq([Text((written,))], False) if _MODEL_FILE.search(written) else None
 

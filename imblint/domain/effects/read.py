@@ -66,12 +66,6 @@ def folders(call: Call, *, path: Arg, subset: Arg, batches: bool = False) -> Val
     return {"both": pair(training, held_out), "training": training}.get(part, held_out)
 
 
-def listing(call: Call, *, path: Arg) -> Value | None:
-    """`glob("pool/*.png")`, which is of note if the code has put copies there."""
-    copies = copies_in(call.run, path)
-    return Data(Rows(Origin(call.site()), (copies,))) if copies else None
-
-
 def image(call: Call, *, path: Arg) -> Data:
     """`cv2.imread(path)`: one example, from the rows that its path came from."""
     paths = seen_data(call.run, path)
