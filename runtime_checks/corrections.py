@@ -20,6 +20,8 @@ _WEIGHT_OPTIONS = (
     "class_weights",
     "scale_pos_weight",
     "is_unbalance",
+    "unbalance",
+    "unbalanced_sets",
     "auto_class_weights",
 )
 
@@ -186,7 +188,7 @@ def _release(version: str) -> list[int]:
 
 
 def _takes_effect(name: str, option: str, classes: int) -> bool:
-    if option in ("scale_pos_weight", "is_unbalance") and classes != 2:
+    if (option == "scale_pos_weight" or "unbalance" in option) and classes != 2:
         return False
     return not name.startswith("xgboost.") or option == "scale_pos_weight"
 

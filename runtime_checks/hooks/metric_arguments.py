@@ -10,18 +10,26 @@ from ..labels import SKEW_RATIO, Array, Labels, read_scores, to_floats, to_numpy
 from ..problems import Problem
 from .argmax import argmax_behind
 from .fingerprints import class_labels, flat_labels
+from .history import History
 from .models import Model
 from .scoring import Score
 from .watcher import Watcher
 
 OF_RANKS = (
     "average_precision_score",
+    "confusion_matrix_at_thresholds",
     "det_curve",
     "precision_recall_curve",
     "roc_auc_score",
     "roc_curve",
 )
-_OF_PROBABILITIES = ("brier_score_loss", "calibration_curve", "log_loss")
+_OF_PROBABILITIES = (
+    "brier_score_loss",
+    "calibration_curve",
+    "d2_brier_score",
+    "d2_log_loss_score",
+    "log_loss",
+)
 _EXCHANGED = "so precision and recall change places"
 _WHEN_SWAPPED = {
     "precision_score": "so it computes recall",
@@ -44,15 +52,8 @@ _NETWORK_CALIBRATION_HELP = (
 
 def judge_order(watcher: Watcher, score: Score) -> bool:
     """`recall_score(predicted, y_test)`. Whether the arguments are the wrong way round."""
-    history, harm = watcher.history, _harm_of_swapping(score)
-    predicted = flat_labels(score.truth) if harm and history.predictions else None
-    prediction = history.prediction_deciding(predicted)
-    if prediction is None or history.prediction_deciding(flat_labels(score.given)):
-        return False
-    # A perfect model predicts the labels themselves, so each side has to be known for what it is.
-    as_truth, as_given = class_labels(score.truth), class_labels(score.given)
-    by_counts = None if history.is_labels(as_given) else prediction.model
-    if history.is_labels(as_truth, by_counts) or not history.is_labels(as_given, by_counts):
+    harm = _harm_of_swapping(score)
+    if not harm or not _is_swapped(watcher.history, score):
         return False
     first, second = ("predictions", "labels") if score.given_first else ("labels", "predictions")
     message = f"`{score.title}` gets the {second} where it takes the {first}, {harm}"
@@ -73,6 +74,23 @@ def judge_arguments(watcher: Watcher, score: Score, labels: Labels) -> bool:
     elif score.metric in _OF_PROBABILITIES:
         _judge_probabilities(watcher, score, labels)
     return False
+
+
+def _is_swapped(history: History, score: Score) -> bool:
+    """A perfect model predicts the labels themselves, so each side must be known for what it is."""
+    has_network = history.network.has_one_output is not None
+    predicted = flat_labels(score.truth) if history.predictions or has_network else None
+    prediction = history.prediction_deciding(predicted)
+    if predicted is None or not (prediction or has_network):
+        return False
+    if history.prediction_deciding(flat_labels(score.given)):
+        return False
+    as_truth, as_given = class_labels(score.truth), class_labels(score.given)
+    if prediction is None:  # What a torch network predicts is not seen.
+        is_held_out = as_given is not None and history.role_of(as_given) == "held out"
+        return is_held_out and not history.is_labels(as_truth)
+    by_counts = None if history.is_labels(as_given) else prediction.model
+    return history.is_labels(as_given, by_counts) and not history.is_labels(as_truth, by_counts)
 
 
 def _harm_of_swapping(score: Score) -> str | None:

@@ -79,6 +79,9 @@ def _judge_metrics(watcher: Watcher, call: Call, X: Any, y: Any) -> None:
     network = call.args[0]
     labels = _labels(watcher, network, X, y)
     names = [name for name in network.get_metrics_result() if name != "loss"]
+    # `weighted_metrics=["accuracy"]` is balanced accuracy, given the weights for it.
+    if getattr(getattr(network, "_compile_metrics", None), "_user_weighted_metrics", None):
+        names.append("weighted")
     if names:
         watcher.count("score")
     if labels:

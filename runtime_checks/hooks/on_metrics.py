@@ -20,6 +20,7 @@ from .scoring import (
     REPORT_HELP,
     Score,
     add_inner_score,
+    evens_classes,
     hold_accuracy,
     is_accuracy,
     judge_choice,
@@ -51,7 +52,8 @@ def metric(watcher: Watcher, call: Call) -> None:
         return
     prediction = history.prediction_for(score.given, len(labels))
     model = prediction.model if prediction else None
-    only_accuracy = is_accuracy(score.metric, score.options)
+    is_weighted = evens_classes(score.options.get("sample_weight"), labels)
+    only_accuracy = is_accuracy(score.metric, score.options) and not is_weighted
     if not only_accuracy and score.metric != "log_loss":
         # A library that draws a report for the user counts in their favour, but never against.
         if is_users and (model or history.is_labels(labels)):
@@ -76,7 +78,11 @@ def score(watcher: Watcher, call: Call) -> None:
     model = call.args[0]
     labels = class_labels(call.argument(2)) if is_classifier(model) else None
     if labels and not judge_held_out(watcher, call.site(), labels, by_known_model=True):
-        scoring = model.scoring if hasattr(model, "best_params_") else None
+        last = model.steps[-1][1] if hasattr(model, "steps") else model
+        has_own = hasattr(last, "best_params_") or type(last).__name__ == "LogisticRegressionCV"
+        scoring = last.scoring if has_own and last.scoring != "warn" else None
+        if scoring is None and evens_classes(call.option("sample_weight"), labels):
+            scoring = "balanced_accuracy"
         record = watcher.history.model_of(model)
         judge_scoring(watcher, call.site(), record, scoring, labels, call.result)
 

@@ -6,10 +6,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from imblint.core.findings import Span
 
 from ..chance import too_few
-from ..labels import Array, Labels, to_numpy
+from ..labels import SKEW_RATIO, Array, Labels, to_numpy
 from ..problems import Problem, percent
 from .history import Resampling
 from .models import Model
@@ -51,6 +53,14 @@ def is_accuracy(metric: str, options: Mapping[str, Any]) -> bool:
     return metric in _ACCURACY or (
         is_pooled and metric in (*AVERAGED, "precision_recall_fscore_support")
     )
+
+
+def evens_classes(sample_weight: Any, labels: Labels) -> bool:
+    """Under such weights, accuracy is balanced accuracy."""
+    if sample_weight is None:
+        return False
+    mass = np.bincount(labels.codes, to_numpy(sample_weight).ravel())
+    return bool(mass.max() < SKEW_RATIO * mass.min())
 
 
 def hold_accuracy(

@@ -61,6 +61,7 @@ _CALLABLES = {
     "sklearn.metrics": {
         "accuracy_score average_precision_score balanced_accuracy_score brier_score_loss "
         "class_likelihood_ratios classification_report cohen_kappa_score confusion_matrix "
+        "confusion_matrix_at_thresholds d2_brier_score d2_log_loss_score metric_at_thresholds "
         "det_curve f1_score fbeta_score hamming_loss jaccard_score log_loss matthews_corrcoef "
         "multilabel_confusion_matrix precision_recall_curve precision_recall_fscore_support "
         "precision_score recall_score roc_auc_score roc_curve zero_one_loss": _METRIC,

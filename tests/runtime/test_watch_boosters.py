@@ -30,6 +30,7 @@ def case_resampled_and_weighted(d):
 def case_two_weightings(d):
     weight = 1 + 18 * d.y
     lgb.train(LGB | {"is_unbalance": True}, lgb.Dataset(d.X, d.y, weight=weight))  # expect: IMB003
+    lgb.train(LGB | {"unbalance": True}, lgb.Dataset(d.X, d.y, weight=weight))  # expect: IMB003
     catboost.train(catboost.Pool(d.X, d.y, weight=weight), CAT | {"auto_class_weights": "Balanced"})
     xgb.train(XGB | {"is_unbalance": True}, xgb.DMatrix(d.X, d.y, weight=weight), 1)
     lgb.train(LGB | {"class_weight": "balanced"}, lgb.Dataset(d.X, d.y, weight=weight))

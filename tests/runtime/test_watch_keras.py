@@ -70,6 +70,12 @@ def case_a_sigmoid_before_a_loss_on_logits(d):
     network(loss=loss).fit(d.X, d.y, **QUICK)  # expect: IMB020
 
 
+def case_weighted_accuracy(d):
+    model = network()
+    model.compile("sgd", "binary_crossentropy", weighted_metrics=["accuracy"])
+    model.evaluate(d.X, d.y, sample_weight=1.0 + 18 * d.y, **QUICK)
+
+
 def case_a_regression(d):
     model = keras.Sequential([keras.layers.Dense(1)])
     model.compile(loss="mse", metrics=["mae"])

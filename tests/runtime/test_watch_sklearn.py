@@ -21,7 +21,12 @@ from sklearn.ensemble import (
     StackingClassifier,
     VotingClassifier,
 )
-from sklearn.linear_model import LinearRegression, LogisticRegression, SGDClassifier
+from sklearn.linear_model import (
+    LinearRegression,
+    LogisticRegression,
+    LogisticRegressionCV,
+    SGDClassifier,
+)
 from sklearn.metrics import accuracy_score, brier_score_loss, f1_score, roc_auc_score
 from sklearn.model_selection import (
     GridSearchCV,
@@ -251,6 +256,26 @@ def case_both_classes_are_scored(d):
     predicted = fitted(d).predict(d.X_test)
     metrics.recall_score(d.y_test, predicted, pos_label=0)
     metrics.recall_score(d.y_test, predicted)
+
+
+def case_accuracy_under_balancing_weights(d):
+    model, weights = fitted(d), compute_sample_weight("balanced", d.y_test)
+    accuracy_score(d.y_test, model.predict(d.X_test), sample_weight=weights)
+    model.score(d.X_test, d.y_test, weights)
+
+
+def case_accuracy_under_other_weights(d):
+    fitted(d).score(d.X_test, d.y_test, np.linspace(1, 2, 500))  # expect: IMB002
+
+
+def case_a_score_that_is_no_accuracy(d):
+    LogisticRegressionCV(Cs=1, cv=2, scoring="f1").fit(d.X, d.y).score(d.X, d.y)
+
+
+def case_counts_at_each_threshold(d):
+    model = fitted(d)
+    model.score(d.X_test, d.y_test)
+    metrics.confusion_matrix_at_thresholds(d.y_test, model.decision_function(d.X_test))
 
 
 def case_weighted_f1_is_accuracy(d):

@@ -84,6 +84,14 @@ def case_arguments(d):
     TF.auroc(torch.tensor(model.decision_function(X_test)), truth, "binary")
 
 
+def case_a_networks_predictions_in_the_place_of_the_labels(d):
+    X, X_test, y, y_test = map(torch.tensor, train_test_split(d.X[:, :2], d.y, stratify=d.y))
+    torch.nn.functional.cross_entropy(X.requires_grad_(), y)
+    TF.recall(X_test.argmax(1), y_test, "binary")
+    TF.recall(y_test, y_test, "binary")
+    TF.recall(y_test, X_test.argmax(1), "binary")  # expect: IMB015
+
+
 def case_resampled_held_out_rows(d):
     _, X, _, y = train_test_split(d.X, d.y, stratify=d.y)
     X, y = SMOTE().fit_resample(X, y)  # expect: IMB005 is 0.50 here, and 0.05 at the true rate
