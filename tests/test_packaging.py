@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -52,3 +53,9 @@ def test_plain_install_runs_alone(source, checkout, tmp_path):
     installed = {package["name"] for package in json.loads(run(*pip, "list", "--format", "json"))}
     assert installed.isdisjoint({"numpy", "scikit-learn", "torch"})
     assert not list(environment.glob("lib/*/site-packages/rules"))
+
+
+def test_every_package_is_shipped():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    markers = [*ROOT.glob("imblint/**/__init__.py"), *ROOT.glob("runtime_checks/**/__init__.py")]
+    assert {".".join(path.parent.relative_to(ROOT).parts) for path in markers} <= set(listed)
