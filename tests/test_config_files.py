@@ -5,6 +5,7 @@ from textwrap import dedent
 
 import pytest
 
+from imblint.analysis import run
 from imblint.checking.check import Options, check
 
 TRAINING = """
@@ -32,7 +33,7 @@ def project(tmp_path, monkeypatch):
     root.mkdir()
     monkeypatch.chdir(root)
 
-    def run(files, paths=(".",), **options):
+    def checked(files, paths=(".",), **options):
         for name, text in {"pyproject.toml": "[tool.imblint]\n", **files}.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_text(dedent(text))
@@ -40,7 +41,7 @@ def project(tmp_path, monkeypatch):
         assert not result.failures
         return [found for found in result.findings if found.severity != "note"]
 
-    return run
+    return checked
 
 
 def switches(even=True, weigh=True):
@@ -146,6 +147,19 @@ SPELLINGS = {
     "ap.add_argument('--config', default='conf/run.yaml')\n"
     "cfg = yaml.safe_load(open(ap.parse_args().config))" + ITEMS,
     "no default": "import sys, yaml\ncfg = yaml.safe_load(open(sys.argv[1]))" + ITEMS,
+    "optional": dedent("""
+        import argparse, yaml
+        ap = argparse.ArgumentParser()
+        ap.add_argument("--config")
+        ap.add_argument("--even", action="store_true")
+        ap.add_argument("--weigh", action="store_true")
+        args = ap.parse_args()
+        if args.config is not None:
+            for key, value in yaml.safe_load(open(args.config))["fit"].items():
+                if hasattr(args, key):
+                    setattr(args, key, value)
+        train(args.even, args.weigh)"""),
+    "another machine": "import yaml\ncfg = yaml.safe_load(open('/srv/x/conf/run.yaml'))" + ITEMS,
     "named in part": "import sys, yaml\ncfg = yaml.safe_load(open(f'conf/{sys.argv[1]}.yaml'))"
     + ITEMS,
     "fallback path": "import os, yaml\n"
@@ -247,6 +261,22 @@ def test_a_finding_names_the_config_that_makes_it(project, name):
     [found] = project({"conf/both.yaml": "fit:\n  even: true\n  weigh: true\n"})
     assert found.message.endswith("(with `conf/both.yaml`)")
     assert {step.span.path for step in found.trace} == {"conf/both.yaml", "train.py"}
+
+
+def test_a_sample_stands_in_for_a_missing_config(project):
+    files = {"conf/run.example.yaml": switches()["conf/run.yaml"]}
+    assert project({"train.py": TRAINING + SPELLINGS["items"], **files})
+
+
+def test_configs_that_differ_in_nothing_of_note_run_once(project, monkeypatch):
+    runs, real = [], run.run_entry
+    monkeypatch.setattr(run, "run_entry", lambda *given: runs.append(1) or real(*given))
+    both = switches()["conf/run.yaml"]
+    files = {f"conf/seed{n}.yaml": both.replace("seed: 1", f"seed: {n}") for n in range(2, 8)}
+    code = TRAINING + SPELLINGS["argparse default"]
+    [found] = project({"train.py": code, **switches(weigh=False), **files})
+    assert found.message.endswith("`conf/seed4.yaml` and 3 more)")
+    assert len(runs) == 2
 
 
 def test_a_fixed_path_reads_no_other_config(project):

@@ -7,52 +7,61 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from imblint.analysis.result import Analysis
+from imblint.analysis.doubts import recorded
+from imblint.analysis.result import Analysis, Doubt
 from imblint.analysis.switches import is_switched_off
 from imblint.core.findings import Finding
-from imblint.core.paths import relative
+from imblint.domain.configuration import Offer
 from imblint.domain.knowledge import Knowledge
+from imblint.facts.gaps import Gap
 
-MOST_CONFIGS = 100
-MOST_STEPS = 400_000
+MOST_STEPS = 100_000
 """For all the runs of one program together."""
+_STEPS_OF_ANY_RUN = 500
 _MOST_NAMED = 3
 
 Chosen = dict[object, Path]
+Run = tuple[Path | None, tuple[Finding, ...]]
+"""A config, or None for the defaults in the code, and the findings with it."""
 Runner = Callable[[Chosen], tuple[Analysis, Knowledge]]
 
 
 def with_each_config(run: Runner) -> Analysis:
     """The default config decides what the program saves and loads. The others add findings."""
     analysis, knowledge = run({})
-    facts = knowledge.facts
-    if not knowledge.configuration.offers:
+    configuration = knowledge.configuration
+    choices = [
+        (offer, paths) for offer in configuration.offers.values() if (paths := offer.others())
+    ]
+    if not choices:
         return analysis
     chosen: Chosen = {}
-    choices = [(offer, offer.others()) for offer in knowledge.configuration.offers.values()]
-    unset = [(offer, others) for offer, others in choices if others and not offer.default]
-    for offer, others in unset[:1]:
-        chosen[offer.slot] = others.pop(0)
+    for offer, paths in choices:
+        if not offer.default and not isinstance(offer.slot, str):  # The best fit stands in.
+            chosen[offer.slot] = paths.pop(0)
+    if chosen:
         analysis, knowledge = run(chosen)
-        facts = knowledge.facts
-    if not (facts.fits or facts.splits or facts.scores or facts.rebalances or facts.weightings):
+    facts = knowledge.facts
+    variants = [(offer, path) for offer, paths in choices for path in paths]
+    if not (variants and (facts.fits or facts.splits or facts.scores or facts.rebalances)):
         return analysis
-    variants = [(offer.slot, path) for offer, others in choices for path in others]
-    if not variants:
-        return analysis
-    defaults = (offer.default for offer, others in choices if others and offer.default)
-    usual = next(iter(chosen.values()), None) or next(defaults, None) or variants[0][1]
-    runs = [(usual, analysis.findings)]
+    first = variants[0][0]
+    usual = chosen.get(first.slot, first.default)
+    runs: list[Run] = [(usual, analysis.findings)]
+    known = {(first.slot, configuration.essence(usual)): analysis} if usual else {}
     steps, doubts, trainings = knowledge.flow.steps, [*analysis.doubts], [*analysis.trainings]
-    for slot, path in variants[:MOST_CONFIGS]:
-        if steps > MOST_STEPS:
-            break
-        other, its = run({**chosen, slot: path})
-        steps += its.flow.steps
-        doubts += other.doubts
-        trainings += other.trainings
+    for offer, path in variants:
+        key = offer.slot, configuration.essence(path)
+        if key not in known:
+            if steps > MOST_STEPS:
+                doubts.append(_unchecked(offer))
+                continue
+            known[key], its = run({**chosen, offer.slot: path})
+            steps += max(its.flow.steps, _STEPS_OF_ANY_RUN)
+            doubts += known[key].doubts
+            trainings += known[key].trainings
         # Whether another file scores a model is settled only for the default config.
-        runs.append((path, tuple(f for f in other.findings if _rests_on_own_run(f))))
+        runs.append((path, tuple(filter(_rests_on_own_run, known[key].findings))))
     return replace(
         analysis,
         findings=tuple(_attributed(runs, knowledge.flow.workspace.root)),
@@ -61,27 +70,31 @@ def with_each_config(run: Runner) -> Analysis:
     )
 
 
+def _unchecked(offer: Offer) -> Doubt:
+    cause = "the program has too many configs to be checked with each"
+    return recorded(Gap(offer.site, "config", cause, "list those not in use under `exclude`"))
+
+
 def _rests_on_own_run(finding: Finding) -> bool:
     return set(finding.assumes) <= {finding.assumes_uncalled} and not finding.code.startswith(
         "IMB9"
     )
 
 
-def _attributed(runs: list[tuple[Path, tuple[Finding, ...]]], root: Path) -> Iterator[Finding]:
+def _attributed(runs: list[Run], root: Path) -> Iterator[Finding]:
     """Each finding once. One that not every config makes names those that do."""
-    made: dict[object, dict[Path, Finding]] = defaultdict(dict)
+    made: dict[object, dict[Path | None, Finding]] = defaultdict(dict)
     for path, findings in runs:
         for found in findings:
             made[found.key, found.hidden_by, found.assumes_uncalled].setdefault(path, found)
-    usual = runs[0][0]
+    paths = {path for path, _ in runs}
     for by_config in made.values():
         guilty = {path: found for path, found in by_config.items() if not is_switched_off(found)}
         first = next(iter((guilty or by_config).values()))
-        if not guilty or len(guilty) == len(runs) or (usual in guilty and first.assumes):
+        if not guilty or None in guilty or guilty.keys() == paths or not _rests_on_own_run(first):
             yield first
             continue
-        names = [f"`{Path(relative(path, root)).as_posix()}`" for path in guilty]
+        names = [f"`{path.relative_to(root).as_posix()}`" for path in guilty if path]
         more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
-        yield replace(
-            first, message=f"{first.message} (with {', '.join(names[:_MOST_NAMED])}{more})"
-        )
+        named = ", ".join(names[:_MOST_NAMED]) + more
+        yield replace(first, message=f"{first.message} (with {named})")

@@ -12,6 +12,7 @@ from imblint.core.record import record
 from imblint.flow import settings
 from imblint.flow.conditions import TRUTHY, Assumption
 from imblint.flow.machine import Flow
+from imblint.flow.site import Site
 from imblint.flow.values import (
     NONE,
     Const,
@@ -23,6 +24,7 @@ from imblint.flow.values import (
     Unknown,
     Value,
     flag,
+    is_none,
 )
 from imblint.libraries import named
 from imblint.sources import configs
@@ -35,13 +37,17 @@ _LONGEST_LIST = 200
 _SHARE_OF_KEYS = 0.6
 """Of a file's keys, the code has to name this share for the file to be one of its configs."""
 _FEWEST_KEYS = 2
+_MOST_KEYS_OF_A_PART = 8
+"""In a larger file `name` names the run, and not a loss or a sampler."""
 
 
 @record
 class Offer:
     """A place where the command line chooses a config: `--config PATH`, or Hydra's `model=vit`."""
 
+    site: Site
     slot: object
+    """A string is the name of a flag, without which the program reads no config here."""
     default: Path | None
     others: Callable[[], list[Path]]
     """The project's files that fit. Ask once the run is over."""
@@ -57,7 +63,20 @@ class Configuration:
         """Hydra's config folder as it is written, and the file that names it."""
         self.unresolved: dict[Value, tuple[Node, object]] = {}
         """OmegaConf's configs before interpolation, and what each held when it was read."""
+        self._names: dict[object, str] = {}
         self._flags: dict[tuple[str, tuple[str, ...], object], Value] = {}
+
+    def command_line_flag(self, name: str, default: Value | None) -> Unknown:
+        """Where this run is for one config, `--config` has its path."""
+        made = flag(Const(self.chosen[name].as_posix()) if name in self.chosen else default)
+        self._names[made] = name
+        return made
+
+    def gate(self) -> str | None:
+        """The flag in `if args.config:` around the current statement, unset by default."""
+        unset = (a.subject for a in reversed(self.flow.when) if a.by_default is False)
+        flags = (s for s in unset if isinstance(s, Unknown) and s.default and is_none(s.default))
+        return next((self._names[s] for s in flags if s in self._names), None)
 
     def find(self, written: str) -> Path | None:
         """The project's file for a path, in which `*` stands for a folder that is not known."""
@@ -71,7 +90,8 @@ class Configuration:
             return path
         if not tail.endswith(configs.ALL_SUFFIXES):
             return None
-        ending = re.sub(r"^(\.*/)+", "", tail)
+        # A path of another machine, such as `/kaggle/working/repo/configs/base.yaml`.
+        ending = "/".join(re.sub(r"^(\.*/)+", "", tail).split("/")[-2:])
         matches = self.matching(f"*/{ending}") if "/" in ending or "*" in written else []
         return matches[0] if len(matches) == 1 else None
 
@@ -109,6 +129,14 @@ class Configuration:
                 is_usual = bool(named("configs", "usual", path.stem.lower()))
                 scored.append((not is_usual, -len(known), path))
         return [path for *_, path in sorted(scored)]
+
+    def essence(self, path: Path) -> object:
+        """Equal for two configs that differ only in what cannot change a finding."""
+        kind = next(kind for kind, suffixes in configs.SUFFIXES.items() if path.suffix in suffixes)
+        try:
+            return path.parent, repr(_essence(self.read(path, kind)))
+        except BadConfig:
+            return path
 
     @cached_property
     def _words(self) -> set[str]:
@@ -158,6 +186,20 @@ def is_about_weights(node: Node) -> bool:
 
 def _is_nested(node: Node) -> bool:
     return isinstance(node.value, dict | list) or node.value is ... or GAP in str(node.value)
+
+
+def _essence(node: Node) -> object:
+    value, key = node.value, "".join(node.keys[-1:]).lower()
+    if isinstance(value, dict):
+        is_whole = not node.keys and len(value) > _MOST_KEYS_OF_A_PART
+        kept = (k for k in value if not (is_whole and k == "name"))
+        return sorted((str(k), repr(_essence(value[k]))) for k in kept)
+    if isinstance(value, list):
+        return [_essence(item) for item in value]
+    if isinstance(value, str):
+        return None if named("configs", "incidental", key) else value
+    is_size = isinstance(value, int | float) and value > 0 and value != 1
+    return "a size" if is_size and named("configs", "size", key) else value
 
 
 def _keys(node: Node) -> Iterator[str]:

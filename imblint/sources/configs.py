@@ -54,7 +54,7 @@ class Node(NamedTuple):
             written = re.compile(rf"""(?<![\w-]){re.escape(key)}["']?\s*[:=\].]""", re.IGNORECASE)
             start = found.start() if (found := written.search(text, start)) else start
         number = self.line or text.count("\n", 0, start) + 1
-        line = "".join(text.split("\n")[number - 1 : number]).rstrip()
+        line = "".join(text.split("\n")[number - 1 : number]).partition(" #")[0].rstrip()
         return Span(
             self.path, None, number, len(line) - len(line.lstrip()) + 1, number, len(line) + 1
         )

@@ -76,10 +76,14 @@ def _node(call: Call, path: Value | None, kind: Format, unseen: Value) -> Node |
         path = path.parent
     written = "".join("*" if part is None else part for part in parts_of(path)).replace("\\", "/")
     found = configuration.find(written)
-    if type(path) is not Const:  # so another can be named
-        slot = written if written.strip("*") else call.site().address
+    is_fixed = type(path) is Const
+    if not (is_fixed and found):
+        site, is_named = call.site(), written.strip("*")
+        slot = (written,) if is_named else configuration.gate() or site.address
         others = partial(_others, call, written, found, kind, unseen)
-        configuration.offers.setdefault(slot, Offer(slot, found, others))
+        if is_fixed:
+            others = partial(_samples, call, Path(written), kind)
+        configuration.offers.setdefault(slot, Offer(site, slot, found, others))
         found = configuration.chosen.get(slot, found)
     return configuration.read(found, kind) if found else None
 
@@ -92,7 +96,7 @@ def _others(
     name = written.rpartition("/")[2]
     if default and default.parent != call.run.flow.workspace.root:
         pattern = f"{default.parent.as_posix()}/*"
-    elif default or "*" not in name:
+    elif default or "*" not in name:  # A missing default may be meant to be copied into place.
         pattern = "*"
     else:
         pattern = "*" + written.lstrip("./")
@@ -102,11 +106,20 @@ def _others(
         paths = [p for p in paths if named("configs", "file", str(p.relative_to(root)).lower())]
     if default:
         return [p for p in paths if p != default and _is_like(call, p, default, kind)]
-    if "*" not in name:
+    if "*" not in name and not named("configs", "file", name.lower()):
         return []
     fitting = configuration.fitting(paths, kind, read)
     near = max((os.path.commonpath([entry, path]) for path in fitting), key=len, default="")
     return [path for path in fitting if path.is_relative_to(near)]
+
+
+def _samples(call: Call, missing: Path, kind: Format) -> list[Path]:
+    """`sample_config.ini`, where the program reads `config.ini` and that is not there."""
+    if kind == "json" and not named("configs", "file", missing.name):
+        return []
+    paths = call.run.configuration.matching(f"*{missing.stem}*{missing.suffix}")
+    paths = [path for path in paths if path.suffix in SUFFIXES[kind] and missing.stem in path.stem]
+    return [path for path in paths if named("configs", "sample", path.stem.lower())][:1]
 
 
 def _is_like(call: Call, path: Path, default: Path, kind: Format) -> bool:

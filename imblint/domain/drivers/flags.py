@@ -36,7 +36,8 @@ def add(call: Call, made: Parser, *, dest: Arg, action: Arg, required: Arg, defa
     name = constant(dest) or spelled.lstrip("-").replace("-", "_")
     by_action = {"store_true": FALSE, "store_false": TRUE}.get(constant(action))
     optional = spelled.startswith("-") and not required
-    made.defaults.setdefault(name, flag(default or by_action or (NONE if optional else None)))
+    usual = default or by_action or (NONE if optional else None)
+    made.defaults.setdefault(name, call.run.configuration.command_line_flag(name, usual))
     return NONE
 
 
@@ -60,7 +61,8 @@ def option(call: Call, *, default: Arg, is_flag: Arg, required: Arg) -> Value:
     name = spelled.partition("/")[0].strip().lstrip("-").replace("-", "_").lower()
     is_switch = constant(is_flag) or "/" in spelled
     optional = written[0].startswith("-") and not required
-    return new_dict({name: flag(default or (FALSE if is_switch else NONE if optional else None))})
+    usual = default or (FALSE if is_switch else NONE if optional else None)
+    return new_dict({name: call.run.configuration.command_line_flag(name, usual)})
 
 
 def defaulted(call: Call, *, default: Arg) -> Value:

@@ -11,7 +11,7 @@ from imblint.domain.drivers.config import as_value, reading
 from imblint.flow import calls, containers, settings
 from imblint.flow.domain import Invocation
 from imblint.flow.reflection import dotted_name
-from imblint.flow.text import parts_of
+from imblint.flow.text import parts_of, spelled
 from imblint.flow.values import Dict, Partial, Section, Seq, Unknown, Value, constant, member
 from imblint.libraries import named
 from imblint.sources.composition import Composition
@@ -49,7 +49,7 @@ def compose(call: Call, *, config_name: Arg, overrides: Arg) -> Value:
 def _composed(call: Call, folder: Path, name: str, overrides: Arg) -> Node | None:
     configuration, default = call.run.configuration, folder / f"{name}.yaml"
     written = overrides.items if isinstance(overrides, Seq) else []
-    given = dict(str(constant(item)).lstrip("+").partition("=")[::2] for item in written)
+    given = dict(text.lstrip("+").partition("=")[::2] for text in map(spelled, written) if text)
     if not all(_load(call, folder, f"{group}/{option}") for group, option in given.items()):
         return None  # The code overrides single values.
     chosen = {group: [option] for group, option in given.items()}
@@ -61,7 +61,7 @@ def _composed(call: Call, folder: Path, name: str, overrides: Arg) -> Node | Non
     node = composition.config(name)
     if not given:
         others = partial(_others, call, folder, default, composition.groups)
-        configuration.offers.setdefault(default, Offer(default, default, others))
+        configuration.offers.setdefault(default, Offer(call.site(), default, default, others))
     return node
 
 
