@@ -159,6 +159,17 @@ SPELLINGS = {
                 if hasattr(args, key):
                     setattr(args, key, value)
         train(args.even, args.weigh)"""),
+    "overridden": LOAD
+    + dedent("""
+        import argparse
+        ap = argparse.ArgumentParser()
+        ap.add_argument("--even", type=bool)
+        ap.add_argument("--weigh", type=bool)
+        args, cfg = ap.parse_args(), raw
+        for key, value in {"even": args.even, "weigh": args.weigh}.items():
+            if value is not None:
+                cfg["fit"][key] = value""")
+    + ITEMS,
     "another machine": "import yaml\ncfg = yaml.safe_load(open('/srv/x/conf/run.yaml'))" + ITEMS,
     "named in part": "import sys, yaml\ncfg = yaml.safe_load(open(f'conf/{sys.argv[1]}.yaml'))"
     + ITEMS,

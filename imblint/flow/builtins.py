@@ -284,6 +284,10 @@ def _hasattr(flow: Flow, call: Invocation) -> Value | None:
             return TRUE
         if isinstance(owner, Section):
             return settings.absent(owner, ("has", name), FALSE)
+        if isinstance(owner, Unknown) and getattr(
+            (owner.children or {}).get(name), "default", None
+        ):
+            return TRUE  # a command-line flag
         answer = flow.domain.has_attribute(owner, name)
         return undecided if answer is None else Const(answer)
 

@@ -16,8 +16,8 @@ from imblint.flow.conditions import (
     compatible,
 )
 from imblint.flow.machine import Flow
-from imblint.flow.settings import as_flag
-from imblint.flow.values import Const, Dict, Either, Seq, Test, Thing, Unknown, Value
+from imblint.flow.settings import as_flag, origin_of
+from imblint.flow.values import Const, Dict, Either, Seq, Test, Thing, Unknown, Value, constant
 from imblint.syntax import nodes as n
 
 Ways = tuple[Condition | None, Condition | None]
@@ -52,10 +52,10 @@ def ways(flow: Flow, value: Value) -> Ways:
     if isinstance(value, Either):
         found = [(when, ways(flow, option)) for when, option in flow.options(value)]
         yes, no = (
-            _either([None if (c := way[i]) is None else both(when, c) for when, way in found])
+            [None if (c := way[i]) is None else both(when, c) for when, way in found]
             for i in (0, 1)
         )
-        return _exclusive(yes, no)
+        return _exclusive(_either(yes), _either(no), _usual_way(yes, no))
     if isinstance(value, Seq | Dict):
         if value.entries if isinstance(value, Dict) else value.items and value.exact:
             return (), None
@@ -90,16 +90,28 @@ def _either(conditions: list[Condition | None]) -> Condition | None:
     return reduce(common, possible) if possible else None
 
 
-def _exclusive(yes: Condition | None, no: Condition | None) -> Ways:
+def _usual_way(yes: list[Condition | None], no: list[Condition | None]) -> Unknown:
+    """A flag for a setting that the command line may override. Its default is the way taken."""
+    way = Unknown()
+    usual = [(i, c) for i, side in enumerate((no, yes)) for c in side if c and by_default(c)]
+    if len({i for i, _ in usual}) == 1:
+        way.default = Const(bool(usual[0][0]))
+        way.origin = next(filter(None, map(origin_of, reversed(usual[0][1]))), None)
+    return way
+
+
+def _exclusive(yes: Condition | None, no: Condition | None, way: Unknown | None = None) -> Ways:
     """Make sure that the two ways contradict each other."""
     if yes is None or no is None:
         return (None, ()) if yes is None else ((), None)
     if not compatible(yes, no):
         return yes, no
-    usual = by_default(yes) if yes else None
+    usual = constant(way)
+    if usual is None and yes:
+        usual = by_default(yes)
     if usual is None and no and by_default(no) is not None:
         usual = not by_default(no)
     mark = Assumption(
-        object(), COMPOUND, True, usual, any(a.is_flag for a in yes + no) or not yes + no
+        way or object(), COMPOUND, True, usual, any(a.is_flag for a in yes + no) or not yes + no
     )
     return (*yes, mark), (*no, mark.negated())

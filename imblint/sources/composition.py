@@ -11,7 +11,8 @@ from typing import NamedTuple
 from imblint.sources.configs import Budget, Node, text_of
 from imblint.sources.interpolation import merged, nested
 
-_HEADER = re.compile(r"\A(?:\s*#.*\n)*?\s*#\s*@package\s+(\S+)")
+_HEADER = re.compile(r"\s*#\s*@package\s+(\S+)")
+"""Below any other comment, Hydra ignores it."""
 _SELF = "_self_"
 _MOST_PASSES = 4
 
