@@ -127,7 +127,7 @@ def _remedies(facts: Facts, fit: Fit) -> Iterator[_Shift]:
         ):
             yield rebalance.site, "rebalanced", False
     for weighting in fit.weightings:
-        if weighting.takes_effect:
+        if weighting.takes_effect and weighting.moves_probabilities:
             yield weighting.site, "class-weighted", facts.favours_common(weighting)
     if fit.focal:
         yield fit.focal, "focal-loss", None

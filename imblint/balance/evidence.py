@@ -10,7 +10,7 @@ from imblint.facts.balance import Balance
 from imblint.facts.counts import Counts, number_in
 from imblint.facts.events import Counted, Weighting
 from imblint.facts.questions import Facts
-from imblint.facts.rows import FILLED, DataFile, Labels
+from imblint.facts.rows import FILLED, DataFile, Labels, Part
 from imblint.sources.workspace import Workspace
 
 
@@ -229,7 +229,9 @@ class Evidence:
 
     def _from_library(self, target: Labels) -> Balance | None:
         state = target.rows.origin.balance
-        if state and _is_whole(target, None) and not target.column.coding:
+        # `X[:5000]` of an even data set is even too.
+        is_cut = state == "balanced" and all(isinstance(e, Part) for e in target.rows.narrowings)
+        if state and (is_cut or _is_whole(target, None)) and not target.column.coding:
             return Balance(state, "a library's data set", site=target.rows.origin.site)
         return None
 

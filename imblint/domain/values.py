@@ -226,6 +226,7 @@ class Amount(Thing):
     softened: bool = False
     """A root or a logarithm was taken, so it corrects only in part."""
     by_size: bool = False
+    smallest_first: bool = False
     positional: bool = False
     source: ComputedWeights | None = None
     counted_at: Site | None = None
@@ -249,6 +250,10 @@ class Traits:
     cross_validates: bool = False
     undersamples: Literal["before weighting", "after weighting"] | None = None
     several_targets: bool = False
+    recalibrates: bool = False
+    """Its probabilities come from a second fit, which gets no class weights."""
+    scores_as_it_selects: bool = False
+    """Its `score` method uses its `scoring` parameter, as a search's does."""
     label_column: str | None = None
     makes_up_since: str | None = None
     """The release from which its automatic weights make up for `sample_weight`."""
@@ -297,6 +302,8 @@ class Sampler(Typed):
     interpolates: bool
     library: str | None = None
     latest: Rows | None = None
+    evens_two: bool = False
+    """It levels just the smallest and the largest class, as `"minority"` does."""
 
 
 @record

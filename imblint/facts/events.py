@@ -55,6 +55,7 @@ class Weighting(Remedy):
     searched: bool = False
     ignored_because: str | None = None
     in_loss: bool = False
+    moves_probabilities: bool = True
     library: str | None = None
     """The table of the call that receives the weights."""
     written_at: Site | None = None

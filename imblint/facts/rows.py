@@ -297,6 +297,13 @@ class Labels:
         """False for a regression or multi-label target."""
         return self.rows.origin.is_classes is not False and self.column[:2] != SEVERAL_COLUMNS[:2]
 
+    @property
+    def has_many_classes(self) -> bool:
+        """Whether the code itself shows that there are more than two."""
+        counts = self.rows.origin.counts
+        is_whole = not self.column.coding and not self.rows.narrowings
+        return counts is not None and len(counts.values) > 2 and is_whole
+
     def same_target(self, other: Labels) -> bool:
         return self.rows.related(other.rows) and not self.other_column(other)
 

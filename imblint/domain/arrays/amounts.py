@@ -84,7 +84,8 @@ def as_amount(run: Run, value: Value | None) -> Amount | None:
         return changed(lead, shape=shape, powers=lead.powers if lead.shape != "one" else None)
     slope = _slope({label: _shallow(run, item) for label, item in entries.items()})
     powers = {EACH: slope} if slope else None
-    return Amount("class", powers, lead.labels, source=lead.source, by_size=lead.by_size)
+    made = Amount("class", powers, lead.labels, source=lead.source, by_size=lead.by_size)
+    return changed(made, smallest_first=lead.smallest_first)
 
 
 def chosen_by_class(run: Run, test: Data, yes: Value, no: Value) -> Amount | None:
@@ -247,6 +248,11 @@ def _numbers(op: str, left: Value, right: Value) -> dict[str, float] | None:
     return None if None in results.values() else results
 
 
+def _ranked(amount: Amount, position: object) -> str:
+    """The class at a position of `value_counts()`."""
+    return MAJOR if (position == 0) != amount.smallest_first else MINOR
+
+
 def _one(amount: Amount, label: str) -> Value:
     if amount.numbers and label in amount.numbers and not amount.powers:
         return Const(amount.numbers[label])
@@ -269,7 +275,7 @@ def item(run: Run, amount: Amount, index: Value) -> Value:
     key = constant(index)
     if key is not None:
         if amount.by_size and amount.positional:
-            return _one(amount, MAJOR if key == 0 else MINOR)
+            return _one(amount, _ranked(amount, key))
         return _one(amount, label_of(key))
     if isinstance(by, Data) and by.role is CLASSES:
         return changed(amount, shape="each" if by.single else "class", by_size=False)
@@ -296,7 +302,7 @@ def unpack(amount: Amount, count: int) -> list[Value]:
     if amount.shape != "class":
         return [amount] * count
     if amount.by_size:
-        return [_one(amount, MAJOR if i == 0 else MINOR) for i in range(count)]
+        return [_one(amount, _ranked(amount, i)) for i in range(count)]
     return [_one(amount, str(i)) for i in range(count)]
 
 

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from imblint.domain.arrays import manual_scores
 from imblint.domain.arrays.coercion import as_data
-from imblint.domain.arrays.weights import weightings
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.estimator import objective_named
 from imblint.domain.effects.split import fold_split
-from imblint.domain.effects.trainings import examples, train_each, watch
+from imblint.domain.effects.trainings import (
+    examples,
+    train_each,
+    watch,
+    watch_metrics,
+    weights_within,
+)
 from imblint.domain.values import Data, Estimator, Traits
-from imblint.facts.events import Model, Prediction, Score
+from imblint.facts.events import Model
 from imblint.flow.values import Dict, Unknown, Value, constant, contents
 
 
@@ -48,15 +52,13 @@ def train(
     stratified: Arg,
     cross_validates: bool = False,
     exclusive: Sequence[str] = (),
+    ignores: dict[str, str] | None = None,
 ) -> Value:
     """`xgb.train(params, matrix, evals=[(held_out, "val")])`, or `xgb.cv(params, matrix)`."""
-    run, made = call.run, new_booster(call, params)
-    made.traits = Traits(exclusive=exclusive)
+    made = new_booster(call, params)
+    made.traits = Traits(exclusive=exclusive, ignores=ignores)
     features, labels = examples(call, data, None)
-    weight = (features.columns or {}).get("weight")
-    given = weightings(run, made.site, "sample_weight", weight, call.library)
-    for weighting in given:
-        weighting.parameter = "weight"  # as `DMatrix`, `Dataset` and `Pool` call it
+    given = weights_within(call, features)
     scored = [rows for rows in contents(watched) if isinstance(rows, Data)] if watched else []
     if cross_validates:
         split = fold_split(call, "booster", features, labels, folds)
@@ -64,14 +66,8 @@ def train(
             split.unstratified = split.site
         features, scored = features.then(split.training), [features.then(split.held_out)]
     fits = train_each(call, made, features, labels, given, trial=cross_validates)
-    metrics = metrics or made.parameters.get("eval_metric", made.parameters.get("metric"))
-    prediction = Prediction(made.site, made.model, fits, "labels")
     for rows in scored:
         watch(call, made.model, fits, rows)
-        for name in map(constant, contents(metrics)) if metrics else ():
-            if kind := manual_scores.metric_named(str(name)).get("kind"):
-                score = Score(made.site, name, kind, prediction, labels.labels, rows.rows)
-                score.library, score.asked_by = call.library, "booster"
-                manual_scores.scored(run, score)
+        watch_metrics(call, made, fits, rows, labels, metrics)
     made.model.escaped = own_metric is not None
     return Unknown() if cross_validates else made

@@ -25,11 +25,14 @@ def _count(call: Call, data: Data, layout: str, by_size: bool = False) -> Amount
     return changed(amounts.class_counts(data.labels, by_size), counted_at=call.site())
 
 
-def classes(call: Call, data: Data, *, column: Arg, by_size: Arg, layout: str = "series") -> Value:
+def classes(
+    call: Call, data: Data, *, column: Arg, by_size: Arg, ascending: Arg, layout: str = "series"
+) -> Value:
     """`y.value_counts()`, `np.bincount(y)` or `Counter(y)`."""
     if isinstance(name := constant(column), str):
         data = as_data(call.run, indexing.column_of(call.run, data, name))
-    return _count(call, data, layout, constant(by_size) is True)
+    counts = _count(call, data, layout, constant(by_size) is True)
+    return changed(counts, smallest_first=constant(ascending) is True)
 
 
 def unique(call: Call, data: Data, *, counts: Arg, inverse: Arg) -> Value:

@@ -12,6 +12,7 @@ from imblint.facts.counts import Counts
 from imblint.facts.rows import Content, Filter, Origin, Rows
 from imblint.flow.containers import new_dict, pair
 from imblint.flow.values import Dict, Seq, Value, constant, number
+from imblint.libraries import named
 
 
 def known(
@@ -25,6 +26,11 @@ def known(
     """`load_iris()`. With a size for each class, its balance is no longer the library's."""
     stated = None if isinstance(sizes, Seq) else balance
     return Data(Rows(Origin(call.site(), balance=stated, is_classes=is_classes)), content=content)
+
+
+def by_name(call: Call, *, name: Arg) -> Data:
+    """`fetch_openml("mnist_784")`."""
+    return known(call, **named(str(call.library), "data_set", str(constant(name)).lower()))
 
 
 def _counted(call: Call, counts: list[float], are_shares: bool = False) -> Data:

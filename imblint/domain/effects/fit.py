@@ -6,6 +6,7 @@ from imblint.core.record import changed
 from imblint.domain import leads
 from imblint.domain.arrays import indexing
 from imblint.domain.arrays.coercion import as_data, fresh
+from imblint.domain.arrays.weights import weightings
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects import predict
 from imblint.domain.effects.estimator import search
@@ -17,25 +18,39 @@ from imblint.domain.effects.trainings import (
     score_folds,
     train_each,
     watch,
+    watch_metrics,
+    weights_within,
 )
 from imblint.domain.unseen import as_estimator
-from imblint.domain.values import Data, Estimator, Loss, Measure
+from imblint.domain.values import Amount, Data, Estimator, Loss, Measure
 from imblint.facts.events import Fit, Model
 from imblint.facts.rows import Labels, Rebalance, SplitKind
 from imblint.flow.values import NONE, Const, Seq, Unknown, Value, constant
 
 
 def estimator(
-    call: Call, made: Estimator, *, features: Arg, labels: Arg, watched: Arg = None
+    call: Call,
+    made: Estimator,
+    *,
+    features: Arg,
+    labels: Arg,
+    watched: Arg = None,
+    metrics: Arg = None,
+    third: Arg = None,
 ) -> Value:
-    """`model.fit(X, y, eval_set=[(X_val, y_val)])`."""
+    """`model.fit(X, y, eval_set=[(X_val, y_val)])`. A `third` argument may be row weights."""
     run = call.run
     if labels is None and made.traits.label_column:
         labels = indexing.column_of(run, as_data(run, features), made.traits.label_column)
-    fits = train_each(call, made, *examples(call, features, labels), sample_weights(call), False)
+    data, truth = examples(call, features, labels)
+    given = sample_weights(call) + weights_within(call, data)
+    if isinstance(third, Amount) and third.shape == "example" and call.args[2:]:
+        given += weightings(run, call.site(), "sample_weight", third, call.library)
+    fits = train_each(call, made, data, truth, given, False)
     for rows in watched.items if isinstance(watched, Seq) and watched.kind == "list" else [watched]:
         if rows:
             watch(call, made.model, fits, as_data(run, rows))
+            watch_metrics(call, made, fits, as_data(run, rows), truth, metrics)
     return made
 
 
@@ -57,7 +72,8 @@ def tuned(call: Call, *, model: Arg, features: Arg, labels: Arg, scoring: str) -
 def own_score(call: Call, made: Estimator, *, features: Arg, labels: Arg) -> Value:
     """`model.score(X, y)`."""
     guess = predict.estimator(call, made, features=features)
-    scoring = made.parameters.get("scoring") if made.kind == "search" else None
+    is_own = made.kind == "search" or made.traits.scores_as_it_selects
+    scoring = made.parameters.get("scoring") if is_own else None
     scores = apply_scoring(changed(call, open=False), scoring, as_data(call.run, labels), guess)
     for score in scores:
         if score.site.node is call.node:

@@ -9,7 +9,8 @@ from imblint.domain.values import Data, Estimator, Network
 from imblint.facts.events import Fit, Level, Model, Prediction
 from imblint.facts.rows import Split
 from imblint.flow.conditions import compatible
-from imblint.flow.values import Seq, Value, contents
+from imblint.flow.values import Seq, Value, constant, contents
+from imblint.libraries import named
 
 
 def _current_fits(run: Run, model: Model) -> list[Fit]:
@@ -33,8 +34,8 @@ def estimator(
         model.classifies = model.predicts_labels = True
     if model.classifies is False:
         level = "derived"
-    elif raw:
-        level = "raw"
+    elif raw and constant(raw) is not False:
+        level = named("models", "output", str(constant(raw))).get("level", "raw")
     elif level is None and model.predicts_labels is not None:
         level = "labels" if model.predicts_labels else "probability"
     fits = _current_fits(call.run, model)

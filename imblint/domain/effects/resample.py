@@ -17,23 +17,31 @@ def new(
     call: Call,
     *,
     strategy: Arg,
+    inner: Arg,
     kind: RebalanceKind,
     evens: bool = True,
     interpolates: bool = False,
 ) -> Value:
-    """`SMOTE(sampling_strategy=0.5)`."""
+    """`SMOTE(sampling_strategy=0.5)`. The strategy of an `inner` sampler wins."""
+    full = own.full if isinstance(own := meaning(inner), Sampler) else is_full(strategy)
+    made = Sampler(call.name, call.site(), kind, full and evens, interpolates, call.library)
+    made.evens_two = constant(strategy) in ("minority", "majority")
+    return made
+
+
+def is_full(strategy: Value | None) -> bool:
+    """Whether a `sampling_strategy` makes the classes even."""
     if isinstance(strategy, Dict):
         sizes = {value.identity() for value in strategy.values()}
-        full = len(sizes) == 1 and len(strategy.entries) > 1
-    else:
-        full = strategy is None or isinstance(constant(strategy), str) or number(strategy) == 1
-    return Sampler(call.name, call.site(), kind, full and evens, interpolates, call.library)
+        return len(sizes) == 1 and len(strategy.entries) > 1
+    return strategy is None or isinstance(constant(strategy), str) or number(strategy) == 1
 
 
 def rebalance_by(sampler: Sampler, features: Data, labels: Data) -> Rebalance:
     features.rows.origin.link(labels.rows.origin)
     event = Rebalance(sampler.site, sampler.kind, features.rows, labels.labels, sampler.full)
     event.name, event.library, event.blends = sampler.name, sampler.library, sampler.interpolates
+    event.full = event.full and not (sampler.evens_two and labels.labels.has_many_classes)
     event.interpolates = features.content if sampler.interpolates else None
     return event
 

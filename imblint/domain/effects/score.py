@@ -32,6 +32,7 @@ def metric(
     labels: Arg,
     normalized: Arg,
     sample_weight: Arg = None,
+    beta: Arg = None,
     kind: ScoreKind = SEES_RARE,
     takes: Literal["labels", "scores", "probabilities", "anything"] = "labels",
     ordered: bool = False,
@@ -47,6 +48,7 @@ def metric(
     truth, guess = as_data(run, y_true), as_data(run, y_pred)
     if only_predictions and not (truth.prediction or guess.prediction):
         return fresh()
+    ordered = ordered and constant(beta) != 1  # which is F1
     if takes == "labels" and labels is None and constant(average) in _BY_SIZE:
         kind, ordered = ACCURACY, constant(average) == "weighted" and not weighted_is_accuracy
     swapped = bool(truth.prediction and truth.prediction.sure) and not guess.role
@@ -70,6 +72,8 @@ def metric(
         weights = amounts.as_amount(run, sample_weight)
         if not (weights and weights.falls_with_frequency):
             found.weighted = "otherwise"
+        elif kind == ACCURACY:
+            found.kind = SEES_RARE  # balanced accuracy
         elif follows_shares and not truth.rows.events(Rebalance):
             found.weighted = "to even classes"
     value = _recorded(call, found, y_true, y_pred)

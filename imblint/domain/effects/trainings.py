@@ -10,7 +10,7 @@ from imblint.domain.arrays.coercion import as_data
 from imblint.domain.arrays.weights import weightings
 from imblint.domain.call import Call
 from imblint.domain.effects.estimator import objective_named
-from imblint.domain.effects.resample import rebalance_by
+from imblint.domain.effects.resample import is_full, rebalance_by
 from imblint.domain.effects.score import apply_scoring
 from imblint.domain.effects.split import fold_split
 from imblint.domain.run import Run
@@ -20,7 +20,7 @@ from imblint.facts.events import ACCURACY, LOSS, Fit, Model, Prediction, Score, 
 from imblint.facts.gaps import Gap
 from imblint.facts.rows import SEVERAL_COLUMNS, Rebalance, Split
 from imblint.flow.conditions import both
-from imblint.flow.values import Dict, Seq, Unknown, Value, constant
+from imblint.flow.values import Dict, Seq, Unknown, Value, constant, contents
 from imblint.libraries import named
 
 
@@ -55,9 +55,11 @@ def _adopt(run: Run, model: Model, one: Fit, trial: bool) -> Fit:
     return one
 
 
-def _own_weightings(run: Run, made: Estimator) -> list[Weighting]:
+def _own_weightings(run: Run, made: Estimator, labels: Data) -> list[Weighting]:
     found = []
-    multiclass = objective_named(made.parameters.get("objective")).get("multiclass")
+    multiclass = labels.labels.has_many_classes and made.model.kind != "booster"
+    if objective := made.parameters.get("objective"):
+        multiclass = "multiclass" in objective_named(objective)
     for name, value in made.parameters.items():
         parameter = named("models", "weight", str(name))
         if not parameter.get("of_estimator"):
@@ -66,6 +68,7 @@ def _own_weightings(run: Run, made: Estimator) -> list[Weighting]:
             site = (made.set_at or {}).get(option, made.site)
             site = changed(site, when=both(site.when, when)) if when else site
             for weighting in weightings(run, site, name, option, made.model.library):
+                weighting.moves_probabilities = not made.traits.recalibrates
                 if instead := (made.traits.ignores or {}).get(name):
                     weighting.ignored_because = f"`{made.name}` has no `{name}` parameter"
                     weighting.instead = instead
@@ -83,9 +86,10 @@ def _fit_plain(
         fold_split(call, "built in", features, labels, made.parameters.get("cv")).name = made.name
     if traits.undersamples:
         inside = Rebalance(made.site, "under", rows, labels.labels, name=made.name, inside_fit=True)
+        inside.full = is_full(made.parameters.get("sampling_strategy"))
         inside.library = made.model.library
         rows = call.run.rebalanced(inside)
-    own = _own_weightings(call.run, made)
+    own = _own_weightings(call.run, made, labels)
     for weighting in own if traits.undersamples == "after weighting" else ():
         weighting.automatic, weighting.counted = False, labels.labels
     new = Fit(site, made.model, rows, labels.labels, own + given)
@@ -114,7 +118,9 @@ def _fit_pipeline(
             elif not (isinstance(known, Transformer) and known.keeps == "scale"):
                 features = changed(features, content=None)
     last = made.members[-1] if made.members else Unknown()
-    inner = train_each(call, last, features, labels, given + _own_weightings(call.run, made), trial)
+    inner = train_each(
+        call, last, features, labels, given + _own_weightings(call.run, made, labels), trial
+    )
     return inner or [Fit(call.site(), made.model, features.rows, labels.labels, given)]
 
 
@@ -213,7 +219,32 @@ def sample_weights(call: Call) -> list[Weighting]:
         last = str(name).rpartition("__")[2]
         if named("models", "weight", last).get("of_fit"):
             found += weightings(call.run, call.site(), last, value, call.library)
+        elif named("models", "weight", last).get("of_watched"):
+            call.run.escape(value, models=False)
     return found
+
+
+def weights_within(call: Call, data: Data) -> list[Weighting]:
+    """The `weight` that a `DMatrix`, `Dataset` or `Pool` was made with."""
+    weight = (data.columns or {}).get("weight") if data.members else None
+    found = weightings(call.run, call.site(), "sample_weight", weight, call.library)
+    for weighting in found:
+        weighting.parameter = "weight"
+    return found
+
+
+def watch_metrics(
+    call: Call, made: Estimator, fits: list[Fit], rows: Data, labels: Data, asked: Value | None
+) -> None:
+    """`eval_metric="aucpr"`: a booster reports it for the rows that it watches."""
+    own = (made.parameters.get(name) for name in ("eval_metric", "metric", "custom_metric"))
+    prediction = Prediction(call.site(), made.model, fits, "labels")
+    for name in map(constant, contents(Seq([*filter(None, [asked] if asked else own)]))):
+        kind = manual_scores.metric_named(str(name)).get("kind")
+        if kind and (kind != ACCURACY or made.model.kind == "booster"):
+            score = Score(prediction.site, name, kind, prediction, labels.labels, rows.rows)
+            score.library, score.asked_by = call.library, "booster"
+            manual_scores.scored(call.run, score)
 
 
 def watch(call: Call, model: Model, fits: list[Fit], data: Data) -> None:
