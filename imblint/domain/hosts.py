@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import record
+from imblint.flow.site import Site
 from imblint.flow.values import Thing, Unknown, Value
 from imblint.syntax import nodes as n
 
@@ -31,8 +32,8 @@ class Hosts:
     def __init__(self) -> None:
         self.app: Unknown | None = None
         """The web application."""
-        self.lifespan: Value | None = None
-        """It has yet to run."""
+        self.lifespan: tuple[Value, Site] | None = None
+        """It has yet to run, and was handed over there."""
         self.request = Unknown()
         self.request.is_input = True
         self.provided: dict[Value, Value] = {}

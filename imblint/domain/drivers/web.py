@@ -34,7 +34,7 @@ _STARTUP = re.compile(r"\.(on_event|before_first_request|before_serving)$")
 def application(call: Call, *, lifespan: Arg) -> Value:
     """`app = FastAPI(lifespan=load_models)`: routes read what start-up has stored."""
     hosts, app = call.run.hosts, Unknown()
-    hosts.app, hosts.lifespan = app, lifespan
+    hosts.app, hosts.lifespan = app, (lifespan, call.site()) if lifespan else None
     hosts.request.children = {"app": app}
     return app
 
@@ -42,10 +42,11 @@ def application(call: Call, *, lifespan: Arg) -> Value:
 def start(run: Run) -> None:
     """Run the lifespan up to its `yield`. A dict that it yields is each request's `state`."""
     hosts = run.hosts
-    if hosts.app is None or (lifespan := hosts.lifespan) is None:
+    if hosts.app is None or hosts.lifespan is None:
         return
-    hosts.lifespan = None
-    state = calls.call_with(run.flow, lifespan, n.Expr(), hosts.app)
+    (lifespan, site), hosts.lifespan = hosts.lifespan, None
+    run.flow.statement = site.statement
+    state = calls.call_with(run.flow, lifespan, site.node, hosts.app)
     for name, value in state.entries.items() if isinstance(state, Dict) else ():
         if isinstance(shared := hosts.request.child("state"), Unknown):
             containers.set_child(run.flow, shared, name, value)
