@@ -26,6 +26,9 @@ def run_entry(flow: Flow, path: Path) -> bool:
     try:
         flow.detached(module.scope, partial(run_module, flow, module, "__main__"))
         flow.verdicts.clear()  # The top level has bound more names since they were given.
+        # What a framework calls needs a place to be called from: the end of the file.
+        cells = flow.parsed[path].cells if path in flow.parsed else []
+        flow.statement = next((body[-1] for _, body in reversed(cells) if body), flow.statement)
         flow.detached(module.scope, flow.domain.start_frameworks)
         tried: set[n.Stmt] = set()
         while waiting := _uncalled(flow, tried):

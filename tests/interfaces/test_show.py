@@ -299,3 +299,16 @@ def test_balance_gives_the_reason_why_it_cannot_count(path, rows, reason, remedy
     Path("a.py").write_text(PANDAS + READ.format(path) + TRAIN + remedy)
     [target] = check(["."], targets=True).targets
     assert reason in target.known_from
+
+
+def test_a_model_that_a_service_trains_and_saves_as_it_starts():
+    app = """\
+from contextlib import asynccontextmanager
+from fastapi import FastAPI
+@asynccontextmanager
+async def lifespan(app):
+    joblib.dump(LogisticRegression().fit(X, y), "model.pkl")
+    yield
+app = FastAPI(lifespan=lifespan)
+"""
+    assert steps({"app.py": PANDAS + DATA + app})[-1] == "model LogisticRegression"

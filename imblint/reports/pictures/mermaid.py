@@ -38,8 +38,8 @@ def is_too_large(diagram: str) -> bool:
 
 
 def _entity(markup: re.Match[str]) -> str:
-    # Mermaid typesets `$$x$$` even when it is spelled in entities, unless something parts them.
-    return f"#{ord(markup[0])};" + ("#8203;" if markup[0] == "$" else "")
+    # Mermaid acts on `$$x$$` and `fa:fa-car` even as entities, unless something parts them.
+    return f"#{ord(markup[0])};" + ("#8203;" if markup[0] in "$:" else "")
 
 
 def _label(*lines: str) -> str:
@@ -50,7 +50,8 @@ def _label(*lines: str) -> str:
 class _Chart:
     def __init__(self) -> None:
         self._numbers = count(1)
-        self._gaps: dict[Gap, str] = {}
+        self._gaps: dict[str, str] = {}
+        """One box for each cause."""
 
     def lines(self, picture: Picture) -> Iterator[str]:
         if not picture.coverage.trainings:
@@ -72,13 +73,14 @@ class _Chart:
         yield f"{f'{parent} --> ' if parent else ''}{name}{shape}{style}"
         for gap in node.gaps:
             yield from self._gap(gap)
-            yield f"{self._gaps[gap]} -.- {name}"
+        for box in dict.fromkeys(self._gaps[gap.cause] for gap in node.gaps):
+            yield f"{box} -.- {name}"
         for child in node.children:
             yield from self._step(child, name)
 
     def _gap(self, gap: Gap) -> Iterator[str]:
-        if gap not in self._gaps:
-            self._gaps[gap] = f"n{next(self._numbers)}"
+        if gap.cause not in self._gaps:
+            self._gaps[gap.cause] = f"n{next(self._numbers)}"
             sentences = f"gap: {gap.cause}", f"to close it, {gap.advice}"
             label = _label(*(s.replace("`", "") for s in sentences), wording.where(gap.span))
-            yield f"{self._gaps[gap]}[{label}]:::gap"
+            yield f"{self._gaps[gap.cause]}[{label}]:::gap"
