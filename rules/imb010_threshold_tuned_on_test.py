@@ -61,7 +61,7 @@ from collections.abc import Iterator
 from imblint.facts.events import LOSS, Score, Sweep
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
-from imblint.facts.rows import Rows
+from imblint.facts.rows import Filter, Rows
 from imblint.facts.summary import AFTER_LOADING
 from imblint.flow.conditions import compatible
 from imblint.syntax import nodes as n
@@ -156,7 +156,12 @@ def _may_reuse(other: Score, sweep: Sweep) -> bool:
 
 
 def _same(one: Rows, other: Rows) -> bool:
-    return one.overlaps(other) and one.parts == other.parts
+    """`y[first_mask]` and `y[second_mask]` may have no row in common."""
+    apart = all(
+        any(isinstance(event, Filter) and not event.blind for event in a.beyond(b))
+        for a, b in ((one, other), (other, one))
+    )
+    return one.overlaps(other) and one.parts == other.parts and not apart
 
 
 def _is_held_out(facts: Facts, score: Score, rows: Rows) -> bool:

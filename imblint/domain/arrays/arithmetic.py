@@ -173,7 +173,8 @@ def _ordering(
         # `best["f1"]` is a constant on the first pass, but no fixed limit.
         stored = isinstance(node, n.Binary) and n.Subscript in (type(node.left), type(node.right))
         fixed = not stored and Const in (type(a), type(b))
-        if isinstance(compared.role, Measure) and fixed:
+        on_curve = isinstance(data.role, Measure) and data.role.sweep and not data.role.sweep.loop
+        if isinstance(compared.role, Measure) and (fixed or (on_curve and len(given) == 1)):
             return changed(compared, role=changed(compared.role, against_limit=True))
         return changed(compared)
     if data.role is NOISE:

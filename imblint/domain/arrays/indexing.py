@@ -77,6 +77,8 @@ def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
     if isinstance(value, Seq) and value.kind == "shape":
         return member(Unknown(), None)
     if isinstance(by, Data) and isinstance(by.role, Measure) and by.role.sweep:
+        if by.role.against_limit and isinstance(known, Data) and isinstance(known.role, Measure):
+            return by  # `recall[precision >= 0.9].max()` sums the curve up, as its area does
         return manual_scores.pick(run, value, by.role.sweep, node)
     if isinstance(by, Seq) and by.kind == "tuple" and by.items:
         manual_scores.note_indexing(run, by.items, node)

@@ -21,6 +21,8 @@ from imblint.flow.conditions import compatible
 from imblint.flow.site import Site
 from imblint.flow.values import Dict, Seq, contents
 
+_EVEN_ENOUGH = 3
+
 
 def one_set(pieces: list[Data], nested: bool = False) -> Rows | None:
     """The rows that all pieces share. With `nested`, some may be earlier forms of them."""
@@ -261,7 +263,11 @@ def _join_classes(
     if all(picks) and len({p.label for p in chosen}) == 1 and chosen[0].label != EACH:
         more = [Draw(site, True, True, False)] if repeated else made[:1]
         return rows.then(chosen[0], *more)
-    if made and not repeated and not _evens(made, draws, picks):
+    untold = not any(draw.deliberate for draw in made) and any(
+        not pick and tail and isinstance(tail[-1], Filter) and not tail[-1].by
+        for pick, tail in zip(picks, tails, strict=True)
+    )  # what the draw is joined to may have been drawn in the same proportion
+    if made and not repeated and (untold or not _evens(made, draws, picks)):
         # One class's rows, thinned group by group, are still a draw from that class.
         within_class = chosen[0].label == EACH and _ends_in_pick(rows)
         share = made[0].size
@@ -301,5 +307,8 @@ def _evens(made: list[Draw], draws: list[Draw | None], picks: list[ClassPick | N
         shares = [size for size in sizes if isinstance(size, float)]
         if len(shares) == len(sizes):
             return max(shares) >= 2 * min(shares)  # a clearly different share of each class
+        quotas = [size for size in sizes if isinstance(size, int)]
+        if len(quotas) == len(sizes):  # numbers far apart may have been worked out from the shares
+            return max(quotas) < _EVEN_ENOUGH * min(quotas)
         return not shares and (len(sizes) == 1 or len(made) == 2)
     return any(draw and pick and pick.label != "1" for draw, pick in zip(draws, picks, strict=True))

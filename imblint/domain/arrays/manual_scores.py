@@ -208,6 +208,8 @@ def _note_report(run: Run, data: Data, node: n.Expr) -> None:
     sweep = role.sweep if isinstance(role, Measure) else None
     if not isinstance(role, Measure) or not sweep or not sweep.picked or data.columns:
         return
+    if role.against_limit:
+        return
     after_loop = sweep.by_best and sweep.loop is not None and sweep.loop not in run.flow.loops
     if (role.best or after_loop) and role.score.kind == SEES_RARE and role.score.prediction:
         tuned = changed(role.score.prediction, trying=None, tuned_by=sweep)
