@@ -153,7 +153,8 @@ def call_method(run: Run, receiver: Value, name: str, invocation: Invocation) ->
     if isinstance(receiver, Function) and receiver.decorators:
         return run_rows(methods_of(("tasks.Task",), name), call, receiver) or _unseen(call)
     if isinstance(receiver, Section | Class):
-        rows = methods_of((f"configs.{type(receiver).__name__}",), name)
+        kind = type(receiver).__name__
+        rows = methods_of((f"configs.{kind}", f"models.{kind}"), name)
         if result := run_rows(rows, call, receiver):
             return result
     if isinstance(receiver, Instance):

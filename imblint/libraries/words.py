@@ -21,11 +21,11 @@ USES: dict[str, Use] = {
     "split": "split",
     "weigh": "weights", "loss": "weights",
     "estimator": "fit", "fit": "fit", "booster": "fit", "keras": "fit", "lightning": "fit",
-    "trainer": "fit",
+    "trainer": "fit", "checkpoint": "load", "checkpoint.saver": "save",
     "predict": "predict", "score": "score", "save": "save", "load": "load", "read": "read",
     "move": "move", "wiring": "wire", "automl": "fit",
 }  # fmt: skip
-"""By the first part of a row's `do`. Other effects only carry values from one call to the next."""
+"""By a row's `do`, or its first part. Other effects only carry values from one call to the next."""
 ACTIONS: tuple[Use, ...] = ("rebalance", "split", "weights", "fit", "predict", "score", "load")
 """Code with none of these can give no finding."""
 _ANY_OBJECT = ("__call__", "forward", "clone")
@@ -65,7 +65,8 @@ def _words(tables: frozenset[str], uses: tuple[Use, ...]) -> Words:
 def _names_by_use(table: str) -> dict[Use, set[str]]:
     found: dict[Use, set[str]] = defaultdict(set)
     for row in load(table).rows():
-        use = USES.get(row.options.get("do", "").partition(".")[0])
+        effect = row.options.get("do", "")
+        use = USES.get(effect) or USES.get(effect.partition(".")[0])
         if use and row.word and row.name not in _ANY_OBJECT:
             found[use].add(row.name.rpartition(".")[2])
     return found

@@ -65,6 +65,11 @@ def new_object(call: Call) -> Value:
     return LibraryObject(call.named())
 
 
+def held(call: Call, holder: LibraryObject) -> Value | None:
+    """`trainer.model`: what the object was given under that name."""
+    return holder.arguments.get(call.name)
+
+
 def module(call: Call, *, name: str) -> Value:
     """`np.random.default_rng()`: its methods are a module's functions."""
     return Ref(name)

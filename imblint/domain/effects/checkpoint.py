@@ -1,0 +1,57 @@
+"""Callbacks that save a network while it trains, and loading what they saved."""
+
+from __future__ import annotations
+
+import re
+
+from imblint.core.record import changed
+from imblint.domain.call import Arg, Call
+from imblint.domain.effects import load
+from imblint.domain.effects.network import callback, network_of
+from imblint.domain.saved_files import saved_at
+from imblint.domain.values import Callback
+from imblint.flow import calls
+from imblint.flow.domain import Invocation
+from imblint.flow.text import concatenate, join_path, parts_of
+from imblint.flow.values import Class, Const, Unknown, Value
+
+_FIELD = re.compile(r"(?:\w+=)?\{[^{}]*\}")
+
+
+def _pattern(path: Value, suffix: str) -> Value:
+    """`"net-{epoch:02d}"` names a file for each epoch."""
+    written = "".join("{}" if part is None else part for part in parts_of(path))
+    first, *others = _FIELD.split(written)
+    pieces: list[str | tuple[Value, str]] = [first]
+    for text in others:
+        pieces += [(Unknown(), ""), text]
+    return concatenate([*pieces, suffix])
+
+
+def saver(call: Call, *, monitor: Arg, path: Arg, folder: Arg = None, suffix: str = "") -> Value:
+    """`ModelCheckpoint(dirpath="saved", filename="best", monitor="val_acc")`."""
+    if path:
+        path = _pattern(join_path([folder, path]) if folder else path, suffix)
+    return callback(call, monitor=monitor, path=path)
+
+
+def best_path(call: Call, saving: Callback) -> Value | None:
+    """`checkpoint.best_model_path`."""
+    return saving.saves_to
+
+
+def restore(call: Call, cls: Class, *, path: Arg) -> Value | None:
+    """`Task.load_from_checkpoint(path)`: the module that this run trained, or else a new one."""
+    flow, trained = call.run.flow, cls.instance
+    saved = saved_at(call, path)
+    network = network_of(trained) if trained else None
+    if trained and network and network.model.fits:
+        module = changed(trained, attributes=flow.slots(), meaning=changed(network))
+        module.attributes.update(trained.attributes)
+    else:
+        keywords = {key: value for key, value in call.keywords.items() if value is not path}
+        module = calls.instantiate(flow, cls, Invocation(call.node, [], keywords, open=True))
+        call.run.escape(module, models=False)  # its loss served the training that saved it
+    if network := network_of(module):
+        load.into(call, network, path=path or Const(None), state=saved)
+    return module
