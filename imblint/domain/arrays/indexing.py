@@ -90,7 +90,9 @@ def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
         if examples and not examples.role and examples.rows.course:
             return run.flow.sequence([select(run, examples, by, node)], exact=False)
     if isinstance(known, Seq | Dict) and isinstance(by, Data):
-        if (amount := amounts.as_amount(run, known)) and by.role is not INDICES:
+        amount = amounts.as_amount(run, known)
+        are_codes = amount and 0 in (amount.numbers or {}).values() and amounts.are_labels(amount)
+        if amount and not are_codes and by.role is not INDICES:
             return amounts.item(run, amount, index)
         if isinstance(known, Dict) or by.role not in (INDICES, None) or not by.rows.course:
             return _looked_up(known, by)
