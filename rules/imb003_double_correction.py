@@ -58,13 +58,10 @@ checked the resulting number of false alarms on untouched held-out data.
 
 from collections.abc import Iterator
 
-from imblint.core.record import changed
 from imblint.facts.events import Fit, Weighting
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Rebalance
-from imblint.flow.conditions import compatible
-from imblint.flow.site import Site
 
 from .advice import weights_name
 
@@ -81,21 +78,12 @@ def check(facts: Facts) -> Iterator[Mistake]:
                     and facts.evens_a_target(rebalance)
                     and not facts.undoes(weighting, rebalance)
                     and facts.together(rebalance.site, weighting.site)
-                    and facts.together(rebalance.site, _as_chosen(facts, weighting, rebalance))
+                    and facts.together(*(facts.as_chosen(r, fit) for r in (rebalance, weighting)))
                 ):
                     yield _after_rebalancing(fit, rebalance, weighting)
             for earlier in weightings[:position]:
                 if _stack(fit, earlier, weighting) and facts.together(earlier.site, weighting.site):
                     yield _stacked(fit, earlier, weighting)
-
-
-def _as_chosen(facts: Facts, weighting: Weighting, rebalance: Rebalance) -> Site:
-    """A loss inside the loop is met once for each loader, yet needs no flag of the sampler."""
-    site, shared = weighting.site, set(rebalance.site.when)
-    own = tuple(assumption for assumption in site.when if assumption not in shared)
-    others = (other.site.when for other in facts.weightings_at[site.place])
-    anyway = any(compatible(own, when) and not compatible(when, site.when) for when in others)
-    return changed(site, when=own) if anyway else site
 
 
 def _corrects_again(weighting: Weighting, rebalance: Rebalance) -> bool:

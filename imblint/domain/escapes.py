@@ -10,6 +10,7 @@ from imblint.domain.values import (
     Criterion,
     Data,
     Estimator,
+    Hits,
     Loss,
     Network,
     meaning,
@@ -50,6 +51,8 @@ def escape(facts: Facts, value: Value, models: bool, opened: set[Estimator]) -> 
             thing.model.escaped = True
         if models and isinstance(thing, Data) and thing.prediction:
             thing.prediction.model.escaped = True
+        if models and isinstance(thing, Data) and isinstance(thing.role, Hits) and thing.single:
+            thing.role.prediction.model.escaped = True  # it may be filed under its class
 
 
 def remedies_of(thing: Value) -> list[Remedy]:

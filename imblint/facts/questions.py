@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from typing import TypeVar
 
+from imblint.core.record import changed
 from imblint.facts.balance import Balance
 from imblint.facts.events import (
     LOSS,
@@ -25,8 +26,8 @@ from imblint.facts.events import (
 )
 from imblint.facts.gaps import Gap
 from imblint.facts.mistake import wrong_call
-from imblint.facts.rows import Event, Filter, Labels, Rebalance, Rows, Split
-from imblint.flow.conditions import Condition, combine, compatible
+from imblint.facts.rows import Event, Filter, Labels, Rebalance, Remedy, Rows, Split
+from imblint.flow.conditions import Condition, both, combine, common, compatible
 from imblint.flow.site import Site
 from imblint.flow.values import Const
 from imblint.syntax.places import Place
@@ -94,8 +95,22 @@ class Facts:
         return _grouped((weighting, fit) for fit in self.fits for weighting in fit.weightings)
 
     @cached_property
-    def weightings_at(self) -> dict[Place, list[Weighting]]:
-        return _grouped((weighting.site.place, weighting) for weighting in self.weightings)
+    def _ways_to(self) -> dict[tuple[Place, Place], Condition]:
+        """By a training's place and a remedy's, what holds whenever the one gets the other."""
+        ways = _grouped(
+            ((fit.site.place, remedy.site.place), both(fit.site.when, remedy.site.when))
+            for fit in self.fits
+            for remedy in (*fit.rebalances, *fit.weightings)
+        )
+        return {places: reduce(common, conditions) for places, conditions in ways.items()}
+
+    def as_chosen(self, remedy: Remedy, fit: Fit) -> Site:
+        """Its site, under the flags that bring it to this training and under no others.
+
+        A sampler may be built always and used under a flag. A loss in a loop is met once for each
+        loader, and yet needs no flag of the sampler.
+        """
+        return changed(remedy.site, when=self._ways_to[fit.site.place, remedy.site.place])
 
     @cached_property
     def _scores_after(self) -> dict[Event, list[Score]]:
@@ -241,6 +256,10 @@ class Facts:
         if fits and all(any(e.rest_of is rebalance for e in f.rows.events(Filter)) for f in fits):
             return True
         if self.trained_on(rows, fits or None):
+            # Where the code's own split was lost, the loader's name says which part this is.
+            is_part = rebalance.kind == "batches" and (rows.parts or rows.events(Filter))
+            if fits and is_part and self._is_named_held_out(rebalance):
+                return True
             # A whole table holds the held-out part too.
             return bool(fits) and all(
                 len(fit.rows.parts) > len(rows.parts) and not fit.trial for fit in fits

@@ -150,7 +150,11 @@ def _equality(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value | No
         ):
             return a.recoded()
         paired = truth.single or truth.rows.related(a.rows) or isinstance(b, Data)
-        return Data(a.rows, role=Hits(run.flow.site(node), prediction, truth.labels, paired))
+        return Data(
+            a.rows,
+            role=Hits(run.flow.site(node), prediction, truth.labels, paired),
+            single=a.single,
+        )
     if isinstance(a.role, Hits):
         return a
     if isinstance(a.role, Among):  # `df.fold == 0`
@@ -201,9 +205,13 @@ def _on_data(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value:
     data = max((v for v in (a, b) if isinstance(v, Data)), key=_rank)
     other = b if data is a else a
     if isinstance(other, Amount):
+        if op == "+" and data.rows.origin.counts and not data.rows.origin.site and not data.role:
+            return other  # `totals = zeros(n)`, to which each batch's counts are added
         run.escape(other)
     if isinstance(other, Data):
-        counts = op in ("&", "*", "and", "|") or (op in "+-" and not isinstance(data.role, Hits))
+        counts = op in ("&", "*", "@", "and", "|") or (
+            op in "+-" and not isinstance(data.role, Hits)
+        )
         if counts and (counted := manual_scores.combined(run, data, other, node)):
             return counted
         if op == "+" and (literal := joined_literals([data, other])):

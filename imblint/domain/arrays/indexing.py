@@ -42,6 +42,9 @@ from imblint.flow.values import (
 )
 from imblint.syntax import nodes as n
 
+_INVERSE = ("/", True, 1)
+"""The key of `1 / unknown`. Looked up by the labels, that is the inverse of their counts."""
+
 
 def column_of(run: Run, frame: Data, key: object) -> Value:
     """`df["y"]`: what the code assigned to that column, or else the file's own."""
@@ -85,6 +88,13 @@ def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
         return _two_dimensional(run, value, by, node)
     if isinstance(known, Amount):
         return amounts.item(run, known, index)
+    if (
+        isinstance(value, Unknown)
+        and value.key == _INVERSE
+        and isinstance(by, Data)
+        and not by.role
+    ):
+        return amounts.item(run, Amount("class", {EACH: -1}), by)
     if isinstance(known, Seq) and isinstance(by, Slice) and not known.exact:
         examples = seen_data(run, known)
         if examples and not examples.role and examples.rows.course:

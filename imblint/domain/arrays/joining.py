@@ -105,7 +105,7 @@ def _added_copy(additions: list[tuple[Site, Data]], pieces: list[Data]) -> Site 
 
 def side_by_side(pieces: list[Data]) -> Data:
     """Columns joined: the same rows, with the history of the piece that has the most."""
-    main = stand_in(max(pieces, key=lambda data: len(data.rows.course)), pieces)
+    main = stand_in(max(pieces, key=lambda d: (_is_weighted(d), len(d.rows.course))), pieces)
     columns: dict[object, object] = {}
     for data in pieces:
         data.rows.origin.link(main.rows.origin)

@@ -42,7 +42,7 @@ def count_hits(run: Run, data: Data) -> Data:
         scored(run, hits.score)
     if isinstance(hits, Hits) and hits.score and hits.prediction.trying:
         return changed(data, role=Measure(hits.score, hits.prediction.trying))
-    return data
+    return changed(data, single=False) if isinstance(hits, Hits) and data.single else data
 
 
 def _judged(data: Value | None) -> Prediction | None:
@@ -73,6 +73,8 @@ def note_selection(run: Run, data: Data, by: Data, node: n.Expr) -> None:
     """`predicted[y == 1]`."""
     if _judged(data) and isinstance(by.role, Mask) and by.role.label:
         by_class(run, data, by.role.labels, node)
+    elif data.prediction and isinstance(by.role, Hits):  # the classes that were hit
+        by_class(run, by, None, node)
 
 
 def note_indexing(run: Run, indices: list[Value], node: n.Expr) -> None:

@@ -56,6 +56,7 @@ def _weighting(run: Run, site: Site, parameter: str, value: Value) -> Weighting 
         computed = (
             isinstance(value, Data)
             and value.role is not OPAQUE
+            and not value.rows.origin.counts
             and (value.column.coding or value.role)
         )
         certain = bool(computed or isinstance(value, Seq) or getattr(value, "entries", None))
@@ -69,8 +70,8 @@ def _weighting(run: Run, site: Site, parameter: str, value: Value) -> Weighting 
             numbers = {label: weight, "others": 1} if isinstance(value, Dict) else None
             if numbers is None:
                 return None
-    if numbers and len(set(numbers.values())) == 1:
-        return None
+    if numbers and len(set(numbers.values()) - {0}) < 2:
+        return None  # a zero only leaves a class out, such as the padding
     if amount.powers == {} and not numbers:
         return None
     powers = amount.powers or {}

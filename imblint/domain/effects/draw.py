@@ -35,6 +35,7 @@ def sample(
     """`fraud.sample(n=len(normal), replace=True)` or `df.groupby("y").sample(100)`."""
     repeats, odds = constant(replace) is True, meaning(weights)
     if isinstance(odds, Amount) and odds.falls_with_frequency:
+        call.run.escape(odds)  # from here on the drawn rows answer for them
         return _evened(call, data, repeats, odds.labels)
     if isinstance(data.role, Groups):
         frame = changed(data, role=None)
@@ -84,6 +85,7 @@ def choice(
         return data and changed(data, single=True)
     repeats = may_repeat and constant(replace) is not False
     if isinstance(odds, Amount) and odds.falls_with_frequency:
+        call.run.escape(odds)
         return _evened(call, data, True, odds.labels)
     if sampling.picked_class(data.rows):
         return sampling.draw(call.run, data, call.site(), size, repeats)
