@@ -26,7 +26,7 @@ _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zip": "zip"}
 
 def rows_by_value(path: Path, layout: Layout, column: Column) -> Iterator[tuple[str, int]]:
     with io.TextIOWrapper(
-        _open(path, layout.compression), layout.encoding, layout.encoding_errors
+        open_unpacked(path, layout.compression), layout.encoding, layout.encoding_errors
     ) as file:
         rows = _rows(chain([file.readline().removeprefix("\ufeff")], file), layout)
         header = None if layout.header is None else next(islice(rows, layout.header, None), [])
@@ -51,7 +51,7 @@ def rows_by_value(path: Path, layout: Layout, column: Column) -> Iterator[tuple[
             raise Unfollowed("text among numbers")
 
 
-def _open(path: Path, compression: str | None) -> IO[bytes]:
+def open_unpacked(path: Path, compression: str | None) -> IO[bytes]:
     if path.stat().st_size > MAX_BYTES or ".tar" in path.suffixes:
         raise Unfollowed("file")
     if compression == "infer":

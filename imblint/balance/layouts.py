@@ -15,7 +15,7 @@ Column = str | int
 WHITESPACE = r"\s+"
 # Other patterns are the user's own regular expressions, which may take any time to match.
 _PLAIN_PATTERN = re.compile(r"(?:\\s\*)?(?:[,;: \t]|\\[t|])++\+?(?:\\s[*+])?")
-_PANDAS_MISSING = (
+PANDAS_MISSING = (
     *("NA", "N/A", "n/a", "<NA>", "#NA", "#N/A", "#N/A N/A", "NULL", "null", "None"),
     *("NaN", "nan", "-NaN", "-nan", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"),
 )
@@ -127,7 +127,7 @@ def _pandas(options: Options, default_separator: str) -> Layout:
     skips_bad_lines |= not options.take("error_bad_lines", bool, True)
     quote = options.take("quotechar", str, '"')
     missing = options.raw("na_values")
-    defaults = _PANDAS_MISSING if options.take("keep_default_na", bool, True) else ()
+    defaults = PANDAS_MISSING if options.take("keep_default_na", bool, True) else ()
     if not options.take("na_filter", bool, True):
         missing, defaults = None, ()
     by_column = missing if isinstance(missing, dict) else {}

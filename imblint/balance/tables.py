@@ -11,11 +11,13 @@ from zipfile import BadZipFile
 
 from imblint.balance.delimited import rows_by_value
 from imblint.balance.layouts import Options, Unfollowed, layout_of
+from imblint.balance.records import excel_column, json_column
 from imblint.core.paths import stamp
 from imblint.facts.counts import MAX_CLASSES, Counts, tallied
 
 MAX_PARQUET_ROWS = 20_000_000
 
+_RECORDS = {"read_excel": excel_column, "read_json": json_column}
 _UNREADABLE = (
     OSError,
     EOFError,
@@ -41,9 +43,9 @@ def column_counts(
 ) -> Counts | None:
     """Rows of each class in `column`, a name or a position; missing labels are left out.
 
-    `reader` is `read_csv`, `read_table`, `read_parquet`, `polars.read_csv`, `loadtxt` or
-    `genfromtxt`, and `options` its keyword arguments, with `...` for a value that is not known.
-    None whenever the answer could differ from that call's.
+    `reader` is `read_csv`, `read_table`, `read_parquet`, `read_excel`, `read_json`,
+    `polars.read_csv`, `loadtxt` or `genfromtxt`, and `options` its keyword arguments, with `...`
+    for a value that is not known. None whenever the answer could differ from that call's.
     """
     found = counts_or_reason(path, reader, options, column)
     return None if isinstance(found, str) else found
@@ -70,11 +72,15 @@ def _count(
             return "the path is not that of a file"
         if reader == "read_parquet":
             return _parquet_counts(path, Options(options), column)
+        if reader in _RECORDS:
+            return tallied(_RECORDS[reader](path, Options(options), column)) or _NO_CLASSES
         return tallied(rows_by_value(path, layout_of(reader, options), column)) or _NO_CLASSES
     except Unfollowed as error:
         what = "".join(error.args)
         unlike = f"imblint cannot read the file as this call does ({what or 'an argument'})"
         return _LIMITS.get(what, unlike)
+    except ImportError:
+        return "reading Excel needs `pip install imblint[excel]`"
     except UnicodeError:
         return "the file is not in the encoding that it is read with"
     except (ValueError, IndexError):
