@@ -14,20 +14,23 @@ _MOST_STEPS = 3
 
 
 def config_steps(sites: Iterable[Site]) -> tuple[Step, ...]:
-    """The settings that some of these steps depend on. One that all do only starts the program."""
+    """The settings that keep these steps from running, and the nearest that chooses each.
+
+    The last step only uses what the others made, and a setting that all share starts the program.
+    """
     conditions = [site.when for site in sites]
     steps: dict[Span, str] = {}
     for assumption in dict.fromkeys(one for when in conditions for one in when):
-        origin = origin_of(assumption)
-        if not origin or assumption.by_default is None:
-            continue
-        is_shared = len(conditions) > 1 and all(assumption in when for when in conditions)
-        if not assumption.by_default:
+        if assumption.by_default is False and (origin := origin_of(assumption)):
             steps[origin.span()] = _OFF
-        elif not is_shared and _has_line(origin.value):
+    for when in conditions[:-1] or conditions:
+        own = (
+            a for a in reversed(when) if not conditions[1:] or any(a not in c for c in conditions)
+        )
+        origins = (origin_of(assumption) for assumption in own if assumption.by_default)
+        if origin := next((one for one in origins if one and _has_line(one.value)), None):
             steps.setdefault(origin.span(), _ON)
-    off_first = sorted(steps, key=lambda span: steps[span] != _OFF)
-    return tuple(Step(span, steps[span]) for span in off_first[:_MOST_STEPS])
+    return tuple(Step(*step) for step in steps.items())[:_MOST_STEPS]
 
 
 def _has_line(value: object) -> bool:

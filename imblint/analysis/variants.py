@@ -15,7 +15,7 @@ from imblint.domain.configuration import Offer
 from imblint.domain.knowledge import Knowledge
 from imblint.facts.gaps import Gap
 
-MOST_STEPS = 100_000
+MOST_STEPS = 50_000
 """For all the runs of one program together."""
 _STEPS_OF_ANY_RUN = 500
 _MOST_NAMED = 3

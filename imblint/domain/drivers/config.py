@@ -110,7 +110,9 @@ def _others(
         return []
     fitting = configuration.fitting(paths, kind, read)
     near = max((os.path.commonpath([entry, path]) for path in fitting), key=len, default="")
-    return [path for path in fitting if path.is_relative_to(near)]
+    paths = [path for path in fitting if path.is_relative_to(near)]
+    # `run_dir / "config.yaml"` is the copy that a training left, so any one config will do.
+    return paths[:1] if "*" in written and "*" not in name else paths
 
 
 def _samples(call: Call, missing: Path, kind: Format) -> list[Path]:

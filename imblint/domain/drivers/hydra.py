@@ -78,9 +78,9 @@ def _others(call: Call, folder: Path, default: Path, groups: dict[str, list[str]
         group = path.parent.relative_to(folder).as_posix()
         if path.parent == folder:
             whole += [path] if path != default else []
-        elif group in groups or named("configs", "experiments", group):
+        elif group in groups or named("hydra", "experiments", group):
             taken = {option.removesuffix(".yaml") for option in groups.get(group, ())}
-            options += [] if path.stem in taken or named("configs", "tools", group) else [path]
+            options += [] if path.stem in taken or named("hydra", "tools", group) else [path]
     return options + configuration.fitting(whole, "yaml")
 
 
