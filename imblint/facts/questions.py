@@ -257,8 +257,13 @@ class Facts:
             return True
         if self.trained_on(rows, fits or None):
             # Where the code's own split was lost, the loader's name says which part this is.
-            is_part = rebalance.kind == "batches" and (rows.parts or rows.events(Filter))
-            if fits and is_part and self._is_named_held_out(rebalance):
+            is_part = bool(rows.parts) or bool(rows.events(Filter))
+            if (
+                fits
+                and is_part
+                and rebalance.kind == "batches"
+                and self._is_named_held_out(rebalance)
+            ):
                 return True
             # A whole table holds the held-out part too.
             return bool(fits) and all(

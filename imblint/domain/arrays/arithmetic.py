@@ -305,8 +305,8 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
         return data.at(level, complement=True)
     if prediction.model.is_network:
         # A log-probability is weighted. Counts that multiply an output are a prior, not weights.
-        by_class = isinstance(other, Amount) and not amounts.is_scalar(other)
-        by_class = by_class and (other.falls_with_frequency or bool(other.numbers))
+        favours = isinstance(other, Amount) and (other.falls_with_frequency or other.numbers)
+        by_class = favours and not amounts.is_scalar(other)
         weighted = op == "*" and by_class and level not in ("probability", "raw")
         if weighted or (op == "**" and first and prediction.complement and factor != 0):
             site = run.flow.site(node)

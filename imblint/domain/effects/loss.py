@@ -109,7 +109,7 @@ def apply(call: Call, criterion: Criterion, *, output: Arg, truth: Arg) -> Value
         criterion.reduced,
         criterion.weighted,
         "entropy" if criterion.classifies and not criterion.focal else "derived",
-        criterion.site if criterion.focal else None,
+        focal=criterion.site if criterion.focal else None,
         classifies=criterion.classifies,
     )
     rows = max(data.rows, labels.rows, key=lambda rows: len(rows.course))
