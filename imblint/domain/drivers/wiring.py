@@ -5,6 +5,7 @@ A data set is also saved under its name, so that steps in other files get it as 
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import partial
 
 from imblint.core.record import changed
@@ -27,6 +28,7 @@ from imblint.flow.values import (
     flag,
 )
 from imblint.libraries import setting
+from imblint.sources.configs import BadConfig
 from imblint.syntax import nodes as n
 
 
@@ -187,8 +189,32 @@ def _data_set(call: Call, name: str | None) -> Value:
     known = call.run.hosts.data_sets
     if name in known:
         return known[name]
-    value = saved_at(call, _path(name)) if name else None
+    value = None
+    if name and (name == "parameters" or name.startswith("params:")):
+        value = _parameter(call, name.partition(":")[2])
+    elif name:
+        value = saved_at(call, _path(name))
     if value is None:
         value = flag(None)
         value.is_input = True
     return known.setdefault(name, value) if name else value
+
+
+def _parameter(call: Call, key: str) -> Value | None:
+    """Kedro's `"params:model.weight"`, from the project's `conf/base`. Without a key, all."""
+    flow, configuration = call.run.flow, call.run.configuration
+    found = containers.new_dict()
+    with suppress(BadConfig):
+        for path in configuration.matching("*/conf/base/parameters*.y*ml"):
+            if flow.entry.is_relative_to(path.as_posix().rpartition("/conf/base/")[0]):
+                node = configuration.read(path, "yaml")
+                if isinstance(node.value, dict):
+                    containers.update(flow, found, configuration.value(node), call.node)
+        containers.leave_open(flow, found)
+        value: Value = found
+        for name in filter(None, key.split(".")):
+            if not isinstance(value, Dict) or name not in value.entries:
+                return None
+            value = value.entries[name]
+        return value
+    return None

@@ -36,7 +36,8 @@ def _rows(call: Call, given: Value | None) -> Data:
 
 def _labels(call: Call, rows: Data, label: Value | None) -> Data:
     name = constant(label)
-    return indexing.column_of(call.run, rows, name) if isinstance(name, str) else rows
+    column = indexing.column_of(call.run, rows, name) if isinstance(name, str) else rows
+    return as_data(call.run, column)
 
 
 def fit(call: Call, made: Estimator, *, table: Arg, labels: Arg, label: Arg, watched: Arg) -> Value:
