@@ -74,6 +74,8 @@ def stratify(split: Split, labels: str) -> str:
         return "pass `stratified=True`"
     if split.library == "sklearn":
         return f"pass `stratify={labels}`" if labels else "pass these rows' labels as `stratify`"
+    if split.library == "datasets":
+        return "pass the label column as `stratify_by_column`, after `class_encode_column` on it"
     if split.library == "torch":
         return (
             "split the row numbers with scikit-learn's `train_test_split`, with the labels as "

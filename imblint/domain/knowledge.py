@@ -21,6 +21,7 @@ from imblint.domain.values import (
     Data,
     Estimator,
     Inert,
+    LibraryObject,
     Mask,
     Network,
     Parser,
@@ -168,6 +169,9 @@ class Knowledge(Run):
             return container
         if isinstance(container, Ref) and container.name.endswith((".session", ".session_state")):
             show.show_values(self, [value], node, "kept for a web page")
+        if isinstance(container, LibraryObject) and isinstance(constant(index), str):
+            self.flow.write(container.arguments, constant(index), value)
+            return container
         if isinstance(container, Network | Inert):
             return container
         return indexing.store(self, container, index, value, node)

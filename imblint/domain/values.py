@@ -29,7 +29,7 @@ from imblint.facts.rows import (
     Split,
 )
 from imblint.flow.site import Site
-from imblint.flow.values import Instance, Thing, Unknown, Value
+from imblint.flow.values import NONE, Instance, Thing, Unknown, Value
 
 ANY_COLUMN = Column(None)
 Shape = Literal["one", "each", "class", "unknown", "example"]
@@ -365,6 +365,10 @@ class Splitter(Typed):
 class Metric(Typed):
     name: str
     kind: ScoreKind | None
+    members: tuple[Metric, ...] = ()
+    """Those of a collection, which updates them all."""
+    pools_classes: bool = False
+    """On one-hot labels it counts the hits of all classes together, as accuracy does."""
 
 
 @record
@@ -385,6 +389,8 @@ class Compiled(Thing):
     site: Site
     loss: Value | None
     metrics: Value
+    weighted_metrics: Value = NONE
+    """Those among them that heed the examples' weights."""
 
 
 @record

@@ -18,10 +18,12 @@ Use = Literal[
 USES: dict[str, Use] = {
     "resample": "rebalance", "sampler": "rebalance", "augment": "rebalance",
     "draw": "draw", "stack": "draw",
-    "split": "split",
+    "split": "split", "stream.mixed": "rebalance", "stream.rejected": "rebalance",
+    "fastai": "fit", "fastai.restore": "load", "fastai.export": "save",
     "weigh": "weights", "loss": "weights",
     "estimator": "fit", "fit": "fit", "booster": "fit", "keras": "fit", "lightning": "fit",
-    "trainer": "fit", "checkpoint": "load", "checkpoint.saver": "save",
+    "trainer": "fit", "trainer.pipeline": "load", "trainer.save_model": "save",
+    "checkpoint": "load", "checkpoint.saver": "save",
     "predict": "predict", "score": "score", "save": "save", "load": "load", "read": "read",
     "move": "move", "wiring": "wire", "automl": "fit",
 }  # fmt: skip

@@ -7,21 +7,35 @@ from collections.abc import Callable
 from imblint.core.record import changed
 from imblint.domain import leads
 from imblint.domain.arrays import manual_scores
+from imblint.domain.arrays.coercion import as_data
+from imblint.domain.arrays.weights import weightings
 from imblint.domain.call import Arg, Call
+from imblint.domain.drivers.hooks import call_hook, own_and_other
 from imblint.domain.effects.estimator import objective_named
 from imblint.domain.effects.network import note_callbacks
+from imblint.domain.effects.score import averaged
 from imblint.domain.effects.split import fold_split
 from imblint.domain.effects.trainings import examples, sample_weights, watch
 from imblint.domain.values import Compiled, Criterion, Data, Metric, Network, meaning
-from imblint.facts.events import Fit, Model, Prediction, Score
+from imblint.facts.events import ACCURACY, SEES_RARE, Fit, Model, Prediction, Score, ScoreKind
 from imblint.facts.rows import Augment
 from imblint.flow.values import NONE, Const, Seq, Unknown, Value, constant, contents, number
+from imblint.libraries import table_of
+
+_WEIGHTS = "sample_weight"
+_HOOKS = (
+    "on_train_begin", "on_epoch_begin", "on_batch_end", "on_train_batch_end", "on_test_end",
+    "on_epoch_end", "on_train_end",
+)  # fmt: skip
 
 
-def named_object(call: Call, *, curve: Arg) -> Value:
-    """`keras.metrics.AUC(curve="PR")`, or a loss."""
-    name = "aucpr" if constant(curve) == "PR" else call.name
-    return Metric(name, manual_scores.metric_named(name).get("kind"))
+def named_object(
+    call: Call, *, curve: Arg, average: Arg, class_id: Arg, pools: bool = False
+) -> Value:
+    """`keras.metrics.AUC(curve="PR")`, or a loss. Without a `class_id`, one `pools` the classes."""
+    name = "aucpr" if str(constant(curve)).upper() == "PR" else call.name
+    kind = averaged(name, manual_scores.metric_named(name).get("kind"), constant(average))
+    return Metric(name, kind, pools_classes=pools and class_id is None and not call.open)
 
 
 def _name(value: Value | None) -> str | None:
@@ -38,6 +52,7 @@ def compile_model(
     model.classifies = isinstance(loss, Criterion) or known.get("classifies", model.classifies)
     model.predicts_labels, model.library = False, model.library or "keras"
     compiled = Compiled(call.site(), loss, Seq([v for v in (metrics, weighted_metrics) if v]))
+    compiled.weighted_metrics = weighted_metrics or NONE
     call.run.overwrite(network, compiled=compiled)
     return network
 
@@ -52,17 +67,33 @@ def _as_compiled(call: Call, network: Network, action: Callable[[Compiled | None
     return call.run.flow.each(network.compiled or NONE, act)
 
 
-def _report(call: Call, model: Model, compiled: Compiled | None, data: Data, truth: Data) -> None:
+def _kind(metric: Value, name: str, compiled: Compiled, weighted: bool) -> ScoreKind | None:
+    if weighted and metric in contents(compiled.weighted_metrics):
+        return SEES_RARE  # each class may count alike
+    if not isinstance(metric, Metric):
+        return manual_scores.metric_named(name).get("kind")
+    one_hot = objective_named(Const(_name(compiled.loss))).get("one_hot")
+    return ACCURACY if metric.pools_classes and one_hot else metric.kind
+
+
+def report(
+    call: Call,
+    model: Model,
+    compiled: Compiled | None,
+    data: Data,
+    truth: Data,
+    weighted: bool = False,
+) -> None:
     """Score rows with the loss and the compiled metrics."""
     watch(call, model, [], data)
     prediction = Prediction(call.site(), model, [], "labels")
-    for name in map(_name, contents(compiled.metrics)) if compiled else ():
-        if name is None:
+    for metric in contents(compiled.metrics) if compiled else ():
+        if (name := _name(metric)) is None:
             model.escaped = True  # the user's own metric
-        elif compiled and (kind := manual_scores.metric_named(name).get("kind")):
+        elif compiled and (kind := _kind(metric, name, compiled, weighted)):
             site = changed(compiled.site, when=call.run.flow.when)
             score = Score(site, name, kind, prediction, truth.labels, data.rows)
-            score.library, score.asked_by = "keras", "compile"
+            score.library, score.asked_by = call.library or "keras", "compile"
             manual_scores.scored(call.run, score)
 
 
@@ -82,8 +113,12 @@ def fit_model(
     call.library = "keras"
     data, truth = examples(call, features, labels)
     rows, scored = data.rows, (data, truth) if reports else None
+    given = sample_weights(call) or weightings(run, call.site(), _WEIGHTS, _riding(data), "keras")
+    weighted = bool(given)
     if validation_data:
         parts = validation_data.items if isinstance(validation_data, Seq) else [validation_data]
+        weighted = len(parts) > 2 or bool(_riding(as_data(run, next(iter(parts), None))))
+        run.escape(Seq(parts[2:]), models=False)
         scored = examples(call, *[*parts, None, None][:2])
     elif validation_split and number(validation_split) != 0:
         split = fold_split(call, "validation_split", data, truth, None)
@@ -91,27 +126,44 @@ def fit_model(
             split.inputs = []  # an autoencoder's or a regressor's loss says nothing of classes
         split.name, rows = "validation_split", rows.then(split.training)
         scored = data.then(split.held_out), truth.then(split.held_out)
-    given = sample_weights(call)
 
     def train(compiled: Compiled | None) -> None:
         fit = Fit(call.site(), model, rows, truth.labels, list(given))
         if scored:
-            _report(call, model, compiled, *scored)
+            report(call, model, compiled, *scored, weighted=weighted)
         if compiled and isinstance(compiled.loss, Criterion):
             fit.weightings += compiled.loss.weightings
             fit.focal = compiled.loss.site if compiled.loss.focal else None
         elif compiled and compiled.loss:
             run.escape(compiled.loss)
+            if objective_named(Const(_name(compiled.loss))).get("focal"):
+                fit.focal = compiled.site
             if _name(compiled.loss) is None:
                 fit.gaps = (leads.of_loss(compiled.site, None),)
         run.facts.add_fit(fit)
 
     _as_compiled(call, network, train)
-    note_callbacks(call, network, callbacks)
+    own, others = own_and_other(callbacks)
+    for callback in own:
+        run.flow.write(callback.attributes, "model", network)
+        ran = [call_hook(call, callback, hook, Unknown(), Unknown()) for hook in _HOOKS]
+        model.escaped |= not any(ran) and table_of([*callback.cls.library_bases(), ""][0]) is None
+    note_callbacks(call, network, Seq(others))
     return Unknown()
 
 
-def evaluate(call: Call, network: Network, *, features: Arg, labels: Arg) -> Value:
+def _riding(batches: Data) -> Value | None:
+    """The third member of each batch is its examples' weights."""
+    return (batches.columns or {}).get(2)
+
+
+def evaluate(
+    call: Call, network: Network, *, features: Arg, labels: Arg, sample_weight: Arg
+) -> Value:
     """`model.evaluate(X, y)`."""
     scored = examples(call, features, labels)
-    return _as_compiled(call, network, lambda how: _report(call, network.model, how, *scored))
+    weighted = bool(sample_weight or _riding(scored[0]))
+    call.run.escape(sample_weight or NONE, models=False)
+    return _as_compiled(
+        call, network, lambda how: report(call, network.model, how, *scored, weighted=weighted)
+    )

@@ -9,44 +9,104 @@ from imblint.domain.drivers.hooks import call_hook
 from imblint.domain.effects.fit import backward
 from imblint.domain.effects.network import network_of, new_network, note_callbacks
 from imblint.domain.effects.trainings import watch
-from imblint.domain.saved_files import save
-from imblint.domain.values import BatchSampler, Callback, Data, LibraryObject, Network, meaning
+from imblint.domain.saved_files import save, saved_at
+from imblint.domain.values import (
+    BatchSampler,
+    Callback,
+    Data,
+    LibraryObject,
+    Loss,
+    Network,
+    meaning,
+)
 from imblint.facts.events import Prediction
+from imblint.flow import calls
 from imblint.flow.calls import call_with
-from imblint.flow.values import Instance, Unknown, Value
+from imblint.flow.containers import new_dict
+from imblint.flow.domain import Invocation
+from imblint.flow.text import is_text
+from imblint.flow.values import (
+    NONE,
+    Entries,
+    Function,
+    Instance,
+    Section,
+    Seq,
+    Unknown,
+    Value,
+    constant,
+    contents,
+    is_none,
+)
 
 
 def _network(call: Call, trainer: LibraryObject) -> Network:
-    given = trainer.arguments.get("model")
+    known = trainer.arguments
+    if is_none(known.get("model")) and (build := known.get("model_init")):
+        known["model"] = call_with(call.run.flow, build, call.node)
+    given = next(contents(known.get("model") or NONE), None)
     network = network_of(given) if isinstance(given, Instance) else meaning(given)
     if not isinstance(network, Network):
         network = trainer.arguments["model"] = new_network(call)
     return network
 
 
+def _hook(call: Call, trainer: LibraryObject, name: str, *args: Value) -> Value | None:
+    """A subclass's method, or a function that was assigned in its place."""
+    if assigned := trainer.arguments.get(name):
+        return call_with(call.run.flow, assigned, call.node, *args)
+    return call_hook(call, trainer.owner, name, *args)
+
+
+def _output_folder(trainer: LibraryObject) -> Value | None:
+    arguments = trainer.arguments.get("args")
+    return arguments.saves_to if isinstance(arguments, Callback) else None
+
+
 def train(call: Call, trainer: LibraryObject) -> Value:
     """`trainer.train()`."""
     run, network = call.run, _network(call, trainer)
     network.model.library = call.library  # also of the user's own module
-    batches = call_hook(call, trainer.owner, "get_train_dataloader")
+    batches = _hook(call, trainer, "get_train_dataloader")
     data = as_data(run, batches or trainer.arguments.get("train_dataset"))
-    sampler = call_hook(call, trainer.owner, "_get_train_sampler")
+    sampler = _hook(call, trainer, "_get_train_sampler")
     rows = data.rows
     if isinstance(sampler, BatchSampler):
         rows = rows.then(sampler.fact.rebalance)
     batch = Data(rows, base=data)
     output = Data(rows, role=Prediction(call.site(), network.model, [], "raw"))
     run.flow.open_loops.append(batch)
-    loss = call_hook(call, trainer.owner, "compute_loss", network, batch)
+    own = trainer.arguments.get("model")
+    loss = _hook(
+        call, trainer, "compute_loss", own if isinstance(own, Instance) else network, batch
+    )
+    if loss is None and isinstance(own, Instance):
+        loss = _own_loss(call, own, batch)
     if custom := trainer.arguments.get("compute_loss_func"):
         loss = call_with(run.flow, custom, call.node, output, batch)
-    backward(call, as_data(run, loss or output))
+    run.flow.each(loss or output, lambda one: backward(call, as_data(run, one)))
     run.flow.open_loops.pop()
     if isinstance(arguments := trainer.arguments.get("args"), Callback):
         note_callbacks(call, network, arguments)
     if trainer.arguments.get("eval_dataset"):
         evaluate(call, trainer, data=None)
     return Unknown()
+
+
+def _own_loss(call: Call, model: Instance, batch: Data) -> Value | None:
+    """A model that is given `labels` returns its loss with its logits."""
+    given: dict[str, Value] = {"input_ids": batch, "labels": Data(batch.rows)}
+    forward = model.cls.find("forward")
+    if not isinstance(forward, Function) or "labels" not in forward.definition.mentions:
+        return None
+    result = calls.call(call.run.flow, model, Invocation(call.node, [], given, open=True))
+    losses = [d for d in contents(result) if isinstance(d, Data) and isinstance(d.role, Loss)]
+    return call.run.flow.any_of([*losses]) if losses else None
+
+
+def output(call: Call) -> Value:
+    """`SequenceClassifierOutput(loss=loss, logits=logits)`."""
+    return Section(Entries(call.keywords), [], Unknown())
 
 
 def evaluate(call: Call, trainer: LibraryObject, *, data: Arg, predicts: bool = False) -> Value:
@@ -65,4 +125,26 @@ def evaluate(call: Call, trainer: LibraryObject, *, data: Arg, predicts: bool = 
 
 def save_model(call: Call, trainer: LibraryObject, *, path: Arg) -> Value:
     """`trainer.save_model(path)`."""
-    return save(call, path, _network(call, trainer))
+    return save(call, path or _output_folder(trainer), _network(call, trainer))
+
+
+def network(call: Call, trainer: LibraryObject) -> Value:
+    """`trainer.model`."""
+    return _network(call, trainer)
+
+
+def pipeline(call: Call, *, task: Arg, model: Arg) -> Value | None:
+    """`pipeline("text-classification", model=path)`."""
+    if not str(constant(task)).endswith(("classification", "sentiment-analysis")):
+        return None
+    for one in contents((saved_at(call, model) if is_text(model) else model) or NONE):
+        if isinstance(known := meaning(one), Network):
+            return LibraryObject({"model": known})
+    return None
+
+
+def classify(call: Call, made: LibraryObject, *, data: Arg) -> Value:
+    """`classifier(text)` gives a list of labels, each with its probability as `score`."""
+    prediction = Prediction(call.site(), _network(call, made).model, [], "probability")
+    scores = Data(as_data(call.run, data).rows, role=prediction)
+    return Seq([new_dict({"label": scores.at("labels"), "score": scores})], False)

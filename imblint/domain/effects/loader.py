@@ -20,6 +20,9 @@ def of_arrays(call: Call) -> Value:
     given = [item for arg in call.args for item in getattr(arg, "items", [arg])]
     members = [as_data(call.run, item) for item in given] or [fresh(unseen=True)]
     rows = side_by_side(members[::-1]).rows
+    if len(given) == 3 and isinstance(given[2], Amount) and given[2].shape == "example":
+        call.run.escape(given[2])
+        return Data(rows, members[1].column, members=tuple(members[:2]), columns={2: given[2]})
     return Data(rows, members[-1].column, members=tuple(members))
 
 

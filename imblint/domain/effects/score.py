@@ -155,42 +155,72 @@ def apply_scoring(call: Call, scoring: Value | None, truth: Data, labels: Data) 
     return run.facts.scores[before:]
 
 
-def metric_object(call: Call, *, name: Arg, average: Arg, guess: Arg, truth: Arg) -> Value | None:
-    """`F1Score(average="macro")`, known by its name. Given a `guess`, it is updated at once."""
-    spelled = str(constant(name)) if name else call.name
+def metric_object(
+    call: Call,
+    *,
+    name: Arg,
+    average: Arg,
+    task: Arg,
+    guess: Arg,
+    truth: Arg,
+    multiclass_average: str | None = None,
+) -> Value | None:
+    """`F1Score(average="macro")`, known by its name. Given a `guess`, it is updated at once.
+
+    `multiclass_average` is the default for `task="multiclass"`. Other tasks pool no classes.
+    """
+    spelled, problem = str(constant(name)) if name else call.name, call.constant(task)
     kind = manual_scores.metric_named(spelled).get("kind")
-    if kind == ACCURACY and average and call.constant(average) in ("macro", "none", None):
+    how = call.constant(average, multiclass_average if problem == "multiclass" else "default")
+    if "average" in call.keywords and average is None:
+        how = "none"
+    if kind == ACCURACY and problem != "binary" and how in ("macro", "none"):
         kind = SEES_RARE
-    elif kind == SEES_RARE and constant(average) in _BY_SIZE:
-        kind = ACCURACY
+    elif problem in (None, "multiclass"):
+        kind = averaged(spelled, kind, how)
     made = Metric(spelled, kind) if kind else None
     return update(call, made, guess=guess, truth=truth) if made and guess else made
 
 
-def collection(call: Call) -> Value | None:
-    """`MetricCollection([Accuracy(), Recall()])`."""
-    members = [m for v in call.values() for m in contents(v) if isinstance(m, Metric)]
-    return max(members, key=lambda member: member.kind != ACCURACY, default=None)
+def averaged(name: str, kind: ScoreKind | None, how: object) -> ScoreKind | None:
+    """An F-score, a precision or a recall that is averaged over rows follows accuracy."""
+    counts_hits = kind == SEES_RARE and "ranks" not in manual_scores.metric_named(name)
+    return ACCURACY if counts_hits and how in _BY_SIZE else kind
+
+
+def collection(call: Call, *, metrics: Arg) -> Value | None:
+    """`MetricCollection([Accuracy(), Recall()])` or `evaluate.combine(["accuracy", "f1"])`."""
+    members: list[Metric] = []
+    for one in contents(Seq([metrics or Unknown(), *call.args[1:]])):
+        if isinstance(name := constant(one), str):
+            one = Metric(name, manual_scores.metric_named(name).get("kind"))
+        if not isinstance(one, Metric) or one.kind is None:
+            one = Metric("a metric of the user's", None)
+        members += one.members or [one]
+    return Metric(call.name, None, tuple(members)) if members else None
 
 
 def update(
-    call: Call,
-    made: Metric,
-    *,
-    guess: Arg,
-    truth: Arg,
-    average: Arg = None,
-    overrides: Arg = None,
-    takes_labels: bool = False,
+    call: Call, made: Metric, *, guess: Arg, truth: Arg, average: Arg = None, overrides: Arg = None
 ) -> Value:
     """`metric.update(predicted, labels)`. With `overrides`, it may be any other metric."""
-    if guess is None or made.kind is None:
+    if guess is None or not (made.kind or made.members):
         return Unknown()
     data = as_data(call.run, guess)
-    if overrides:
+    if overrides or any(member.kind is None for member in made.members):
         call.run.escape(data)
+    if made.kind is None:
+        for member in made.members:
+            update(call, member, guess=guess, truth=truth, average=average)
+        return Unknown()
     labels = as_data(call.run, truth) if truth else Data(data.rows)
-    kind = ACCURACY if constant(average) in _BY_SIZE else made.kind
+    swapped = bool(labels.prediction and labels.prediction.sure) and not data.role
+    if swapped:
+        data, labels, guess, truth = labels, data, truth, guess
+    kind = averaged(made.name, made.kind, constant(average)) or made.kind
     score = Score(call.site(), made.name, kind, data.prediction, labels.labels, data.rows)
-    score.needs_scores = not takes_labels and "ranks" in manual_scores.metric_named(made.name)
+    known = manual_scores.metric_named(made.name)
+    score.needs_scores = "ranks" in known
+    is_ordered = kind != ACCURACY and ("ranks" in known or "ordered" in known)
+    score.swapped = swapped and is_ordered and not labels.rows.origin.unseen
     return _recorded(call, score, truth, guess)

@@ -106,9 +106,13 @@ def at_random(
     return call.run.flow.sequence([*parts])
 
 
-def named_parts(call: Call, data: Data) -> Value:
-    """`dataset.train_test_split(0.2)`."""
-    training, held_out = sides(record_split(call, [data], None), data)
+def named_parts(call: Call, data: Data, *, stratify: Arg, shuffle: Arg) -> Value:
+    """`dataset.train_test_split(0.2, stratify_by_column="label")`."""
+    split = record_split(call, [data], None)
+    split.library = "datasets"
+    if not stratify and call.constant(shuffle, True) is True:
+        split.unstratified = split.site
+    training, held_out = sides(split, data)
     return new_dict({"train": training, "test": held_out})
 
 

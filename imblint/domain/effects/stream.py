@@ -1,0 +1,78 @@
+"""Data sets that are streams of examples, as tf.data's are."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays import indexing, sampling
+from imblint.domain.arrays.coercion import as_data, seen_data, through_unknown
+from imblint.domain.call import Arg, Call
+from imblint.domain.effects.draw import head
+from imblint.domain.values import Amount, Data, Mask
+from imblint.facts.rows import Filter, Labels, Rebalance, Rows
+from imblint.flow import containers
+from imblint.flow.calls import call_with
+from imblint.flow.values import Function, Seq, Slice, Value, contents, number
+
+
+def _applied(call: Call, data: Data, function: Arg) -> Value | None:
+    """The function gets each member of an example as an argument of its own."""
+    if not isinstance(function, Function):
+        return None
+    count = sum(p.kind == "positional" and not p.default for p in function.definition.parameters)
+    example, flow = changed(data, role=None, library_type=None), call.run.flow
+    given = containers.unpack(flow, example, count, call.node) if count > 1 else [example]
+    return call_with(flow, function, call.node, *given)
+
+
+def kept(call: Call, data: Data, *, test: Arg) -> Value:
+    """`examples.filter(lambda x, label: label == 1)` picks a class."""
+    mask = seen_data(call.run, _applied(call, data, test))
+    if mask and isinstance(mask.role, Mask):
+        return changed(data, rows=indexing.selected_rows(data.rows, mask))
+    return data.then(Filter())
+
+
+def mapped(call: Call, data: Data, *, function: Arg) -> Value:
+    """`examples.map(lambda x, y: (x, y, weights[y]))` adds each example's weight."""
+    result = _applied(call, data, function)
+    if result is None:
+        call.run.escape(Seq(call.values()))
+        return data
+    call.run.escape(Seq([one for one in contents(result) if isinstance(one, Amount)]))
+    items = result.items if isinstance(result, Seq) else []
+    if len(items) == 3 and isinstance(items[2], Amount):
+        return changed(data, columns={2: items[2]})
+    made = (one.augmented for one in contents(result) if isinstance(one, Data))
+    return changed(data, augmented=next(filter(None, made), data.augmented))
+
+
+def part(call: Call, data: Data, *, count: Arg, rest: bool = False) -> Value | None:
+    """`examples.take(n)`, and the `rest` that `examples.skip(n)` gives."""
+    if not rest and sampling.picked_class(data.rows):
+        return head(call, data, size=count)
+    bounds = Slice(count, None, None) if rest else Slice(None, count, None)
+    return sampling.sliced(call.run, data, bounds, call.site())
+
+
+def _evened(call: Call, like: Data, rows: Rows, labels: Labels, shares: Arg) -> Data:
+    numbers = set(map(number, shares.items)) if isinstance(shares, Seq) else {None}
+    full = shares is None or (len(numbers) == 1 and None not in numbers)
+    event = Rebalance(call.site(), "batches", rows, labels, full, call.name, library=call.library)
+    return changed(like, rows=call.run.rebalanced(event))
+
+
+def mixed(call: Call, *, streams: Arg, shares: Arg) -> Value:
+    """`Dataset.sample_from_datasets([rare, common], weights=[0.5, 0.5])`."""
+    pieces = [as_data(call.run, one) for one in contents(streams)] if streams else []
+    picks = [sampling.picked_class(piece.rows) for piece in pieces]
+    if not (picks and all(picks) and (pick := picks[0])):
+        call.run.escape(Seq(call.values()), models=False)
+        return through_unknown(call.run, call.values())
+    rows = pieces[0].rows
+    whole = Rows(rows.origin, rows.history[: rows.history.index(pick)])
+    return _evened(call, pieces[0], whole, pick.labels, shares)
+
+
+def rejected(call: Call, data: Data, *, shares: Arg) -> Value:
+    """`examples.rejection_resample(class_of, target_dist=[0.5, 0.5])`."""
+    return _evened(call, data, data.rows, data.labels, shares)
