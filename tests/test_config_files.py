@@ -206,6 +206,15 @@ DEFAULTS = {
         def main(even: bool = True, weigh: bool = typer.Option(WEIGH, "--weigh")):
             train(even, weigh)
         typer.run(main)""",
+    "transformers": """
+        from dataclasses import dataclass, field
+        from transformers import HfArgumentParser, TrainingArguments
+        @dataclass
+        class Remedies:
+            even: bool = True
+            weigh: bool = field(default=WEIGH, metadata={"help": "weights"})
+        own, _ = HfArgumentParser((Remedies, TrainingArguments)).parse_args_into_dataclasses()
+        train(own.even, own.weigh)""",
     "getenv": """
         import os
         train(os.getenv("EVEN", "1") == "1", os.getenv("WEIGH", "WEIGH").lower() == "true")""",

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from imblint.domain.call import Arg, Call
 from imblint.domain.run import Run
-from imblint.domain.values import Parser
-from imblint.flow.calls import call_with
+from imblint.domain.values import LibraryObject, Parser
+from imblint.flow.calls import call_with, instantiate
 from imblint.flow.containers import new_dict, pair
+from imblint.flow.domain import Invocation
 from imblint.flow.values import (
     FALSE,
     NONE,
     TRUE,
+    Class,
     Const,
     Dict,
     Function,
@@ -52,6 +54,16 @@ def parse(call: Call, made: Parser, *, with_rest: bool = False) -> Value:
     arguments = flag(None)
     arguments.children = dict(made.defaults)
     return pair(arguments, Const(())) if with_rest else arguments
+
+
+def from_classes(call: Call, parser: LibraryObject) -> Value:
+    """`HfArgumentParser((ModelArguments, DataArguments)).parse_args_into_dataclasses()`."""
+    flow, given = call.run.flow, next(iter(parser.arguments.values()), NONE)
+    classes = given.items if isinstance(given, Seq) else [given]
+    unseen = Invocation.unseen(call.node)
+    return pair(
+        *(instantiate(flow, c, unseen) if isinstance(c, Class) else flag(None) for c in classes)
+    )
 
 
 def option(call: Call, *, default: Arg, is_flag: Arg, required: Arg) -> Value:
