@@ -52,6 +52,11 @@ def _name_sources(labels: Labels, joined: Rebalance) -> bool:
     return isinstance(labels.column.coding, Const) or not (labels.rows.origin.site or drawn)
 
 
+def _leaves_out(fit: Fit, drawn: Rebalance) -> bool:
+    """`train = df.drop(test.index)`."""
+    return any(event.rest_of is drawn for event in fit.rows.events(Filter))
+
+
 class Facts:
     balance_of: Callable[[Labels | None], Balance]
     """Reads data only when a rule asks."""
@@ -253,7 +258,7 @@ class Facts:
             return False
         if not self.evens_a_target(rebalance):
             return False
-        if fits and all(any(e.rest_of is rebalance for e in f.rows.events(Filter)) for f in fits):
+        if fits and all(_leaves_out(fit, rebalance) for fit in fits):
             return True
         if self.trained_on(rows, fits or None):
             # Where the code's own split was lost, the loader's name says which part this is.
