@@ -4,7 +4,8 @@
 
 A hand-written focal loss whose factor `(1 - p_t) ** gamma` is computed from a cross-entropy that
 was already averaged or summed over the batch, or whose `p_t = exp(-ce)` comes from a cross-entropy
-with `weight=` or `pos_weight=`. Use `reduction="none"` and no weights, then multiply by alpha.
+with `weight=` or `pos_weight=`, or already multiplied by class weights. Use `reduction="none"` and
+no weights, then multiply by alpha.
 
 ## Why it matters
 
