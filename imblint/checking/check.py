@@ -107,17 +107,15 @@ class Check:
         self._found = result.findings
         return result
 
-    def after_edit(self, path: Path, content: Overlay, progress: Progress | None = None) -> Result:
+    def after_edit(self, path: Path, content: Overlay) -> Result:
         """A first answer for one file: it runs again, but not every file that depends on it."""
         name, runner = str(path), Runner(self._projects, jobs=1)
         shown_by = {f.entry for f in self._found if f.entry and f.path == self._show(name)}
         for number, demand in enumerate(self._demands):
             demand.project.files.replace(name, content)
             tasks = [Task(number, *due, False) for due in demand.edited(name, shown_by).items()]
-            for done, (task, outcome) in enumerate(runner.run(tasks) if tasks else (), 1):
+            for task, outcome in runner.run(tasks) if tasks else ():
                 demand.record(task.entry, outcome)
-                if progress:
-                    progress(done, len(tasks))
         return self._result()
 
     def _result(self, targets: bool = False) -> Result:

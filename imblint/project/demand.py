@@ -14,7 +14,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 from imblint.facts.summary import Links, Summary, Tail
-from imblint.project.families import Families, Family, are_related
+from imblint.project.families import Family, are_related
 from imblint.project.graph import reachable
 from imblint.project.linking import Linking
 from imblint.project.outcome import Memo, Outcome, Outcomes, fingerprint
@@ -38,7 +38,6 @@ class Demand:
         self.outcomes: dict[str, Outcome] = {}
         self._kept = Outcomes(project, memo)
         self._counts = counts
-        self._families = Families(project)
         self._stale: set[str] = set()
         self._runs: Counter[str] = Counter()
         self._asked: set[tuple[Family, Tail, Trait]] = set()
@@ -50,7 +49,7 @@ class Demand:
     @cached_property
     def linking(self) -> Linking:
         summaries = {entry: self._summary(entry) for entry in self.outcomes}
-        return Linking(summaries, self._families.may_link)
+        return Linking(summaries, self.project.families.may_link)
 
     @property
     def asked_for(self) -> frozenset[str]:
@@ -138,7 +137,7 @@ class Demand:
 
     def _spelling(self, entry: str, tail: Tail, trait: Trait) -> Iterator[str]:
         """The files near `entry` that may save, or load, a file of this name."""
-        question = self._families.of(entry), tail[-1:], trait
+        question = self.project.families.of(entry), tail[-1:], trait
         if question in self._asked:
             return
         self._asked.add(question)
@@ -168,5 +167,5 @@ class Demand:
     def _unused(self) -> dict[Family, list[str]]:
         by_family = defaultdict(list)
         for path in sorted(self.project.paths - self._touching):
-            by_family[self._families.of(path)].append(path)
+            by_family[self.project.families.of(path)].append(path)
         return by_family

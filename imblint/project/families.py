@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import cache
-
-from imblint.project.project import Project
+from typing import Protocol
 
 Family = tuple[str, ...]
 """For each collection above a file, the project in it that holds the file."""
@@ -14,6 +14,17 @@ Family = tuple[str, ...]
 _MOST_ML_FOLDERS = 8
 """More subfolders of ML code than this, which no import joins to another, are separate projects."""
 _JOINED = ""
+
+
+class Project(Protocol):
+    root: str
+
+    @property
+    def paths(self) -> frozenset[str]: ...
+    @property
+    def is_entry(self) -> Callable[[str], bool]: ...
+    @property
+    def imported_by(self) -> Callable[[str], Iterable[str]]: ...
 
 
 class Families:

@@ -88,6 +88,12 @@ class Files:
     def holds(self, path: str, word: str) -> bool:
         return self._search(path, f"holds {word}", False, contains, word.encode())
 
+    def matches(self, path: str, pattern: str) -> bool:
+        regex = re.compile(pattern.encode())
+        return self._search(
+            path, f"matches {pattern}", False, lambda code: bool(regex.search(code))
+        )
+
     def spells(self, path: str, word: str) -> bool:
         """Whether the word may stand in a string."""
         return self._search(path, f"spells {word}", False, _spells, word.encode())

@@ -40,8 +40,8 @@ class Dependencies:
     """Each question to `find_module`, and its answer."""
     stamps: dict[str, list[int] | None] = field(default_factory=dict)
     """Of each data file and folder."""
-    searches: list[tuple[list[str], list[str]]] = field(default_factory=list)
-    """The words of each search through the project, and the files that held them."""
+    searches: list[tuple[str, list[str], list[str]]] = field(default_factory=list)
+    """Each question to `paths_matching`, and its answer."""
     libraries: dict[str, str | None] = field(default_factory=dict)
     """For each folder that was asked about, the project's own library that it is in."""
     configs: str | None = None
@@ -54,7 +54,7 @@ class Dependencies:
             and all(find(path, name, level) == found for path, name, level, found in self.modules)
             and all(stamp(path) == old for path, old in self.stamps.items())
             and (self.configs is None or self.configs == project.configs_digest)
-            and all(project.holding(words) == found for words, found in self.searches)
+            and all(project.matching(near, what) == found for near, what, found in self.searches)
             and all(project.modules.own_library(f) == old for f, old in self.libraries.items())
         )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
 from itertools import islice
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any
 
 from imblint.project.cache import Cache, digest
 from imblint.project.config import Config
+from imblint.project.families import Families
 from imblint.project.files import Files
 from imblint.project.graph import Search, reachable
 from imblint.project.modules import Modules
@@ -51,7 +52,10 @@ class Project:
         self.imported_by = cache(self.modules.imported_by)
         self.is_entry = cache(self._is_entry)
         self._is_active = cache(self._acts_on_ml)
-        self._holding = cache(lambda word: {p for p in self.paths if self.files.holds(p, word)})
+        self.families = Families(self)
+        self._matching = cache(
+            lambda p: [f for f in sorted(self.paths) if self.files.matches(f, p)]
+        )
         self._stands_alone = stands_alone
         self._leads_to_action = Search(self.imported_by, self._is_active)
 
@@ -96,9 +100,15 @@ class Project:
             return set()  # No import needs to be resolved.
         return set(filter(self.is_entry, paths))
 
-    def holding(self, words: Iterable[str]) -> list[str]:
-        """The files whose code holds all the words."""
-        return sorted(self.paths.intersection(*map(self._holding, words)))
+    def matching(self, near: str, patterns: Sequence[str]) -> list[str]:
+        """The other files of this one's family whose code matches all the patterns."""
+        return [
+            path
+            for path in self._matching(patterns[0])
+            if path != near
+            and self.families.may_link(path, near)
+            and all(self.files.matches(path, pattern) for pattern in patterns[1:])
+        ]
 
     def index(self, path: str) -> dict[str, Any]:
         """The facts about a file that a check is likely to ask for."""

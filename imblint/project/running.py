@@ -57,14 +57,10 @@ class RecordingWorkspace:
         found = self.dependencies.libraries[folder] = self._project.modules.own_library(folder)
         return None if found is None else Path(found)
 
-    def sources_with(self, *words: str) -> list[Source]:
-        found = self._project.holding(words)
-        self.dependencies.searches.append((list(words), found))
-        sources = []
-        for path in found:
-            loaded, self.dependencies.digests[path] = self._project.files.load(path)
-            sources += [loaded] if isinstance(loaded, Source) else []
-        return sources
+    def paths_matching(self, near: Path, *patterns: str) -> list[Path]:
+        found = self._project.matching(str(near), patterns)
+        self.dependencies.searches.append((str(near), list(patterns), found))
+        return list(map(Path, found))
 
     def config_files(self) -> list[Path]:
         self.dependencies.configs = self._project.configs_digest

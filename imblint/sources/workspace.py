@@ -23,8 +23,8 @@ class Workspace(Protocol):
     def library_of(self, path: Path) -> Path | None:
         """The project's own large, versioned package that the file is a part of."""
 
-    def sources_with(self, *words: str) -> list[Source]:
-        """The project's files whose code holds all these words. It searches the whole project."""
+    def paths_matching(self, near: Path, *patterns: str) -> list[Path]:
+        """The other files of this one's project whose code matches all the regular expressions."""
 
     def config_files(self) -> list[Path]:
         """The project's YAML, JSON, TOML and INI files."""

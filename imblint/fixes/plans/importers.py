@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Iterable
+from pathlib import Path
 
 from imblint.fixes.code.tree import Code, remembered, require
 from imblint.fixes.code.variables import is_global
@@ -40,9 +42,17 @@ def is_imported(case: Case, name: str) -> bool:
 
 
 def imports(text: str, module: Code | Source) -> bool:
-    """Whether code with this text may import or run the module."""
+    return bool(re.search(importing(module.path), text))
+
+
+def importing(module: Path) -> str:
+    """A pattern for code that may import or run the module."""
     name = re.escape(_module_name(module))
-    return bool(re.search(rf"{_IMPORTING}[^\n(]*(?:\([^()]*)?(?<!\w){name}(?!\w)", text))
+    return rf"{_IMPORTING}[^\n(]*(?:\([^()]*)?(?<!\w){name}(?!\w)"
+
+
+def readable(workspace: Workspace, paths: Iterable[Path]) -> list[Source]:
+    return list(filter(None, map(workspace.source, paths)))
 
 
 def text_of(source: Source) -> str:
@@ -52,14 +62,14 @@ def text_of(source: Source) -> str:
 @remembered
 def imported_words(code: Code, workspace: Workspace) -> set[str]:
     """Every word of the importers. `*` if one hands on all the names, to files that we miss."""
-    name, words = _module_name(code), set()
-    for source in workspace.sources_with(name):
-        if source.path != code.path and imports(text := text_of(source), code):
-            words.update(re.findall(r"\w+", text))
-            if re.search(rf"\b{re.escape(name)}\s+import\s+\*", text):
-                words.add("*")
+    name, words = re.escape(_module_name(code.path)), set()
+    paths = workspace.paths_matching(code.path, name, importing(code.path))
+    for text in map(text_of, readable(workspace, paths)):
+        words.update(re.findall(r"\w+", text))
+        if re.search(rf"\b{name}\s+import\s+\*", text):
+            words.add("*")
     return words
 
 
-def _module_name(module: Code | Source) -> str:
-    return module.path.parent.name if module.path.stem == "__init__" else module.path.stem
+def _module_name(module: Path) -> str:
+    return module.parent.name if module.stem == "__init__" else module.stem

@@ -10,6 +10,7 @@ from __future__ import annotations
 import ast
 import re
 from collections import defaultdict
+from functools import partial
 
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Part, Rows, Split
@@ -17,8 +18,7 @@ from imblint.fixes.code.calls import name_of
 from imblint.fixes.code.tree import Code, remembered, require
 from imblint.fixes.code.values import COLLECTING, dependents, header, literals
 from imblint.fixes.plans.case import Case
-from imblint.fixes.plans.importers import imported_words, imports, text_of
-from imblint.sources.source import Source
+from imblint.fixes.plans.importers import imported_words, importing, imports, readable
 from imblint.sources.workspace import Workspace
 
 _FAMILIES = (
@@ -174,19 +174,13 @@ def _crossed(code: Code, facts: Facts) -> set[object]:
 @remembered
 def _neighbours(code: Code, workspace: Workspace, family: tuple[str, ...]) -> list[Code]:
     """The files that make such splits too, and may share a model or rows with this one."""
-    sources = {source.path: source for name in family for source in workspace.sources_with(name)}
-    sources.pop(code.path, None)
-    return [
-        Code(source)
-        for source in sources.values()
-        if _may_give(code.written, code, text_of(source))
-        or _may_give(text_of(source), source, code.written)
-    ]
-
-
-def _may_give(text: str, giver: Code | Source, taker: str) -> bool:
-    """Told from the text alone, which saves parsing most files."""
-    return bool(_SAVES_ROWS.search(text) or _SAVES_A_MODEL.search(text)) or imports(taker, giver)
+    saving = f"{_SAVES_ROWS.pattern}|{_SAVES_A_MODEL.pattern}"
+    matching = partial(workspace.paths_matching, code.path, "|".join(family))
+    paths = matching()
+    if paths and not re.search(saving, code.written):
+        imported = (path for path in paths if re.search(importing(path), code.written))
+        paths = sorted({*imported, *matching(saving), *matching(importing(code.path))})
+    return list(map(Code, readable(workspace, paths)))
 
 
 def _hands_over(case: Case, giver: Code, call: ast.Call, taker: Code) -> bool:
