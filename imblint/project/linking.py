@@ -78,15 +78,15 @@ class Linking:
         return found if len(branches) <= _MOST_WRITER_FOLDERS else []
 
     def _break_cycles(self) -> None:
-        """Where entries feed each other, a table gives way before a model does."""
+        """Where entries feed each other, a table gives way before a model, a pattern first."""
         while True:
             try:
                 order = {r: sorted(self.writers(r)) for r, links in self._chosen.items() if links}
                 TopologicalSorter(order).prepare()
                 return
             except CycleError as error:
-                _, reader, tail = min(
-                    (chosen[0].save.is_model, reader, tail)
+                *_, reader, tail = min(
+                    (chosen[0].save.is_model, "*" not in tail[-1], reader, tail)
                     for writer, reader in pairwise(error.args[1])
                     for tail, chosen in self._chosen[reader].items()
                     if chosen[0].writer == writer
