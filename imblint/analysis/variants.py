@@ -41,9 +41,10 @@ def with_each_config(run: Runner) -> Analysis:
             chosen[offer.slot] = paths.pop(0)
     if chosen:
         analysis, knowledge = run(chosen)
-    facts = knowledge.facts
+    facts, entry = knowledge.facts, knowledge.flow.entry
     variants = [(offer, path) for offer, paths in choices for path in paths]
-    if not (variants and (facts.fits or facts.splits or facts.scores or facts.rebalances)):
+    # A program that only scores or serves gets its remedies from the default config's links.
+    if not (variants and (facts.rebalances or any(f.site.entry == entry for f in facts.fits))):
         return analysis
     first = variants[0][0]
     usual = chosen.get(first.slot, first.default)
