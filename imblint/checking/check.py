@@ -119,7 +119,7 @@ class Check:
         return self._result()
 
     def _result(self, targets: bool = False) -> Result:
-        demands, owners = self._demands, self._owners
+        demands, owners = self._demands, {p: d.project for d in self._demands for p in d.asked_for}
         by_baseline: dict[Path | None, list[Finding]] = defaultdict(list)
         followed = list(map(Followed, demands))
         for demand, trainings in zip(demands, followed, strict=True):
