@@ -12,6 +12,9 @@ _IMPORT = re.compile(rb"import\b[ \t]*(\([^()]{0,5000}|(?:[^\n#;\\]+|\\\n)*+)")
 _HEAD = re.compile(rb"(?:^|[;:]|%time)[ \t]*(?:from[ \t]*([\w.\x80-\xff]+)(?:[ \t]|\\\n)*)?\Z")
 _NAME = re.compile(rb"(?:^|[,(]|\n)[ \t]*([\w.\x80-\xff]+)")
 _COMMENT_MARK = re.compile(rb"[ \t]*#(?: MAGIC)?")
+_TRIPLE_QUOTE = re.compile(rb"\"\"\"|'''")
+_AFTER_FROM = re.compile(rb"from[ \t]++(\w++)")
+_AFTER_IMPORT = re.compile(rb"import[ \t]++([\w., \t]++)")
 _LONGEST_HEAD = 160
 _LAST_PATH_PART = rb"""["'/\\ ]([\w.-]++)[/\\]*+(?=["'\n])"""
 
@@ -40,7 +43,8 @@ def imports_in(data: bytes) -> list[str]:
 def _docstring_test(data: bytes) -> Callable[[int], bool]:
     """Whether a position is inside triple quotes. Ask in rising order."""
     end = 0
-    opening = min((at for quote in (b'"""', b"'''") if (at := data.find(quote)) >= 0), default=-1)
+    first = _TRIPLE_QUOTE.search(data)
+    opening = first.start() if first else -1
 
     def is_inside(position: int) -> bool:
         nonlocal opening, end
@@ -56,20 +60,12 @@ def _docstring_test(data: bytes) -> Callable[[int], bool]:
     return is_inside
 
 
-_TRIPLE_QUOTE = re.compile(rb"\"\"\"|'''")
-
-
-def may_import(data: bytes, libraries: frozenset[str]) -> bool:
+def may_import(data: bytes, libraries: frozenset[bytes]) -> bool:
     """A test that is many times quicker than `imports_in`, and errs towards yes."""
-    return any(pattern.search(data) for pattern in _import_patterns(libraries))
-
-
-@cache
-def _import_patterns(libraries: frozenset[str]) -> list[re.Pattern[bytes]]:
-    # Two patterns that each start with plain text are searched much faster than one.
-    names = "|".join(sorted(libraries))
-    starts = r"from[ \t]++", r"import[ \t]++(?:[\w. ]++,[ \t]*+)*"
-    return [re.compile(rf"{start}(?:{names})\b".encode()) for start in starts]
+    if not libraries.isdisjoint(_AFTER_FROM.findall(data)):
+        return True
+    listed = b" ".join(_AFTER_IMPORT.findall(data))
+    return not libraries.isdisjoint(listed.replace(b",", b" ").replace(b".", b" ").split())
 
 
 def top_name(statement: str) -> str:

@@ -63,8 +63,8 @@ def traits_of(code: bytes, imports: list[str], own_words: Collection[str]) -> li
 
 
 @cache
-def _libraries_of_rows() -> frozenset[str]:
-    return libraries.imports_of("ml") | libraries.imports_of("data")
+def _libraries_of_rows() -> frozenset[bytes]:
+    return frozenset(map(str.encode, libraries.imports_of("ml") | libraries.imports_of("data")))
 
 
 @cache
