@@ -32,6 +32,8 @@ class Hosts:
     def __init__(self) -> None:
         self.app: Unknown | None = None
         """The web application."""
+        self.is_own_app = False
+        """The entry itself makes it, and so runs the routes of its other modules too."""
         self.lifespan: tuple[Value, Site] | None = None
         """It has yet to run, and was handed over there."""
         self.request = Unknown()

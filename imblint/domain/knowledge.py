@@ -91,6 +91,11 @@ class Knowledge(Run):
     def turn(self, function: Function) -> int | None:
         return web.turn(self, function)
 
+    def may_be_fed(self, function: Function) -> bool:
+        if web.turn(self, function) == -1 or "state" in function.definition.mentions:
+            return True
+        return any(map(self.is_of_note, web.supplied(self, function).values()))
+
     def requested(self, function: Function) -> dict[str, Value]:
         return web.supplied(self, function)
 

@@ -84,6 +84,9 @@ class Domain(Protocol):
     def turn(self, function: Function) -> int | None:
         """If a server calls `function`, when: below 0 before its routes, and above after."""
 
+    def may_be_fed(self, function: Function) -> bool:
+        """Whether that call may bring it a model or rows that its own words do not show."""
+
     def requested(self, function: Function) -> dict[str, Value]:
         """The arguments that are known of that call."""
 

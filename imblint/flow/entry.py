@@ -74,7 +74,8 @@ def _run_alone(flow: Flow, function: Function) -> None:
     flow.root, flow.statement = function.definition.key, function.definition
     flow.cell = None
     is_served = flow.domain.turn(function) is not None
-    if not (is_served or demand.is_worth_checking(flow, function)):
+    is_fed = is_served and flow.domain.may_be_fed(function)
+    if not (is_fed or demand.is_worth_checking(flow, function)):
         return
     if function.owner or function.decorators:
         flow.domain.escape(function)

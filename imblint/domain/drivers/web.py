@@ -35,6 +35,7 @@ def application(call: Call, *, lifespan: Arg) -> Value:
     """`app = FastAPI(lifespan=load_models)`: routes read what start-up has stored."""
     hosts, app = call.run.hosts, Unknown()
     hosts.app, hosts.lifespan = app, (lifespan, call.site()) if lifespan else None
+    hosts.is_own_app |= call.run.flow.scope.module.path == call.run.flow.entry
     hosts.request.children = {"app": app}
     return app
 
@@ -54,7 +55,8 @@ def start(run: Run) -> None:
 
 def turn(run: Run, function: Function) -> int | None:
     """When the server calls it: at start-up, as a route, or at shutdown."""
-    if function.decorators and (run.hosts.app or function.scope.module.path == run.flow.entry):
+    is_ours = run.hosts.is_own_app or function.scope.module.path == run.flow.entry
+    if function.decorators and is_ours:
         if _is_route(function):
             return 0
         if any(map(_STARTUP.search, function.decorators)):
