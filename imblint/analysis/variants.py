@@ -19,6 +19,8 @@ MOST_STEPS = 50_000
 """For all the runs of one program together."""
 _STEPS_OF_ANY_RUN = 500
 _MOST_NAMED = 3
+_MOST_STAND_INS = 2
+"""A program that trains nothing and opens more unknown files is not started with one of them."""
 
 Chosen = dict[object, Path]
 Run = tuple[Path | None, tuple[Finding, ...]]
@@ -39,12 +41,10 @@ def with_each_config(run: Runner) -> Analysis:
     for offer, paths in choices:
         if not offer.default and not isinstance(offer.slot, str):  # The best fit stands in.
             chosen[offer.slot] = paths.pop(0)
-    if chosen:
+    if chosen and (len(chosen) <= _MOST_STAND_INS or _trains(knowledge)):
         analysis, knowledge = run(chosen)
-    facts, entry = knowledge.facts, knowledge.flow.entry
     variants = [(offer, path) for offer, paths in choices for path in paths]
-    # A program that only scores or serves gets its remedies from the default config's links.
-    if not (variants and (facts.rebalances or any(f.site.entry == entry for f in facts.fits))):
+    if not (variants and _trains(knowledge)):
         return analysis
     first = variants[0][0]
     usual = chosen.get(first.slot, first.default)
@@ -69,6 +69,14 @@ def with_each_config(run: Runner) -> Analysis:
         doubts=tuple(dict.fromkeys(doubts)),
         trainings=tuple(dict.fromkeys(trainings)),
     )
+
+
+def _trains(knowledge: Knowledge) -> bool:
+    """A program that only scores or serves gets its remedies from the default config's links."""
+    sites = [fit.site for fit in knowledge.facts.fits] + [
+        r.site for r in knowledge.facts.rebalances
+    ]
+    return any(site.entry == knowledge.flow.entry for site in sites)
 
 
 def _unchecked(offer: Offer) -> Doubt:
