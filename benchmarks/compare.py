@@ -1,6 +1,8 @@
 """Time imblint and its peers side by side, as whole processes. Needs Linux or macOS, and PyPI.
 
-python benchmarks/compare.py CORPUS [OTHER_FOLDER ...]
+python benchmarks/compare.py ORDINARY LARGE
+
+Each folder has one repository in each subfolder.
 """
 
 import argparse
@@ -11,12 +13,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
-PEERS = ("ml-leakproof", "mlguard-lint", "ruff")
+PEERS = ("ml-leakproof", "ruff")
+PLAIN_LIBRARIES = ("sympy", "scipy", "numpy")
 FORMATS = ("concise", "json", "sarif", "github", "gitlab")
 
 
@@ -36,23 +38,21 @@ def install(work):
     for tool in ("imblint", *PEERS):
         if not (work / tool).exists():
             subprocess.run([sys.executable, "-m", "venv", work / tool], check=True)
-            pip(work / tool, "install", *([tool] if tool in PEERS else ["click", "libcst"]))
+            pip(
+                work / tool,
+                "install",
+                *([tool] if tool in PEERS else ["click", "libcst", "pyyaml"]),
+            )
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "source")  # A build leaves files behind.
         shutil.copytree(HERE.parent, source, ignore=shutil.ignore_patterns(".*", "build", "venv"))
         pip(work / "imblint", "install", "--force-reinstall", "--no-deps", source)
     if not (work / "libraries").exists():
         flags = ("--no-deps", "--no-compile", "--target", work / "libraries")
-        pip(work / "imblint", "install", *flags, "pandas", "scipy")
+        pip(work / "imblint", "install", *flags, *PLAIN_LIBRARIES)
     for tool, wanted in {"imblint": ("imblint", "libcst"), **{p: (p,) for p in PEERS}}.items():
         code = f"from importlib.metadata import version\nfor n in {wanted}: print(n, version(n))"
         subprocess.run([work / tool / "bin/python", "-I", "-c", code], check=True)
-
-
-def copy(source, target):
-    shutil.rmtree(target, ignore_errors=True)
-    shutil.copytree(source, target, symlinks=True, ignore=shutil.ignore_patterns(".imblint_cache"))
-    return target
 
 
 def lines_of(path):
@@ -81,82 +81,83 @@ def run(command, folder):
     return Run(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / per_mebibyte)
 
 
-def compare(title, folder, commands, rounds, prepare=lambda: None):
-    """The commands take turns, after a round that warms the disk and fills imblint's cache."""
-    runs = {name: [] for name in commands}
-    for _ in range(rounds + 1):
-        for name, command in commands.items():
-            prepare()
-            runs[name].append(run(command, folder))
-    print(f"\n{title}")
-    for name, (_, *timed) in runs.items():
-        wall, cpu, memory = map(statistics.median, zip(*timed, strict=True))
-        spread = f"{min(timed).wall:.3f} to {max(timed).wall:.3f}"
-        print(
-            f"  {name:20} {wall:7.3f} s ({spread}), CPU {cpu:7.3f} s, {memory:4.0f} MiB", flush=True
-        )
+def medians(folder, commands, rounds):
+    """The commands take turns."""
+    runs = [[run(command, folder) for command in commands] for _ in range(rounds)]
+    by_command = zip(*runs, strict=True)
+    return [Run(*map(statistics.median, zip(*timed, strict=True))) for timed in by_command]
 
 
-def editor(python, folders):
-    for folder in folders:
-        print(f"\nAn edit in the editor, in the projects of {folder.name}", flush=True)
-        subprocess.run([python, HERE / "recheck.py", folder], check=True)
+def report(title, ours, theirs):
+    print(
+        f"{title:55.55} {ours.wall:7.3f} s against {theirs.wall:7.3f} s: "
+        f"{theirs.wall / ours.wall:5.2f} times; CPU {ours.cpu:.2f} s against {theirs.cpu:.2f} s; "
+        f"{ours.mebibytes:.0f} MiB",
+        flush=True,
+    )
 
 
-def measure(corpus, others, work, scratch, rounds):
-    imblint, leakproof, mlguard, ruff = (work / t / "bin" / t for t in ("imblint", *PEERS))
-    python = imblint.with_name("python")
-    folders = [copy(folder, scratch / f"input{n}") for n, folder in enumerate([corpus, *others])]
-    script = min(training_scripts(folders[0]), key=lambda path: abs(lines_of(path) - 300))
+def each_alone(title, folder, commands, rounds, shown):
+    """One run for each repository: the sums, and those where imblint does worst."""
+    repositories = sorted(
+        path for path in folder.iterdir() if path.is_dir() and path.name[0] != "."
+    )
+    times = {path.name: medians(path, commands, rounds) for path in repositories}
+    sums = (
+        Run(sum(r.wall for r in runs), sum(r.cpu for r in runs), max(r.mebibytes for r in runs))
+        for runs in zip(*times.values(), strict=True)
+    )
+    report(f"{len(times)} {title}, summed", *sums)
+    for name in sorted(times, key=lambda name: times[name][1].wall / times[name][0].wall)[:shown]:
+        report(f"  {name}", *times[name])
+
+
+def measure(ordinary, large, work, scratch, rounds):
+    imblint, leakproof, ruff = (work / tool / "bin" / tool for tool in ("imblint", *PEERS))
+    cold, cached = [imblint, "check", "--no-cache"], [imblint, "check"]
+    peer = [leakproof, "check", "."]
+    os.environ["IMBLINT_CACHE_DIR"] = str(scratch / "cache")
+    script = min(training_scripts(ordinary), key=lambda path: abs(lines_of(path) - 300))
     (alone := scratch / "script").mkdir()
     shutil.copy(script, alone)
-    time.sleep(2)  # imblint does not trust the time stamp of a file that has just changed.
 
-    def checks(path):
-        return {
-            "imblint": [imblint, "check", "--no-cache", path],
-            "imblint, cached": [imblint, "check", path],
-            "ml-leakproof": [leakproof, "check", path],
-        }
+    each_alone("ordinary repositories", ordinary, [cold, peer], rounds, shown=5)
+    first, again, theirs = medians(ordinary, [cached, cached, peer], 1)
+    report("all of them as one tree", first, theirs)
+    report("the same, nothing changed", again, theirs)
+    each_alone("large projects", large, [cold, peer], rounds, shown=None)
+    for name in PLAIN_LIBRARIES:
+        commands = [cold, [ruff, "check", "--no-cache"]]
+        report(f"{name}, against ruff", *medians(work / "libraries" / name, commands, 3 * rounds))
 
-    def extras(path):
-        cold = checks(path)["imblint"]
-        api = f"import imblint; imblint.check_paths({path!r})"
-        return {
-            **{name: [*cold, "--output-format", name] for name in FORMATS},
-            "--diff": [*cold, "--diff"],
-            "--jobs 1": [*cold, "--jobs", "1"],
-            "check_paths": [python, "-c", api],
-        }
-
-    compare("The corpus", folders[0], checks("."), rounds)
-    compare("The corpus, slowest peer", folders[0], {"mlguard-lint": [mlguard, "."]}, 1)
-    for given, folder in zip(others, folders[1:], strict=True):
-        compare(given.name, folder, checks("."), min(rounds, 3))
-    commands = checks(script.name) | {"imblint --help": [imblint, "--help"]}
-    compare(f"One script of {lines_of(script)} lines", alone, commands, 4 * rounds)
-    size = sum(map(lines_of, (work / "libraries").rglob("*.py")))
-    commands = {tool.name: [tool, "check", "--no-cache", "."] for tool in (imblint, ruff)}
-    compare(f"pandas and SciPy, {size:,} lines", work / "libraries", commands, rounds)
-    editor(python, folders)
-
-    for title, folder, path in ("corpus", folders[0], "."), ("script", alone, script.name):
-        compare(f"Other ways to check the {title}, cold", folder, extras(path), min(rounds, 3))
-        fix, target = {"--fix": [imblint, "check", "--fix", path]}, scratch / "fixed"
-        compare(f"Fixing the {title}", target, fix, min(rounds, 3), partial(copy, folder, target))
+    ways = {
+        f"one script of {lines_of(script)} lines": cold,
+        "  nothing changed": cached,
+        **{f"  {name}": [*cold, "--output-format", name] for name in FORMATS},
+        "  --diff": [*cold, "--diff"],
+        "  show": [imblint, "show", "--no-cache"],
+        "  check_paths": [
+            imblint.with_name("python"),
+            "-c",
+            "import imblint; imblint.check_paths('.')",
+        ],
+    }
+    *ours, theirs = medians(alone, [*ways.values(), peer], 7 * rounds)
+    for title, timed in zip(ways, ours, strict=True):
+        report(title, timed, theirs)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpus", type=Path, help="a folder with one project in each subfolder")
-    parser.add_argument("others", type=Path, nargs="*", help="more such folders")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("ordinary", type=Path)
+    parser.add_argument("large", type=Path)
+    parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--work", type=Path, help="keep the environments here, outside any project")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         work = (arguments.work or Path(scratch)).resolve()
         install(work)
-        measure(arguments.corpus, arguments.others, work, Path(scratch), arguments.rounds)
+        measure(arguments.ordinary, arguments.large, work, Path(scratch), arguments.rounds)
 
 
 if __name__ == "__main__":
