@@ -171,7 +171,7 @@ def _method(call: Call, receiver: Value) -> Value:
     run, name = call.run, call.name
     known = base_of(run, receiver) if isinstance(receiver, Instance) else meaning(receiver)
     is_opaque = isinstance(known, Data) and known.role is OPAQUE
-    if is_opaque and (unseen.is_of_a_model(name) or leads.TRAINS.fullmatch(name)):
+    if known and is_opaque and (unseen.is_of_a_model(name) or leads.TRAINS.fullmatch(name)):
         # Unseen code was given rows and gave back a model.
         known = meaning(run.stand_ins.setdefault(known, Unknown()))
     if isinstance(known, Unknown):

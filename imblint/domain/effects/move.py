@@ -28,7 +28,9 @@ def file(call: Call, *, source: Arg, target: Arg, into_folder: bool = False) -> 
     name, new_name = (_written(path).rpartition("/")[2] for path in (source, target))
     if into_folder and "." in name and not re.search(r"[.*]", new_name):
         target = join_path([target, Const(name)])
-    copy(call, source, target)
+    # A backup such as `model.pt.bak-*` would only make each reader of the model run again.
+    if "*" not in new_name.rpartition(".")[2]:
+        copy(call, source, target)
     return target
 
 
