@@ -37,9 +37,12 @@ def one_set(pieces: list[Data], nested: bool = False) -> Rows | None:
     return longest
 
 
-def _steps(rows: Rows, by_place: bool) -> set[object]:
-    """Features and labels that one draw evened are joined, and so rebalanced, each on its own."""
-    return {e.site.place if by_place and isinstance(e, Rebalance) else e for e in rows.course}
+def _steps(rows: Rows, alike: bool) -> set[object]:
+    """By hand, features and labels are each rebalanced on their own, in `alike` steps."""
+    return {
+        (e.site.place if e.name else e.kind) if alike and isinstance(e, Rebalance) else e
+        for e in rows.course
+    }
 
 
 def stand_in(chosen: Data, pieces: list[Data]) -> Data:
