@@ -84,7 +84,8 @@ def test_rows_give_their_effects_only_what_these_take(table):
             )
         if gives := row.options.get("gives"):
             owner, _, name = gives.rpartition(".")
-            assert name in libraries.load(owner or table).methods, (row.name, gives)
+            typed = libraries.load(owner or table)
+            assert name in typed.methods | typed.attributes, (row.name, gives)
 
 
 @pytest.mark.parametrize("table", [t for t in TABLES if libraries.load(t).functions])

@@ -13,7 +13,9 @@ from imblint.domain.effects.split import record_split, sides
 from imblint.domain.saved_files import save
 from imblint.domain.values import Compiled, Criterion, Data, LibraryObject, Network
 from imblint.facts.events import Fit, Prediction
+from imblint.flow import calls
 from imblint.flow.containers import pair
+from imblint.flow.domain import Invocation
 from imblint.flow.values import NONE, Instance, Partial, Ref, Seq, Unknown, Value, contents, is_none
 from imblint.libraries import named
 
@@ -113,3 +115,9 @@ def restore(call: Call, *, path: Arg) -> Value:
     found = contents(load.network(call, path=path, level="probability", named=False))
     network = next((one for one in found if isinstance(one, Network)), new_network(call))
     return LibraryObject({"<network>": network})
+
+
+def passed_on(call: Call, *, module: str) -> Value:
+    """`partial(...)`, after `from fastai.vision.all import *` brought it from another module."""
+    given = Invocation(call.node, call.args, call.keywords, call.open)
+    return calls.call(call.run.flow, Ref(f"{module}.{call.name}"), given)

@@ -134,10 +134,15 @@ def loops(
         outputs = session.loop("validation" if stage == "validate" else stage, loader)
         return outputs if stage == "predict" else Unknown()
     session.notify("on_fit_start")
+    earlier = len(call.run.facts.fits)
     session.loop("train", loader)
+    network = network_of(model) if isinstance(model, Instance) else None
+    trained = [fit.model for fit in call.run.facts.fits[earlier:] if fit.model.site]
+    if network and trained and not network.model.fits:
+        call.run.overwrite(network, model=trained[0])  # the step called `self.net`, not `self`
     session.loop("validation", validation)
     session.notify("on_fit_end")
-    if isinstance(model, Instance) and (network := network_of(model)):
+    if network:
         session.keep_best(network)
     return Unknown()
 

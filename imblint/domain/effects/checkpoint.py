@@ -15,7 +15,7 @@ from imblint.flow.domain import Invocation
 from imblint.flow.text import concatenate, join_path, parts_of
 from imblint.flow.values import Class, Const, Unknown, Value
 
-_FIELD = re.compile(r"(?:\w+=)?\{[^{}]*\}")
+_FIELD = re.compile(r"\{[^{}]*\}")
 
 
 def _pattern(path: Value, suffix: str) -> Value:
@@ -28,9 +28,12 @@ def _pattern(path: Value, suffix: str) -> Value:
     return concatenate([*pieces, suffix])
 
 
-def saver(call: Call, *, monitor: Arg, path: Arg, folder: Arg = None, suffix: str = "") -> Value:
-    """`ModelCheckpoint(dirpath="saved", filename="best", monitor="val_acc")`."""
-    if path:
+def saver(
+    call: Call, *, monitor: Arg, path: Arg, folder: Arg = None, suffix: str = "", unnamed: str = ""
+) -> Value:
+    """`ModelCheckpoint(dirpath="saved", filename="best")`. `unnamed` is the default name."""
+    if path or unnamed:
+        path = path or Const(unnamed)
         path = _pattern(join_path([folder, path]) if folder else path, suffix)
     return callback(call, monitor=monitor, path=path)
 
