@@ -106,11 +106,11 @@ def at_random(
     return call.run.flow.sequence([*parts])
 
 
-def named_parts(call: Call, data: Data, *, stratify: Arg, shuffle: Arg) -> Value:
-    """`dataset.train_test_split(0.2, stratify_by_column="label")`."""
+def named_parts(call: Call, data: Data, *, stratify: Arg, shuffle: Arg, library: str) -> Value:
+    """`dataset.train_test_split(0.2, stratify_by_column="label")`, in code that uses `library`."""
     split = record_split(call, [data], None)
-    split.library = "datasets"
-    if not stratify and call.constant(shuffle, True) is True:
+    split.library = library
+    if call.run.uses(library) and not stratify and call.constant(shuffle, True) is True:
         split.unstratified = split.site
     training, held_out = sides(split, data)
     return new_dict({"train": training, "test": held_out})

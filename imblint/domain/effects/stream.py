@@ -38,7 +38,9 @@ def mapped(call: Call, data: Data, *, function: Arg) -> Value:
     if result is None:
         call.run.escape(Seq(call.values()))
         return data
-    call.run.escape(Seq([one for one in contents(result) if isinstance(one, Amount)]))
+    for one in contents(result):  # weights and predictions are not followed into their columns
+        if isinstance(one, Amount) or (isinstance(one, Data) and one.prediction):
+            call.run.escape(one)
     items = result.items if isinstance(result, Seq) else []
     if len(items) == 3 and isinstance(items[2], Amount):
         return changed(data, columns={2: items[2]})
