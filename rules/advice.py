@@ -7,7 +7,8 @@ words. `tests/test_following_help.py` follows each line on the real library.
 from __future__ import annotations
 
 from imblint.facts.balance import Balance
-from imblint.facts.events import Fit, Model, Prediction, Score, Weighting
+from imblint.facts.events import BatchAverage, Fit, Model, Prediction, Score, Weighting
+from imblint.facts.networks import Entropy, Head
 from imblint.facts.rows import Split
 from imblint.flow.site import Site
 from imblint.syntax import nodes as n
@@ -192,6 +193,36 @@ def ranking_scores(score: Score, prediction: Prediction, balance: Balance) -> st
         if scores.endswith("]`"):
             return f"pass the positive class's probability: {scores}"
     return f"pass {column}{_method_call(score, site, method)}"
+
+
+def pooled_metric(average: BatchAverage) -> str:
+    """In place of a mean over batches."""
+    if average.how == "compiled":
+        return (
+            "pass a metric object, which pools its counts: `keras.metrics.Precision`, `Recall` or "
+            "`F1Score`"
+        )
+    if average.how == "logged":
+        return "update a torchmetrics object with each batch, and log that object, not a value"
+    if average.score.library == "torchmetrics":
+        return "`update` a metric object with each batch, and `compute()` it once, after the loop"
+    return "collect the labels and the predictions of all batches, and score once, after the loop"
+
+
+def weight_positives(loss: Entropy) -> str:
+    """In place of a binary cross-entropy's `weight`."""
+    if loss.weight == "class pair":
+        return "use `CrossEntropyLoss` on the two logits, whose `weight` is by class"
+    if loss.takes_logits:
+        return "pass it as `pos_weight`, which weights only the positives"
+    return "drop the sigmoid, and use `BCEWithLogitsLoss` with this number as `pos_weight`"
+
+
+def cut_single_output(head: Head) -> str:
+    if head.squash == "softmax":
+        return "a softmax of one output is always 1: use a sigmoid, and compare it with 0.5"
+    cut = "`> 0.5`" if head.squash else "`> 0` for a logit, or `> 0.5` for a probability"
+    return f"compare the output with a threshold instead: {cut}"
 
 
 def _method_call(score: Score, site: Site, method: str, sign: str = "", after: str = "") -> str:

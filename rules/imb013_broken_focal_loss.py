@@ -88,4 +88,4 @@ def check(facts: Facts) -> Iterator[Mistake]:
         else:
             continue
         steps = [(factor.loss, label), (factor.site, "the focusing factor")]
-        yield Mistake(factor.loss, message, advice, [*steps], subject=factor)
+        yield Mistake(factor.loss, message, advice, [*steps], subject=factor, causes=[factor.loss])

@@ -21,6 +21,7 @@ HIDES = {
     "IMB005": ("IMB002", "IMB006"),
     "IMB007": ("IMB004", "IMB006"),
     "IMB012": ("IMB003", "IMB005", "IMB011"),
+    "IMB013": ("IMB022",),
     "IMB015": ("IMB016",),
 }
 """A rule's mistake hides those of these rules that share one of its `causes`."""

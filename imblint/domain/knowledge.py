@@ -7,12 +7,12 @@ from functools import cache
 
 from imblint.core.record import changed
 from imblint.domain import corrections, dispatch, escapes
-from imblint.domain.arrays import amounts, arithmetic, indexing, manual_scores, sampling
+from imblint.domain.arrays import amounts, arithmetic, indexing, loss_terms, manual_scores, sampling
 from imblint.domain.arrays.coercion import as_data
 from imblint.domain.call import as_call
 from imblint.domain.declared import declared
 from imblint.domain.drivers import flags, web
-from imblint.domain.effects import loss, show
+from imblint.domain.effects import layer, loss, show
 from imblint.domain.effects.network import call_module
 from imblint.domain.run import Run
 from imblint.domain.values import (
@@ -177,6 +177,8 @@ class Knowledge(Run):
         if isinstance(container, LibraryObject) and isinstance(constant(index), str):
             self.flow.write(container.arguments, constant(index), value)
             return container
+        if isinstance(container, Network):
+            layer.replace(self, container, constant(index), value)
         if isinstance(container, Network | Inert):
             return container
         return indexing.store(self, container, index, value, node)
@@ -223,6 +225,7 @@ class Knowledge(Run):
         manual_scores.note_reports(self, [value], node)
 
     def served(self, function: Function, value: Value, node: n.Expr) -> None:
+        loss_terms.finished(self, value)
         web.served(self, function, value, node)
 
     def changes_next_pass(self, before: Value, after: Value) -> bool:

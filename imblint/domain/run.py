@@ -15,6 +15,7 @@ from imblint.domain.hosts import Hosts
 from imblint.domain.values import Data, Estimator, meaning
 from imblint.facts.events import Model, Prediction, Weighting
 from imblint.facts.gaps import Gap, Lead
+from imblint.facts.networks import BatchLoop
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Filter, Origin, Rebalance, Remedy, Rows, Split
 from imblint.flow import calls
@@ -46,6 +47,7 @@ class Run:
         self.chosen_configs: dict[object, Path] = {}
         self.supplies: dict[n.FunctionDef, dict[str, Value]] = {}
         """What the decorators of each function pass to it."""
+        self.batch_loops: dict[Value, BatchLoop | None] = {}
         self.criteria: set[Model] = set()
         self.leads: dict[Value, Lead] = {}
         """Where each unknown value came from."""

@@ -17,6 +17,7 @@ from imblint.facts.events import (
     WeightedSampler,
     Weighting,
 )
+from imblint.facts.networks import Alpha, Entropy, Head
 from imblint.facts.rows import (
     Column,
     Content,
@@ -105,6 +106,8 @@ class Measure:
     against_limit: bool = False
     best: bool = False
     """It is the score at the threshold that the sweep picked."""
+    step: Literal["sum", "ratio", "by row"] | None = None
+    """How far counts by hand are on their way to a metric."""
 
 
 @record
@@ -127,6 +130,12 @@ class Loss:
     criterion: Model | None = None
     """An unseen callable that made it, which is a loss only if this reaches `backward`."""
     classifies: bool | None = None
+    entropies: tuple[Entropy, ...] = ()
+    has_terms: bool = False
+    """Something was added to it."""
+    alpha: Alpha | None = None
+    by_class: bool = False
+    """A factor or a term of it may depend on the class."""
 
 
 Role = Tag | Mask | Among | RandomMask | Groups | Hits | Measure | Cutoff | Loss | Prediction | None
@@ -154,12 +163,15 @@ class Data(Typed):
     as_loaded: bool = False
     """Its columns still stand where the file has them."""
     sorted_by: Labels | None = None
+    unbatched: bool = False
+    """A loader gives it one example at a time, or all at once."""
 
     def identity(self) -> object:
         role = self.role
         kind: object = role
         if isinstance(role, Prediction):
-            kind = role.model, role.level, role.tuned_by, *role.fits
+            head = role.head and (role.head.width, role.head.squash)
+            kind = role.model, role.level, role.tuned_by, head, *role.fits
         elif isinstance(role, Hits):
             kind = role.prediction.model
         elif isinstance(role, Mask):
@@ -185,7 +197,19 @@ class Data(Typed):
 
     def at(self, level: Level, **changes: Any) -> Data:
         """These predictions in another form."""
-        return changed(self, role=changed(self.role, level=level, **changes))
+        return changed(self, role=changed(self.role, level=level, **{"head": None, **changes}))
+
+    def rearranged(self) -> Data:
+        """The same values, perhaps in another shape."""
+        guess = self.prediction
+        if not (guess and guess.head and guess.head.layer):
+            return self
+        return self.at(guess.level, head=changed(guess.head, layer=None, width=None))
+
+    def headless(self) -> Data:
+        """Predictions that are no longer just what the last layer gave."""
+        guess = self.prediction
+        return self.at(guess.level) if guess and guess.head else self
 
     def recoded(self) -> Data:
         """The same rows with other values."""
@@ -232,6 +256,9 @@ class Amount(Thing):
     counted_at: Site | None = None
     made_at: Site | None = None
     """The last arithmetic on it."""
+    may_be_array: bool = False
+    """What is `one` number here may be one for each column or example."""
+    of_two_classes: bool = False
 
     @property
     def falls_with_frequency(self) -> bool:
@@ -315,6 +342,8 @@ class Network(Typed):
     """Of its output; None until the user's `forward` has been read."""
     training: Value | None = None
     compiled: Value | None = None
+    last: Value = NONE
+    """A `Layer` for how it ends."""
 
 
 @record
@@ -329,6 +358,17 @@ class Inert(Thing):
 
 
 @record
+class Layer(Inert):
+    """A last layer, or the symbolic output that Keras makes with one."""
+
+    head: Head
+    elementwise: bool = False
+
+    def identity(self) -> object:
+        return Layer, self.head.width, self.head.squash, self.elementwise
+
+
+@record
 class Criterion(Typed):
     site: Site
     weightings: list[Weighting]
@@ -336,6 +376,12 @@ class Criterion(Typed):
     weighted: bool = False
     classifies: bool | None = True
     focal: bool = False
+    name: str | None = None
+    """Of one of torch's cross-entropies."""
+    takes_logits: bool = False
+    binary: bool = False
+    element_weight: Value | None = None
+    """A binary loss's `weight`, if it has no `pos_weight`."""
 
 
 @record

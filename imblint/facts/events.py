@@ -8,6 +8,7 @@ from typing import Final, Literal, TypeVar
 
 from imblint.core.record import record
 from imblint.facts.gaps import Gap, Lead
+from imblint.facts.networks import BatchLoop, Head
 from imblint.facts.rows import Event, Filter, Labels, Rebalance, Remedy, Rows
 from imblint.flow.site import Site
 from imblint.syntax import nodes as n
@@ -198,6 +199,8 @@ class Prediction:
     """Something was added to its log-odds."""
     method: str | None = None
     """The name of the call at `site`, if it is a library's way to predict."""
+    head: Head | None = None
+    batch: BatchLoop | None = None
 
     @property
     def is_labels(self) -> bool:
@@ -231,6 +234,10 @@ class Score:
     """The arguments at `site` that really hold the labels and the predictions."""
     weighted: Literal["to even classes", "otherwise"] | None = None
     """How its examples are weighted. Any other way may bring back the true base rate."""
+    batch: BatchLoop | None = None
+    """The loop of which it scores one batch."""
+    by_row: bool = False
+    """It is a mean of one value for each row, so batches change nothing."""
 
     @property
     def model(self) -> Model | None:
@@ -239,6 +246,15 @@ class Score:
     @property
     def rebalances(self) -> list[Rebalance]:
         return self.rows.events(Rebalance) if self.rows else []
+
+
+@record
+class BatchAverage:
+    """The scores of single batches are averaged."""
+
+    score: Score
+    site: Site
+    how: Literal["by hand", "logged", "compiled"]
 
 
 @record

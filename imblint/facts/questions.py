@@ -13,6 +13,7 @@ from imblint.facts.balance import Balance
 from imblint.facts.events import (
     LOSS,
     ROC_AUC,
+    BatchAverage,
     ComputedWeights,
     Counted,
     Fit,
@@ -26,6 +27,7 @@ from imblint.facts.events import (
 )
 from imblint.facts.gaps import Gap
 from imblint.facts.mistake import wrong_call
+from imblint.facts.networks import Alpha, Entropy, SingleArgmax
 from imblint.facts.rows import Event, Filter, Labels, Rebalance, Remedy, Rows, Split
 from imblint.flow.conditions import Condition, both, combine, common, compatible
 from imblint.flow.site import Site
@@ -72,6 +74,10 @@ class Facts:
         self.probability_uses: list[ProbabilityUse] = []
         self.corrected_uses: list[ProbabilityUse] = []
         self.focal_factors: list[FocalFactor] = []
+        self.entropies: list[Entropy] = []
+        self.uniform_alphas: list[Alpha] = []
+        self.single_argmaxes: list[SingleArgmax] = []
+        self.batch_averages: list[BatchAverage] = []
         self.counted: list[Counted] = []
         self.stated_counts: list[tuple[Site, tuple[float, ...]]] = []
         """Whole numbers in the code that are inverted, as class counts are for weights."""

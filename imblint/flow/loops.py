@@ -33,6 +33,7 @@ def repeat(
     flow.repeats *= len(items)
     if not exact:
         flow.open_loops.append(items[0])
+        flow.looped_over[items[0]] = node
 
     def run_passes() -> Exit:
         for item in items:

@@ -90,6 +90,8 @@ class Flow:
         self.loops: tuple[object, ...] = ()
         self.open_loops: list[Value] = []
         """What each loop of unknown length runs over."""
+        self.looped_over: dict[Value, n.Expr] = {}
+        """How the source of each of those is written."""
         self.repeats = 1
         self.registers_from_afar = False
         """A decorator from another module is running, which files that never ran may use too."""

@@ -85,6 +85,7 @@ def as_amount(run: Run, value: Value | None) -> Amount | None:
     slope = _slope({label: _shallow(run, item) for label, item in entries.items()})
     powers = {EACH: slope} if slope else None
     made = Amount("class", powers, lead.labels, source=lead.source, by_size=lead.by_size)
+    made.of_two_classes, made.may_be_array = len(entries) == 2, lead.may_be_array
     return changed(made, smallest_first=lead.smallest_first)
 
 
@@ -192,6 +193,10 @@ def arithmetic(op: str, left: Value, right: Value) -> Amount:
         labels=lead.labels or next((x.labels for x in known if x.labels), None),
         source=next((x.source for x in known if x.source), None),
     )
+    result.may_be_array = any(
+        side.may_be_array if isinstance(side, Amount) else number(side) is None
+        for side in (left, right)
+    )
     if op == "/" and b and b.literal_counts and not (a and a.numbers):
         result.powers, result.inverts_counts = {EACH: -1}, True
     return result
@@ -283,6 +288,7 @@ def item(run: Run, amount: Amount, index: Value) -> Value:
         return changed(amount, shape="example", rows=data.rows, labels=amount.labels or data.labels)
     if isinstance(by, Slice) and by.step:  # `counts[::-1]` gives each class another's
         return changed(some_classes(run, amount), powers=None, numbers=None)
+    amount = changed(amount, of_two_classes=False)
     return some_classes(run, amount) if isinstance(by, Slice) else changed(amount, shape="unknown")
 
 

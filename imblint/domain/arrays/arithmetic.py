@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import amounts, manual_scores, sampling
+from imblint.domain import batches
+from imblint.domain.arrays import amounts, loss_terms, manual_scores, sampling
 from imblint.domain.arrays.coercion import as_data, mask_of, opposite, seen_data
 from imblint.domain.arrays.indexing import label_in
 from imblint.domain.arrays.joining import stack
@@ -221,7 +222,7 @@ def _on_data(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value:
     if data.prediction:
         return _on_prediction(run, op, data, other, data is a, node)
     if isinstance(data.role, Hits | Measure | Cutoff):
-        return manual_scores.count_hits(run, data)
+        return manual_scores.count_hits(run, batches.note_arithmetic(run, op, data, other, node))
     if isinstance(other, Amount) and other.powers and not data.role and op in "*/":
         return changed(other, shape="unknown", powers=None)
     if isinstance(other, Data) and other.role is NOISE and op in "+-*":
@@ -260,6 +261,7 @@ def _on_loss(run: Run, op: str, data: Data, other: Value, first: bool, node: n.E
     """`(1 - torch.exp(-entropy)) ** gamma * entropy`, or `loss * weights[y]`."""
     loss = data.role
     assert isinstance(loss, Loss)
+    loss = loss_terms.after(run, op, loss, other, first, node)
     changes: dict[str, object] = {"form": "derived"}
     if op == "-" and not first and number(other) == 1 and loss.form == "p_t":
         changes["form"] = "complement"
@@ -295,13 +297,15 @@ def _on_loss(run: Run, op: str, data: Data, other: Value, first: bool, node: n.E
 
 def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, node: n.Expr) -> Data:
     """`p * 100`, `(p1 + p2) / 2` or `p * df["cost"]`: is it still a probability?"""
+    data = data.headless()
     prediction = data.prediction
     assert prediction
     level, factor = prediction.level, number(other)
     if level == "labels":
         recodes = isinstance(other, Const) and op != "/" and isinstance(other.value, int)
         return data if recodes else data.at("derived")  # else votes are being averaged
-    if op == "-" and not first and factor == 1:
+    negated = first and isinstance(node, n.Binary) and isinstance(node.left, n.Unary)
+    if factor == 1 and ((op == "-" and not first) or (op == "+" and negated)):
         return data.at(level, complement=True)
     if prediction.model.is_network:
         # A log-probability is weighted. Counts that multiply an output are a prior, not weights.

@@ -127,7 +127,7 @@ def _two_dimensional(run: Run, value: Value, index: Seq, node: n.Expr) -> Value 
         return known
     if not isinstance(known, Data | Unknown):
         return None
-    data = as_data(run, value)
+    data = as_data(run, value).rearranged()
     rows, last = index.items[0], index.items[-1]
     chosen = select(run, data, rows, node)
     if not isinstance(chosen, Data) or len(index.items) == 1:
@@ -297,7 +297,7 @@ def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) 
     if by and by.prediction and isinstance(stored, Const):
         return by
     if isinstance(stored, Data) and stored.role and stored.role is not OPAQUE:
-        return changed(stored, single=False)
+        return changed(stored.headless(), single=False)
     if isinstance(stored, Data) and target.rows.origin.counts:
         return changed(stored, single=False)  # an empty array is being filled
     return target.recoded() if by and isinstance(stored, Const) else target

@@ -57,13 +57,14 @@ def stand_in(chosen: Data, pieces: list[Data]) -> Data:
             and data.prediction.model is not chosen.prediction.model
         ):
             data.prediction.model.stands_with = chosen.prediction.model
-    return chosen
+    return chosen.headless() if len(pieces) > 1 else chosen.rearranged()
 
 
 def gather(run: Run, container: Seq | Dict, pieces: list[Data]) -> Data:
     """A list of examples or batches, seen as one array."""
     if len(pieces) == 1 and not pieces[0].augmented and not _spans_classes(run, container, *pieces):
-        return changed(pieces[0], single=False) if pieces[0].single else pieces[0]
+        only = pieces[0].rearranged()
+        return changed(only, single=False) if only.single else only
     if not isinstance(container, Seq):
         return side_by_side(pieces)
     if isinstance(container.meaning, Data):

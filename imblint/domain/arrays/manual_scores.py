@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from imblint.core.record import changed
+from imblint.domain import batches
 from imblint.domain.arrays.coercion import fresh, seen_data
 from imblint.domain.escapes import reachable
 from imblint.domain.run import Run
@@ -20,6 +21,7 @@ from imblint.syntax import nodes as n
 def scored(run: Run, score: Score) -> Data:
     """Record a score, and give its value."""
     run.facts.scores.append(score)
+    batches.note_score(run, score)
     sweep = score.prediction.trying if score.prediction else None
     if sweep:
         sweep.truth = sweep.truth or score.truth

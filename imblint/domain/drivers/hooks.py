@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from imblint.domain import batches
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import Data, Hits, Measure, Metric, meaning
 from imblint.facts.events import ACCURACY, ScoreKind
@@ -56,8 +57,10 @@ def keep_arguments(call: Call, module: Instance) -> Value:
     return NONE
 
 
-def log(call: Call, module: Instance, *, name: Arg, value: Arg) -> Value:
+def log(call: Call, module: Instance, *, name: Arg, value: Arg, on_epoch: Arg) -> Value:
     """`self.log("val_f1", f1)` or `self.log_dict(scores)`: a callback may monitor the name."""
+    if call.constant(on_epoch, True) is not False:
+        batches.note_logged(call.run, value or name or NONE, call.node)
     logged = name.entries if isinstance(name, Dict) else {constant(name): value or NONE}
     for key, one in logged.items():
         call.run.flow.write(module.attributes, f"<logged {key}>", one)

@@ -10,9 +10,11 @@ from imblint.domain.arrays import manual_scores
 from imblint.domain.arrays.coercion import as_data
 from imblint.domain.arrays.weights import weightings
 from imblint.domain.call import Arg, Call
+from imblint.domain.drivers import keras_functions
 from imblint.domain.drivers.hooks import call_hook, own_and_other
+from imblint.domain.effects import layer
 from imblint.domain.effects.estimator import objective_named
-from imblint.domain.effects.network import note_callbacks
+from imblint.domain.effects.network import new_network, note_callbacks
 from imblint.domain.effects.score import averaged
 from imblint.domain.effects.split import fold_split
 from imblint.domain.effects.trainings import examples, sample_weights, watch
@@ -27,6 +29,13 @@ _HOOKS = (
     "on_train_begin", "on_epoch_begin", "on_batch_end", "on_train_batch_end", "on_test_end",
     "on_epoch_end", "on_train_end",
 )  # fmt: skip
+
+
+def functional(call: Call, *, outputs: Arg) -> Value:
+    """`Model(inputs, outputs)`."""
+    last = outputs.items[0] if isinstance(outputs, Seq) and len(outputs.items) == 1 else outputs
+    network = new_network(call, level="probability")
+    return changed(network, last=layer.stacked(call.run, [last or NONE]))
 
 
 def named_object(
@@ -131,11 +140,14 @@ def fit_model(
         fit = Fit(call.site(), model, rows, truth.labels, list(given))
         if scored:
             report(call, model, compiled, *scored, weighted=weighted)
+        if compiled and scored and (validation_data or validation_split):
+            keras_functions.run_metrics(call, network, compiled, scored[1])
         if compiled and isinstance(compiled.loss, Criterion):
             fit.weightings += compiled.loss.weightings
             fit.focal = compiled.loss.site if compiled.loss.focal else None
         elif compiled and compiled.loss:
             run.escape(compiled.loss)
+            keras_functions.run_loss(call, network, compiled.loss, truth)
             if objective_named(Const(_name(compiled.loss))).get("focal"):
                 fit.focal = compiled.site
             if _name(compiled.loss) is None:
@@ -164,6 +176,10 @@ def evaluate(
     scored = examples(call, features, labels)
     weighted = bool(sample_weight or _riding(scored[0]))
     call.run.escape(sample_weight or NONE, models=False)
-    return _as_compiled(
-        call, network, lambda how: report(call, network.model, how, *scored, weighted=weighted)
-    )
+
+    def score(compiled: Compiled | None) -> None:
+        report(call, network.model, compiled, *scored, weighted=weighted)
+        if compiled:
+            keras_functions.run_metrics(call, network, compiled, scored[1])
+
+    return _as_compiled(call, network, score)

@@ -3,9 +3,19 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import amounts, arithmetic, indexing, joining, manual_scores, sampling
+from imblint.domain import batches
+from imblint.domain.arrays import (
+    amounts,
+    arithmetic,
+    indexing,
+    joining,
+    loss_terms,
+    manual_scores,
+    sampling,
+)
 from imblint.domain.arrays.coercion import fresh, mask_of, seen_data
 from imblint.domain.call import Arg, Call
+from imblint.domain.effects import layer
 from imblint.domain.run import Run
 from imblint.domain.values import (
     EACH,
@@ -22,6 +32,7 @@ from imblint.domain.values import (
     Measure,
     meaning,
 )
+from imblint.facts.networks import Squash
 from imblint.facts.rows import ClassPick, Column, Labels, Rebalance
 from imblint.flow.calls import call_with
 from imblint.flow.values import (
@@ -42,9 +53,9 @@ _SMALLEST_IMAGE = 16
 """Tables are reshaped for convolutions too, into smaller grids."""
 
 
-def same(call: Call, value: Value) -> Value:
+def same(call: Call, value: Value, *, reshapes: bool = False) -> Value:
     """`x.astype(float)`: the rows, and what their values mean, are as before."""
-    return value
+    return value.rearranged() if reshapes and isinstance(value, Data) else value
 
 
 def copy(call: Call, value: Value) -> Value:
@@ -83,30 +94,34 @@ def reduce(call: Call, data: Data, *, axis: Arg, averages: bool = False) -> Valu
     if isinstance(role, Hits):
         return manual_scores.count_hits(call.run, data)
     if isinstance(role, Loss):
-        return data if axis else changed(data, role=changed(role, reduced=True))
+        if axis:
+            return loss_terms.summed_along(data, role)
+        return changed(data, role=changed(role, reduced=True))
     if data.prediction:
         level = data.prediction.level
         if level == "exponential":
             return data
         if averages and (level == "squared error" or (axis and level != "labels")):
-            return data
+            return data.rearranged()
         return data.at("total" if not axis and level in ("probability", "scaled") else "derived")
     if isinstance(role, Mask):
-        return amounts.count_of(role.labels, role.label)
+        return changed(amounts.count_of(role.labels, role.label), may_be_array=bool(axis))
     if isinstance(role, Measure | Cutoff):
-        return data
+        return batches.note_reduction(call.run, data, axis, call.node)
     if isinstance(role, Groups):
         return fresh(unseen=True)
     if data.augmented or data.single or (axis and averages):
         return data.recoded()
-    return amounts.count_of(data.labels, "1")
+    return changed(amounts.count_of(data.labels, "1"), may_be_array=bool(axis))
 
 
-def argmax(call: Call, data: Data) -> Value:
+def argmax(call: Call, data: Data, *, axis: Arg) -> Value:
     """`scores.argmax(1)` turns scores into labels, and `f1s.argmax()` picks a threshold."""
     manual_scores.note_pick(call.run, [data], call.node)
     if data.prediction:
-        return manual_scores.hardened(data, call.site())
+        site = call.site()
+        layer.note_argmax(call.run, data, axis, site, used=True)
+        return manual_scores.hardened(data, site)
     return data if isinstance(data.role, Measure) else data.relabelled()
 
 
@@ -116,7 +131,11 @@ def extreme(call: Call, data: Data, *, positions_along: Arg, with_positions: boo
         return manual_scores.pick(call.run, data, data.role.sweep, call.node) or data
     if with_positions or number(positions_along) is not None:
         scores = data if data.prediction else call.run.guessed_prediction(data, call.node)
-        return Seq([scores, manual_scores.hardened(scores, call.site())], kind="extremes")
+        site = call.site()
+        if positions_along:
+            layer.note_argmax(call.run, scores, positions_along, site, used=False)
+        scores = scores.rearranged()
+        return Seq([scores, manual_scores.hardened(scores, site)], kind="extremes")
     return data if data.role and not isinstance(data.role, Groups) else Unknown()
 
 
@@ -154,12 +173,15 @@ def rounded(call: Call, data: Data, *, digits: Arg) -> Value:
     return data
 
 
-def probability(call: Call, data: Data) -> Value:
+def probability(call: Call, data: Data, *, squash: Squash = "sigmoid") -> Value:
     """`torch.sigmoid(logits)`."""
     data = data if data.role else call.run.guessed_prediction(data, call.node)
-    if not data.prediction or data.prediction.level in ("derived", "exponential"):
+    if not data.prediction:
         return data.recoded()
-    return data.at("probability", sure=True)
+    head = layer.after(data.prediction.head, layer.squashing(call.site(), squash))
+    if data.prediction.level in ("derived", "exponential"):
+        return data.at("derived", head=head)
+    return data.at("probability", sure=True, head=head)
 
 
 def log_probability(call: Call, data: Data) -> Value:
@@ -190,7 +212,11 @@ def where(call: Call, test: Data) -> Value:
     if weights := amounts.chosen_by_class(call.run, test, given[0], given[1]):
         return weights
     kept = next((c for c in given if isinstance(c, Data | Amount)), test)
-    return kept.recoded() if isinstance(kept, Data) else kept
+    if isinstance(kept, Amount):
+        return changed(kept, may_be_array=True)
+    if isinstance(kept.role, Loss):
+        kept = changed(kept, role=changed(kept.role, by_class=True))
+    return kept.recoded()
 
 
 def mask(call: Call, data: Data, *, among: Arg) -> Value:
@@ -218,6 +244,7 @@ def delete(call: Call, data: Data, *, rows: Arg) -> Value:
 
 def reshape(call: Call, data: Data) -> Value:
     """`X.reshape(-1, 32, 32, 3)`: these rows are images, and were before."""
+    data = data.rearranged()
     shape = call.args[0].items if call.args and isinstance(call.args[0], Seq) else call.args
     sizes = [number(size) for size in shape]
     if (

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from imblint.core.record import changed
 from imblint.domain import leads
-from imblint.domain.arrays import indexing
+from imblint.domain.arrays import indexing, loss_terms
 from imblint.domain.arrays.coercion import as_data, fresh
 from imblint.domain.arrays.weights import weightings
+from imblint.domain.batches import current_loop
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects import predict
 from imblint.domain.effects.estimator import search
@@ -138,7 +139,10 @@ def backward(call: Call, data: Data, *, saliency: bool = False) -> Value:
     rows = batch.rows if batch and not data.rows.related(batch.rows) else data.rows
     model = prediction.model if prediction else Model(None, None, [])
     fit = Fit(call.site(), model, rows, Labels(rows, (batch or data).column), [])
+    if loop := current_loop(run):
+        loop.trains = True
     if isinstance(loss, Loss):
+        loss_terms.trained(run, data, loss)
         fit.weightings, fit.focal = list(loss.weightings), loss.focal
         fit.borrowed = loss.summed
         model.classifies = model.classifies or loss.classifies

@@ -12,7 +12,7 @@ from imblint.domain.escapes import reachable
 from imblint.domain.values import BATCHES, INDICES, Amount, BatchSampler, Data, meaning
 from imblint.facts.events import WeightedSampler
 from imblint.facts.rows import Filter, Rows
-from imblint.flow.values import Function, Instance, Seq, Value
+from imblint.flow.values import Function, Instance, Seq, Value, number
 
 
 def of_arrays(call: Call) -> Value:
@@ -37,7 +37,7 @@ def positions(call: Call, indices: Data) -> Value:
     return changed(indices, role=INDICES)
 
 
-def new(call: Call, *, dataset: Arg, sampler: Arg) -> Value:
+def new(call: Call, *, dataset: Arg, batch_size: Arg, sampler: Arg) -> Value:
     """`DataLoader(dataset, sampler=sampler)`."""
     data, sampler = as_data(call.run, dataset), meaning(sampler)
     rows = data.rows
@@ -52,7 +52,10 @@ def new(call: Call, *, dataset: Arg, sampler: Arg) -> Value:
         call.run.escape(sampler)
     if isinstance(dataset, Instance) and (riders := _weights_in_items(call, dataset)):
         data = changed(data, columns=riders)
-    return changed(data, rows=rows, role=BATCHES, base=data, single=False)
+    is_whole = isinstance(batch_size, Amount) and batch_size.share == 1
+    is_default = not (batch_size or call.open or "batch_sampler" in call.keywords)
+    unbatched = is_whole or is_default or number(batch_size) == 1
+    return changed(data, rows=rows, role=BATCHES, base=data, single=False, unbatched=unbatched)
 
 
 def _weights_in_items(call: Call, dataset: Instance) -> dict[object, Value]:

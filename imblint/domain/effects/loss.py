@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from imblint.domain.arrays import amounts
+from imblint.domain.arrays import amounts, loss_terms
 from imblint.domain.arrays.coercion import as_data
 from imblint.domain.arrays.weights import weightings
 from imblint.domain.call import Arg, Call
@@ -10,6 +10,7 @@ from imblint.domain.effects import weigh
 from imblint.domain.run import Run
 from imblint.domain.values import Amount, Criterion, Data, Loss, meaning
 from imblint.facts.events import LOSS, Score, Weighting
+from imblint.flow.conditions import by_default
 from imblint.flow.site import Site
 from imblint.flow.values import Unknown, Value, constant, number
 
@@ -24,11 +25,13 @@ def entropy(
     output: Arg,
     truth: Arg,
     binary: bool = False,
+    takes_logits: bool = False,
 ) -> Value:
     """`nn.CrossEntropyLoss(weight=w)` or `F.cross_entropy(logits, y, weight=w)`."""
     run, site = call.run, call.site()
     unseen = isinstance(weight, Unknown) or isinstance(pos_weight, Unknown)
     weighs_classes = isinstance(meaning(weight), Amount)
+    element_weight = weight if binary and not (pos_weight or call.open) else None
     if binary and weight:
         # Here `weight` is per element, so only weights derived from each label favour a class.
         amount = amounts.as_amount(run, weight)
@@ -41,13 +44,16 @@ def entropy(
         weighting.in_loss = output is None
     reduced = constant(reduction) in ("mean", "sum") and call.constant(reduce, True) is True
     weighted = bool(found) or unseen or weighs_classes
-    return _used(call, Criterion(site, found, reduced, weighted), output, truth)
+    made = Criterion(site, found, reduced, weighted, name=call.name, binary=binary)
+    made.takes_logits, made.element_weight = takes_logits, element_weight
+    return _used(call, made, output, truth)
 
 
 def reweigh(run: Run, criterion: Criterion, parameter: str, value: Value, site: Site) -> None:
     """`criterion.weight = weights`, as deferred re-weighting does between epochs."""
     for earlier in criterion.weightings:
         earlier.escaped = True  # they may have served until now
+    criterion.element_weight = None
     kept = criterion.weightings if site.when else []
     criterion.weightings = kept + weightings(run, site, parameter, value, "torch")
 
@@ -112,5 +118,12 @@ def apply(call: Call, criterion: Criterion, *, output: Arg, truth: Arg) -> Value
         focal=criterion.site if criterion.focal else None,
         classifies=criterion.classifies,
     )
+    if criterion.name:
+        loss.entropies = (loss_terms.entropy(run, criterion, site, guess),)
+        loss.by_class = criterion.element_weight is not None
+    # Two outputs are more often the two columns of a one-hot target.
+    has_tags = criterion.binary and guess and guess.head and (guess.head.width or 0) > 2
+    if has_tags and by_default(tuple(a for a in criterion.site.when if a.is_flag)) is not False:
+        data.rows.origin.is_classes = labels.rows.origin.is_classes = False
     rows = max(data.rows, labels.rows, key=lambda rows: len(rows.course))
     return Data(rows, labels.column, loss)

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Set
 
 from imblint.core.record import changed
+from imblint.domain import batches
 from imblint.domain.arrays import manual_scores
 from imblint.domain.arrays.coercion import as_data, bases_of, seen_data
 from imblint.domain.call import Arg, Call, as_call
+from imblint.domain.effects import layer
 from imblint.domain.run import Run
 from imblint.domain.saved_files import save
 from imblint.domain.values import Callback, Criterion, Data, Inert, Loss, Network, meaning
 from imblint.facts.events import ACCURACY, Level, Model, Prediction, Score
+from imblint.facts.networks import Squash
 from imblint.flow import calls
 from imblint.flow.domain import Invocation
 from imblint.flow.site import Site
@@ -30,12 +33,27 @@ def new_network(call: Call, name: str | None = None, level: Level = "raw") -> Ne
     return Network(_model(call.site(), name, call.library), level)
 
 
-def new(call: Call, *, last_layer: Arg, level: Level = "raw", named: bool = False) -> Value:
+def new(
+    call: Call, *, last_layer: Arg, layers: Arg, level: Level = "raw", named: bool = False
+) -> Value:
     """`nn.Sequential(..., nn.Sigmoid())`, whose output is that of its last layer."""
     last = meaning(last_layer)
     if isinstance(last, Network) and last.level:
         level = last.level
-    return new_network(call, call.name if named else None, level)
+    network = new_network(call, call.name if named else None, level)
+    network.last = layer.listed(call, layers) if layers else NONE
+    return network
+
+
+def linear(call: Call, *, width: Arg) -> Value:
+    """`nn.Linear(64, 1)`."""
+    return changed(new_network(call), last=layer.dense(call, width=width))
+
+
+def squashing(call: Call, *, squash: Squash) -> Value:
+    """`nn.Sigmoid()`."""
+    last = layer.squashing(call.site(), squash)
+    return changed(new_network(call, level="probability"), last=last)
 
 
 def network_of(instance: Instance) -> Network | None:
@@ -64,6 +82,8 @@ def call_module(run: Run, instance: Instance, call: Invocation) -> Value | None:
         or _holds_criterion(instance, definition.mentions)
         or any(word in instance.cls.definition.name.lower() for word in _LOSS_WORDS)
     )
+    # An option such as `return_logits=True`, or the mode, may make this call end differently.
+    has_options = any(isinstance(value, Const) for value in call.values())
     if judges or network.level is None:
         result = calls.run_function(run.flow, forward, changed(call, args=[instance, *call.args]))
         outputs = [known for known in map(meaning, contents(result)) if isinstance(known, Data)]
@@ -75,8 +95,11 @@ def call_module(run: Run, instance: Instance, call: Invocation) -> Value | None:
             d.prediction and d.prediction.level == "probability" for d in outputs
         )
         network.level = "probability" if squashed else "raw"
+        by_mode = "training" in definition.mentions and constant(network.training) is False
+        network.last = NONE if has_options or by_mode else layer.of_forward(result)
     run.flow.called.add(definition)
-    return output(as_call(run, "__call__", call), network)
+    ending = changed(network, last=NONE) if has_options else network
+    return output(as_call(run, "__call__", call), ending)
 
 
 def _holds_criterion(instance: Instance, names: Set[str]) -> bool:
@@ -93,9 +116,11 @@ def output(call: Call, network: Network) -> Value:
         if inputs
         else call.run.current_batch() or as_data(call.run, next(iter(given), None))
     )
+    head = layer.head_of(call.run, network, data)
     if network.level == "probability" and data.prediction and not network.model.name:
-        return data.at("probability")  # an activation on its own
+        return data.at("probability", head=head)  # an activation on its own
     prediction = Prediction(call.site(), network.model, [], network.level or "raw")
+    prediction.head, prediction.batch = head, batches.current_loop(call.run)
     return Data(data.rows, role=prediction, single=data.single)
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from imblint.domain import batches
 from imblint.domain.arrays.coercion import as_data
 from imblint.domain.call import Arg, Call
+from imblint.domain.effects.layer import head_of
 from imblint.domain.run import Run
 from imblint.domain.values import Data, Estimator, Network
 from imblint.facts.events import Fit, Level, Model, Prediction
@@ -51,6 +53,8 @@ def network(call: Call, made: Network, *, features: Arg, level: Level | None = N
     if level == "raw" and not made.model.fits:
         return data.recoded()  # a backbone's features
     prediction = Prediction(call.site(), made.model, [], level, method=call.name)
+    prediction.head = None if level == "labels" else head_of(call.run, made, data)
+    prediction.batch = batches.current_loop(call.run)
     return Data(data.rows, role=prediction, single=data.single)
 
 

@@ -14,7 +14,7 @@ from imblint.domain.values import Cutoff, Data, Measure, Metric, Scorer
 from imblint.facts.events import ACCURACY, SEES_RARE, Asker, ProbabilityUse, Score, ScoreKind, Sweep
 from imblint.facts.rows import Rebalance
 from imblint.flow import calls
-from imblint.flow.containers import pair
+from imblint.flow.containers import new_dict, pair
 from imblint.flow.domain import Invocation
 from imblint.flow.values import Const, Ref, Seq, Unknown, Value, constant, contents
 from imblint.libraries import named
@@ -66,7 +66,7 @@ def metric(
     rows = guess.rows if prediction else truth.rows
     found = Score(site, call.name, kind, prediction, truth.labels, rows)
     found.swapped = swapped and ordered and not truth.rows.origin.unseen
-    found.needs_scores = takes == "scores"
+    found.needs_scores, found.by_row = takes == "scores", constant(average) == "samples"
     if sample_weight:
         run.escape(sample_weight, models=False)
         weights = amounts.as_amount(run, sample_weight)
@@ -210,9 +210,11 @@ def update(
     if overrides or any(member.kind is None for member in made.members):
         call.run.escape(data)
     if made.kind is None:
+        values = new_dict()
         for member in made.members:
-            update(call, member, guess=guess, truth=truth, average=average)
-        return Unknown()
+            value = update(call, member, guess=guess, truth=truth, average=average)
+            values.others.append((Unknown(), value))
+        return values
     labels = as_data(call.run, truth) if truth else Data(data.rows)
     swapped = bool(labels.prediction and labels.prediction.sure) and not data.role
     if swapped:

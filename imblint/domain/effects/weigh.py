@@ -20,10 +20,14 @@ def balanced(call: Call, *, labels: Arg, ratio: bool = False) -> Amount:
     return Amount("class", {EACH: -1}, source.labels, source=source)
 
 
-def by_scheme(call: Call, *, scheme: Arg, labels: Arg, per_example: bool = False) -> Value:
+def by_scheme(
+    call: Call, *, scheme: Arg, labels: Arg, classes: Arg, per_example: bool = False
+) -> Value:
     """`compute_class_weight("balanced", classes=classes, y=y)`."""
     if scheme is None:
         return Unknown()
     data = as_data(call.run, labels)
     weights = amounts.as_amount(call.run, scheme) or balanced(call, labels=data)
+    if (listed := amounts.as_amount(call.run, classes)) and len(listed.numbers or ()) == 2:
+        weights = changed(weights, of_two_classes=True)
     return changed(weights, shape="example", rows=data.rows) if per_example else weights

@@ -1,0 +1,150 @@
+"""What a loss is made of: its cross-entropies, and a number that scales all of it."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.arrays import amounts
+from imblint.domain.run import Run
+from imblint.domain.values import Amount, Criterion, Data, Loss, meaning
+from imblint.facts.events import Prediction
+from imblint.facts.networks import Alpha, Entropy
+from imblint.flow.conditions import Condition, by_default
+from imblint.flow.site import Site
+from imblint.flow.values import Const, Either, Unknown, Value, number
+from imblint.syntax import nodes as n
+
+_NEGLIGIBLE = 1e-3
+
+
+def entropy(run: Run, criterion: Criterion, site: Site, guess: Prediction | None) -> Entropy:
+    """Record one application of a cross-entropy."""
+    made = Entropy(site, criterion.site, criterion.name or "", criterion.takes_logits)
+    head = guess.head if guess else None
+    made.model = guess and guess.model
+    if guess and head and head.squashed and _always_meet(head.squashed, guess, criterion, site):
+        made.squashed = head
+    weight = criterion.element_weight
+    if weight and not _depends_on_data(criterion.site.when):
+        _note_weight(run, made, weight, head.width if head else None)
+    run.facts.entropies.append(made)
+    return made
+
+
+def _always_meet(squashed: Site, guess: Prediction, criterion: Criterion, site: Site) -> bool:
+    """False for `if binary: p = sigmoid(z)`, whose test may pick the loss too, out of sight."""
+
+    def added(when: Condition) -> Condition:
+        return tuple(one for one in when if one not in guess.site.when)
+
+    return (
+        by_default(added(squashed.when)) is True
+        and by_default(added(site.when)) is not False
+        and not _depends_on_data(added(site.when))
+        and by_default(added(criterion.site.when)) is not False
+    )
+
+
+def _depends_on_data(when: Condition) -> bool:
+    return any(isinstance(assumption.subject, Data) for assumption in when)
+
+
+def _note_weight(run: Run, made: Entropy, weight: Value, width: int | None) -> None:
+    amount = amounts.as_amount(run, weight)
+    if amount is None:
+        made.weight = None if _known_number(weight) in (None, 1) else "one number"
+        return
+    made.weight_site = amount.made_at
+    if amount.may_be_array or (amount.labels and not amount.labels.may_be_classes):
+        return
+    numbers = list((amount.numbers or {}).values())
+    is_ratio = amount.shape == "one" and amount.powers and width in (None, 1)
+    if is_ratio or (amount.shape == "class" and len(numbers) == 1 and numbers != [1]):
+        made.weight = "one number"
+    elif amount.falls_with_frequency and amount.shape in ("class", "unknown"):
+        is_pair = amount.of_two_classes or (amount.shape == "class" and width == 2)
+        made.weight = "class pair" if is_pair and width in (None, 2) else None
+
+
+def _known_number(value: Value) -> float | None:
+    """A parameter's default says nothing of callers that cannot be seen."""
+    return None if isinstance(value, Unknown) and value.is_input else number(value)
+
+
+def after(run: Run, op: str, loss: Loss, other: Value, first: bool, node: n.Expr) -> Loss:
+    """`loss <op> other`, or the other way round unless the loss comes `first`."""
+    peer = other.role if isinstance(other, Data) and isinstance(other.role, Loss) else None
+    constant = number(other)
+    if op in ("+", "-") and constant is not None:
+        return loss if abs(constant) < _NEGLIGIBLE else changed(loss, alpha=None)
+    if peer:
+        loss = changed(
+            loss,
+            entropies=tuple(dict.fromkeys(loss.entropies + peer.entropies)),
+            has_terms=loss.has_terms or peer.has_terms,
+            alpha=loss.alpha or peer.alpha,
+            by_class=loss.by_class or peer.by_class or peer.weighted,
+        )
+    if op in ("+", "-"):
+        return changed(loss, has_terms=True, by_class=True)
+    if op != "*" or peer or (isinstance(other, Data) and other.prediction):
+        return loss
+    if constant is not None:
+        return changed(loss, alpha=loss.alpha or _alpha(run, other, first, node))
+    if loss.alpha and not (loss.alpha.picking or loss.entropies or isinstance(other, Amount)):
+        return changed(loss, alpha=changed(loss.alpha, picking=True))
+    return changed(loss, by_class=True)
+
+
+def _alpha(run: Run, factor: Value, second: bool, node: n.Expr) -> Alpha | None:
+    """Any other number is a scale that its author takes for one."""
+    written: n.Expr | None = None
+    if isinstance(node, n.Binary):
+        written = node.right if second else node.left
+    elif isinstance(node, n.Call) and node.args:
+        written = node.args[-1 if second else 0]
+    name = n.dotted(written.value if isinstance(written, n.Unary) else written) or ""
+    value, site = _known_number(factor), run.flow.site(node)
+    if not value or "alpha" not in name.lower() or _is_for_some_rows(site):
+        return None
+    is_choice = isinstance(factor, Const) and _is_chosen_by_data(run, name)
+    return None if is_choice else Alpha(site, name, abs(value))
+
+
+def _is_for_some_rows(site: Site) -> bool:
+    """`loss[y == 1] *= alpha`, or the same under `if label == 1:`."""
+    targets = getattr(site.statement, "targets", None) or [getattr(site.statement, "target", None)]
+    return _depends_on_data(site.when) or isinstance(targets[0], n.Subscript)
+
+
+def _is_chosen_by_data(run: Run, name: str) -> bool:
+    """`alpha_t = alpha if label else 1 - alpha`."""
+    held = run.flow.scope.get(name)
+    return isinstance(held, Either) and any(not a.is_flag for w, _ in held.options for a in w)
+
+
+def summed_along(data: Data, loss: Loss) -> Data:
+    """`(one_hot * focal).sum(1)` picks each example's own class."""
+    if not (loss.alpha and loss.alpha.picking):
+        return data
+    return changed(data, role=changed(loss, alpha=changed(loss.alpha, picking=False)))
+
+
+def finished(run: Run, value: Value) -> None:
+    """The function that applied an alpha returns its loss, or trains on it."""
+    for _, option in run.flow.options(value):
+        known = meaning(option)
+        loss = known.role if isinstance(known, Data) else None
+        if not isinstance(loss, Loss) or not loss.alpha or not loss.focal:
+            continue
+        alpha, here = loss.alpha, run.flow.frames[-1].calls
+        is_own = alpha.site.calls == loss.focal.calls == here
+        if is_own and not (alpha.picking or loss.by_class or loss.weighted or loss.weightings):
+            inner = loss.entropies[0].site if loss.entropies else None
+            run.facts.uniform_alphas.append(changed(alpha, entropy=inner))
+
+
+def trained(run: Run, data: Data, loss: Loss) -> None:
+    """`loss.backward()`."""
+    finished(run, data)
+    for one in loss.entropies:
+        one.trained, one.trained_alone = True, one.trained_alone or not loss.has_terms

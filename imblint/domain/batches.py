@@ -1,0 +1,114 @@
+"""Scores of single batches, and the ways in which code averages them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from imblint.core.record import changed
+from imblint.domain.run import Run
+from imblint.domain.values import Data, Measure, meaning
+from imblint.facts.events import SEES_RARE, BatchAverage, Score
+from imblint.facts.networks import BatchLoop
+from imblint.flow.values import Value, contents, number
+from imblint.libraries import named
+from imblint.syntax import nodes as n
+
+
+def current_loop(run: Run) -> BatchLoop | None:
+    """The innermost loop over batches that is under way."""
+    return next(filter(None, (_loop(run, item) for item in reversed(run.flow.open_loops))), None)
+
+
+def _loop(run: Run, item: Value) -> BatchLoop | None:
+    if item not in run.batch_loops:
+        source = run.flow.looped_over.get(item)
+        words = [word.lower() for word in _words(source)]
+        loaded = [d for d in map(meaning, contents(item)) if isinstance(d, Data) and d.base]
+        # Where the loader was not seen, its name tells batches from folds, queries or images.
+        is_named = any(named("models", "batches", word) for word in words)
+        steps = isinstance(source, n.Call) and len(source.args) == 3 and "batch" in words[-1]
+        loop = BatchLoop(any("train" in word for word in words))
+        loop.named_held_out = any(part in word for word in words for part in ("val", "test"))
+        is_batched = not any(data.unbatched for data in loaded) and (loaded or is_named or steps)
+        run.batch_loops[item] = loop if is_batched else None
+    return run.batch_loops[item]
+
+
+def _words(node: n.Expr | None) -> Iterator[str]:
+    """The names in `enumerate(self.loaders["val"])`."""
+    if isinstance(node, n.Call):
+        for part in (node.func, *node.args):
+            yield from _words(part)
+    elif isinstance(node, n.Subscript):
+        yield from (*_words(node.value), *_words(node.index))
+    elif isinstance(node, n.Literal) and isinstance(node.value, str):
+        yield node.value
+    elif isinstance(node, n.Name | n.Attribute):
+        yield node.id if isinstance(node, n.Name) else node.name
+
+
+def is_pooled_only(name: str) -> bool:
+    """Whether a metric's mean over batches is another number than its value on them all."""
+    return bool(named("models", "ratio", name.lower().replace("_", "")).get("of_counts"))
+
+
+def note_score(run: Run, score: Score) -> None:
+    """A metric gets what the network said in this very pass of a loop over batches."""
+    loops, loop = run.flow.open_loops, score.prediction and score.prediction.batch
+    if loop and loops and _loop(run, loops[-1]) is loop:
+        score.batch = loop
+
+
+def _sensitive(value: Value | None) -> Score | None:
+    role = value.role if isinstance(value, Data) else None
+    if not isinstance(role, Measure) or role.score.kind != SEES_RARE or role.score.by_row:
+        return None
+    return role.score if is_pooled_only(role.score.metric) else None
+
+
+def _record(run: Run, score: Score, node: n.Expr, logged: bool = False) -> None:
+    functions = [frame.function.definition for frame in run.flow.frames[-2:] if frame.function]
+    words = {word for function in functions for word in function.mentions}
+    words |= {(score.model and score.model.name) or "", *run.flow.imported}
+    words |= {word for one in (score.truth_node, score.guess_node) for word in _words(one)}
+    if not any(named("models", "per pixel", word.lower()) for word in words):
+        how = "logged" if logged else "by hand"
+        run.facts.batch_averages.append(BatchAverage(score, run.flow.site(node), how))
+
+
+def note_arithmetic(run: Run, op: str, data: Data, other: Value, node: n.Expr) -> Data:
+    """`total += f1`; or `hits / positives` of counts that were summed over a batch."""
+    role, statement = data.role, run.flow.statement
+    if isinstance(role, Measure) and role.step == "sum" and op == "/" and number(other) is None:
+        return changed(data, role=changed(role, step="ratio"))
+    score = _sensitive(data)
+    if op != "+" or not score or not score.batch or score.batch is not current_loop(run):
+        return data
+    if isinstance(statement, n.Update):
+        grows = statement.operation is node
+    else:
+        targets = map(n.dotted, getattr(statement, "targets", ()))
+        grows = isinstance(node, n.Binary) and (n.dotted(node.left) or "") in targets
+    if grows and not (isinstance(other, Data) and other.role):
+        _record(run, score, node)
+    return data
+
+
+def note_reduction(run: Run, data: Data, axis: Value | None, node: n.Expr) -> Data:
+    """`np.mean(f1s)` after the loop, or `K.sum(y_true * y_pred)`."""
+    role, score = data.role, _sensitive(data)
+    if score and score.batch and score.batch is not current_loop(run):
+        _record(run, score, node)
+    if isinstance(role, Measure) and role.score.by_hand and not role.step:
+        over_rows = axis is None or number(axis) == 0
+        return changed(data, role=changed(role, step="sum" if over_rows else "by row"))
+    return data
+
+
+def note_logged(run: Run, value: Value, node: n.Expr) -> None:
+    """`self.log("val_f1", f1)` in a validation step, where Lightning averages what it gets."""
+    for frame in run.flow.frames:
+        if frame.function and named("models", "step", frame.function.definition.name):
+            for score in filter(None, map(_sensitive, contents(value))):
+                if score.site.calls[: len(frame.calls)] == frame.calls:
+                    _record(run, score, node, logged=True)

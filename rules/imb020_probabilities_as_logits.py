@@ -1,0 +1,76 @@
+"""A sigmoid or softmax comes before a loss that applies its own.
+
+## What it finds
+
+The output of a sigmoid or softmax, at the end of the network or after it, as the input of torch's
+`BCEWithLogitsLoss`, `CrossEntropyLoss` or their functions. These take logits.
+
+`log_softmax` changes nothing and is fine. So is a sigmoid in a gate, one that is applied only
+outside training, and one whose output is scaled afterwards.
+
+## Why it matters
+
+The loss sees only inputs between 0 and 1. After a second sigmoid every probability lies between
+0.5 and 0.73, so no negative is ever fitted, and the common class pushes all outputs down to where
+the gradient vanishes. F1 fell from 0.74 to 0.48, and at 1% positives from 0.36 to 0.05. On even
+classes it only fell from 0.90 to 0.86.
+
+## Bad
+
+```python
+import torch
+
+torch.manual_seed(0)
+X = torch.randn(400, 4)
+y = (X[:, 0] > 1.6).float()
+
+model = torch.nn.Linear(4, 1)
+criterion = torch.nn.BCEWithLogitsLoss()
+criterion(torch.sigmoid(model(X).squeeze(1)), y).backward()
+```
+
+## Good
+
+```python
+import torch
+
+torch.manual_seed(0)
+X = torch.randn(400, 4)
+y = (X[:, 0] > 1.6).float()
+
+model = torch.nn.Linear(4, 1)
+criterion = torch.nn.BCEWithLogitsLoss()
+criterion(model(X).squeeze(1), y).backward()
+```
+
+## When to ignore it
+
+When you must reproduce a result that was obtained this way, or bound the logits on purpose.
+"""
+
+from collections.abc import Iterator
+
+from imblint.facts.mistake import Mistake, wrong_call
+from imblint.facts.questions import Facts
+
+SEVERITY = "error"
+
+
+def check(facts: Facts) -> Iterator[Mistake]:
+    trained = {fit.model for fit in facts.fits}
+    for loss in facts.entropies:
+        head = loss.squashed
+        if not (loss.takes_logits and head) or (loss.model in trained and not loss.trained):
+            continue
+        here = (other for other in facts.entropies if other.site.place == loss.site.place)
+        right = [other.site for other in here if other.trained and not other.squashed]
+        yield Mistake(
+            loss.site,
+            f"`{loss.name}` takes logits, but gets the output of a {head.squash}, so it squashes "
+            "it a second time",
+            f"give the loss the values from before the {head.squash}, and apply that only where "
+            "you need probabilities",
+            [(head.squashed, f"the {head.squash}"), (loss.site, "applies its own")],
+            subject=loss,
+            wrong_call=wrong_call(loss.site, right),
+        )
