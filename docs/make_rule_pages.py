@@ -60,14 +60,24 @@ only if the file imports pytest or unittest, or has a test that nothing calls.
 
 ## How the harm was measured
 
-Unless a page says otherwise, its figures come from scikit-learn's `make_classification` with 4,000
-rows, 20 features and 5.5% positives. Each is the mean over 5 seeds, or over 3 for IMB006 and for
-neural networks. "Fresh rows" are 20,000 more from the same source, which no step had seen. The
-figures for IMB004 are exact probabilities. The libraries were scikit-learn 1.9.1, imbalanced-learn
-0.14.2, LightGBM 4.7.0, Keras 3.16.0 and torch 2.13.0.
+One script prints every measured figure on these pages, which round them. Run it in a clone, with
+the `dev` extra installed:
 
-F1 on fresh rows moves by about 0.1 from seed to seed, so read the figures as the rough size of an
-effect on one synthetic problem. The examples on the pages are smaller, and print other numbers.
+```sh
+python benchmarks/harm.py          # all rules: about 90 s on one core of an AMD EPYC
+python benchmarks/harm.py IMB004   # one rule
+```
+
+Unless a page says otherwise, the data is scikit-learn's `make_classification` with 4,000 rows, 20
+features (8 informative) and 5% positives. Models are scored on "fresh rows": 20,000 more from the
+same source, which no step has seen. A forest has 25 trees. A network has one hidden layer of 32
+units, and trains for 10 epochs with Adam. Each figure is the mean over seeds 0 to 4, except that
+those for IMB004 are exact. The libraries were scikit-learn 1.9.1, imbalanced-learn 0.14.2,
+LightGBM 4.7.0, Keras 3.16.0 and torch 2.13.0.
+
+Each seed makes another problem, and F1 or recall often differs by 0.2 or more between them; the
+script prints the range beside each mean. Read the figures as the rough size of an effect on
+synthetic data. The examples on the pages are smaller, and print other numbers.
 """
 
 

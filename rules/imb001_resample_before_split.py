@@ -11,8 +11,8 @@ A sampler that only cleans, such as `TomekLinks`, gives a warning instead of an 
 Oversampling puts copies or blends of one row on both sides, so the model is tested on what it has
 memorised. Undersampling leaks nothing, but leaves a test set where the rare class is not rare.
 
-A forest reported an F1 of 0.98 after SMOTE, and scored 0.63 on fresh rows. With random
-oversampling the two figures were 1.00 and 0.59, and with undersampling 0.83 and 0.38.
+A forest reported an F1 of 0.99 after SMOTE, and scored 0.70 on fresh rows. With random oversampling
+the two figures were 1.00 and 0.64, and with undersampling 0.88 and 0.42.
 
 ## Bad
 

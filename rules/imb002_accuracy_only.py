@@ -13,9 +13,9 @@ a checkpoint or an early stop still selects on accuracy.
 
 ## Why it matters
 
-Always answering with the common class already scores that class's share, so accuracy hardly
-moves whether the rare class is found or not. A model with an accuracy of 0.955 beat the constant
-answer's 0.946 by less than a point, and found only 26% of the positives.
+Always answering with the common class already scores that class's share, so accuracy hardly moves
+whether the rare class is found or not. A logistic regression with an accuracy of 0.97 beat the
+constant answer's 0.95 by two points, and found only 46% of the positives.
 
 Weighted averages hide as much: at 1% positives, the constant answer has a weighted F1 of 0.985.
 

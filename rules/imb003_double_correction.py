@@ -16,9 +16,9 @@ counts only if its weights are seen to come from the target's labels.
 ## Why it matters
 
 Each remedy alone makes the classes count equally. Together they make the rare class the dominant
-one, and the model raises alarms everywhere. A second correction cut F1 from 0.33 to 0.15 for a
-logistic regression, which then flagged 67% of all rows, from 0.61 to 0.33 for a forest, and from
-0.52 to 0.20 for a neural network.
+one, and the model raises alarms everywhere. A second correction cut F1 from 0.49 to 0.27 for a
+logistic regression, which then flagged 36% of all rows, from 0.72 to 0.41 for a forest, and from
+0.77 to 0.60 for a neural network.
 
 ## Bad
 

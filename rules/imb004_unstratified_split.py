@@ -13,8 +13,8 @@ multi-label and balanced targets. An integer `cv` already stratifies for a class
 
 Chance decides how many rare rows each part gets, and every rare-class metric swings with that
 number. With 10 positives in 1,000 rows, a 20% test part has none at all 11% of the time. With 200
-positives it gets between 29 and 51 in 95% of splits. With 5,000 the range is 946 to 1,054, which
-no longer matters much.
+positives in 4,000 rows it gets between 29 and 51 in 95% of splits. With 5,000 in 100,000 the range
+is 946 to 1,054, which no longer matters much.
 
 ## Bad
 

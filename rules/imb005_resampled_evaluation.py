@@ -15,8 +15,9 @@ brings back to the true class shares.
 ## Why it matters
 
 The score then describes a world where the rare class is common. False alarms come from the common
-class, so shrinking its share hides most of them. On a rebalanced test set precision and F1 were
-both 0.82; at the real class shares they were 0.21 and 0.33. Recall only became noisier.
+class, so shrinking its share hides most of them. On an undersampled test set, a weighted logistic
+regression had a precision of 0.89 and an F1 of 0.87; at the real class shares they were 0.34 and
+0.47. Recall was 0.86 on both.
 
 ## Bad
 

@@ -12,16 +12,19 @@ or the intercept.
 
 ## Why it matters
 
-The model learns the class shares that it was shown. A weighted logistic regression gave a mean
-risk of 0.30 where the true rate was 0.055, and a threshold derived from costs doubled the cost.
-The shift is small for an oversampled forest and for weighted LightGBM.
+The model learns the class shares that it was shown. Where the true rate was 0.05, the mean risk was
+0.19 from a weighted logistic regression and 0.27 from an undersampled forest. With a miss costing
+ten false alarms, the threshold derived from those costs gave the regression a cost of 0.37 a row,
+and 0.17 once it was calibrated. The mean hardly moved for an oversampled forest (0.05) or weighted
+LightGBM (0.04).
 
 Calibration is the safer repair, but only on rows with the true class shares: a
 `CalibratedClassifierCV` that is fitted on resampled rows mends nothing. For a network or a native
 booster, fit a logistic regression to its log-odds on validation rows.
 
 The formula `b*p / (b*p + (1 - p))`, where `b` is the true odds over the training odds, suits linear
-and undersampled models but overcorrects oversampled forests.
+and undersampled models: it brought the regression to 0.05 and the undersampled forest to 0.04. It
+overcorrects an oversampled forest, here to 0.007.
 
 ## Bad
 

@@ -13,12 +13,12 @@ inner folds of stacking and of built-in early stopping are not reported.
 ## Why it matters
 
 Each validation fold has the wrong class shares and, after oversampling, near copies of training
-rows. Scores rise, and a search favours the settings that memorise best. Cross-validation after
-SMOTE reported an F1 of 0.98 for a model that scored 0.62 on fresh rows; with the sampler in a
-pipeline it reported 0.58.
+rows. Scores rise, and a search favours the settings that memorise best. Three folds after SMOTE
+reported an F1 of 0.99 for a forest that scored 0.72 on fresh rows; with the sampler in a pipeline
+they reported 0.69.
 
-Keras validates on the last rows, which is where samplers append their output: in one run, all 380
-validation rows were synthetic positives.
+Keras validates on the last rows, which is where samplers append their output: after SMOTE, every
+row that `validation_split=0.2` held out was a synthetic positive.
 
 ## Bad
 

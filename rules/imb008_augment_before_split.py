@@ -10,8 +10,8 @@ training part after the split is fine, and so are transforms applied as each bat
 ## Why it matters
 
 An example and its near twin land on opposite sides of the split, so the test rewards memory. The
-rare class suffers most, since it usually gets the most copies. With three jittered copies, the
-reported F1 was 0.91 and the F1 on fresh rows was 0.46.
+rare class suffers most, since it usually gets the most copies. With three jittered copies of each
+positive, a forest reported an F1 of 0.94, and scored 0.71 on fresh rows.
 
 ## Bad
 

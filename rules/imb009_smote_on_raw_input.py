@@ -9,11 +9,12 @@ which invents no values.
 ## Why it matters
 
 SMOTE makes a new row between two existing ones. Halfway between word 12 and word 900 lies an
-unrelated word, and halfway between two photographs lies a double exposure. On made-up token
-sequences, average precision was 0.19 with SMOTE and 0.98 with plain duplication.
+unrelated word, and halfway between two photographs lies a double exposure. On made-up texts in
+which one word gives the class away, a bag-of-words model had an average precision of 0.71 after
+SMOTE on the token ids, and 0.96 after plain duplication.
 
-The evidence for pixels is weaker. On small digit images SMOTE did no harm (0.80 against 0.79),
-and photographs were not measured.
+The evidence for pixels is weaker. On scikit-learn's small digit images SMOTE did no harm (0.88
+either way), and photographs were not measured.
 
 ## Bad
 

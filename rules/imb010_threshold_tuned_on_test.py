@@ -11,9 +11,9 @@ A literal threshold, one derived from costs, and a sweep that is only printed or
 
 ## Why it matters
 
-The threshold is a fitted parameter, and the best of many tries is partly luck. The fewer rare
-rows there are, the more luck: F1 came out too high by 0.09 with 11 positives in the test set, by
-0.03 with 55, and by 0.007 with 275.
+The threshold is a fitted parameter, and the best of many tries is partly luck. The fewer rare rows
+there are, the more luck: F1 came out too high by 0.11 with 10 positives in the test set, by 0.04
+with 50, and by only 0.015 with 250.
 
 ## Bad
 

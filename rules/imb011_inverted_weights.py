@@ -12,8 +12,9 @@ class again. A formula that several models receive gives one finding.
 
 ## Why it matters
 
-The remedy deepens the imbalance that it was meant to offset, and nothing raises an error. Recall
-was 0.05 with inverted weights, 0.26 with no weights at all, and 0.79 with the right ones.
+The remedy deepens the imbalance that it was meant to offset, and nothing raises an error. A
+logistic regression's recall was 0.23 with inverted weights, 0.46 with no weights at all, and 0.86
+with the right ones.
 
 ## Bad
 

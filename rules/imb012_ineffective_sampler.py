@@ -7,10 +7,10 @@ set other than the one its loader reads, or that draws every example with `repla
 
 ## Why it matters
 
-The sampler draws positions in its list of weights. Given two class weights, it returns rows 0 and
-1 for ever, without an error: F1 fell from 0.52 to 0.02. Weights made for another data set belong
-to the wrong rows. Drawing all rows without replacement only reorders them, so the epoch is as
-skewed as before: recall was 0.34 instead of 0.75.
+The sampler draws positions in its list of weights. Given two class weights, it returns rows 0 and 1
+for ever, without an error: a network's F1 fell from 0.77 to 0.003. Weights made for another data
+set belong to the wrong rows. Drawing all rows without replacement only reorders them, so the epoch
+is as skewed as before: recall was 0.64 instead of 0.84, though F1 hardly changed (0.76).
 
 ## Bad
 

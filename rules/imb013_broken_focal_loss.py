@@ -9,11 +9,13 @@ no weights, then multiply by alpha.
 
 ## Why it matters
 
-Focal loss needs one factor for each example. After a mean there is one for the whole batch, and
-the gradient points exactly where plain cross-entropy's does: F1 was 0.30 instead of 0.65.
+Focal loss needs one factor for each example. After a mean there is one for the whole batch, and the
+gradient points exactly where plain cross-entropy's does: a network's F1 was 0.65 instead of 0.80. A
+correct focal loss did no better here than plain cross-entropy, which also reached 0.80.
 
 With a class weight `w`, `exp(-ce)` is `p_t ** w` and no longer the probability of the true class.
-At a weight of 19, a probability of 0.5 reads as 0.000002. F1 was 0.27 instead of 0.48.
+At a weight of 19, a probability of 0.5 reads as 0.000002. The harm was modest: F1 was 0.68, against
+0.73 with the weights applied afterwards.
 
 ## Bad
 

@@ -13,8 +13,9 @@ It also finds options that the library accepts and ignores, such as `XGBClassifi
 ## Why it matters
 
 The code and its printed counts say that the imbalance is handled, while the model trains as if
-nothing had been done. Recall stayed at 0.26 where the remedy would have given 0.77. F1 was no
-worse (0.36 against 0.33), so deleting the remedy can be the right repair too.
+nothing had been done. A logistic regression's recall stayed at 0.46 where SMOTE would have given
+0.85. F1 was better without it (0.56 against 0.49), so deleting the remedy can be the right repair
+too.
 
 ## Bad
 

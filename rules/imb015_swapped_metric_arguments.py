@@ -14,8 +14,8 @@ Where the metric stands in a helper that is itself right, the finding is on the 
 ## Why it matters
 
 The swap turns precision into recall and recall into precision. On even classes the two are often
-close; on skewed ones they can be far apart. A recall of 0.77 was reported as 0.21, and a balanced
-accuracy of 0.80 as 0.60.
+close; on skewed ones they can be far apart. A weighted logistic regression's recall of 0.86 was
+reported as 0.34, and its balanced accuracy of 0.88 as 0.66.
 
 ## Bad
 

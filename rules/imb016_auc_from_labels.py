@@ -12,8 +12,8 @@ fine.
 ## Why it matters
 
 These metrics measure how well a model orders the rows over all thresholds. Labels leave a curve
-with one point on it, and the binary ROC AUC becomes balanced accuracy under another name. A ROC
-AUC of 0.90 was reported as 0.68, and an average precision of 0.66 as 0.36.
+with one point on it, and the binary ROC AUC becomes balanced accuracy under another name. A
+forest's ROC AUC of 0.95 was reported as 0.71, and its average precision of 0.75 as 0.43.
 
 ## Bad
 

@@ -8,9 +8,10 @@ settles it. Without counts the rule says nothing.
 
 ## Why it matters
 
-ROC AUC measures false alarms as a share of the common class. When that class is huge, a small
-share of it still outnumbers the true positives, so a model can look excellent while most of its
-alarms are wrong. At 1% positives, a ROC AUC of 0.91 went with an average precision of 0.47.
+ROC AUC measures false alarms as a share of the common class. When that class is huge, a small share
+of it still outnumbers the true positives, so a model can look excellent while most of its alarms
+are wrong. At 1% positives, a logistic regression's ROC AUC of 0.91 went with an average precision
+of 0.45.
 
 ## Bad
 

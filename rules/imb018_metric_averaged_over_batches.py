@@ -12,9 +12,9 @@ balanced targets, and a running value where the same rows are also scored togeth
 ## Why it matters
 
 These metrics are ratios of counts, and a mean of ratios is not the ratio of the sums, even when it
-is weighted by batch size. A batch with no rare example scores 0 whatever the model says. A true F1
-of 0.67 showed as 0.36, 0.51 and 0.66 at batch sizes of 16, 32 and 256, and as 0.04 on rows that
-were sorted by class.
+is weighted by batch size. A batch with no rare example scores 0 whatever the model says. A
+network's true F1 of 0.80 showed as 0.39 at a batch size of 16 and as 0.58 at 32. At 256 the harm
+was small (0.78). On rows that were sorted by class, batches of 32 gave 0.04.
 
 ## Bad
 

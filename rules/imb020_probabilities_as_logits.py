@@ -10,10 +10,10 @@ outside training, and one whose output is scaled afterwards.
 
 ## Why it matters
 
-The loss sees only inputs between 0 and 1. After a second sigmoid every probability lies between
-0.5 and 0.73, so no negative is ever fitted, and the common class pushes all outputs down to where
-the gradient vanishes. F1 fell from 0.74 to 0.48, and at 1% positives from 0.36 to 0.05. On even
-classes it only fell from 0.90 to 0.86.
+The loss sees only inputs between 0 and 1. After a second sigmoid every probability lies between 0.5
+and 0.73, so no negative is ever fitted, and the common class pushes all outputs down to where the
+gradient vanishes. A network's F1 fell from 0.80 to 0.57, and at 1% positives from 0.53 to 0.26;
+with some seeds it fell to 0. On even classes there was hardly any harm (0.96 against 0.95).
 
 ## Bad
 

@@ -11,9 +11,10 @@ that scales one term of a sum of losses.
 ## Why it matters
 
 `weight` multiplies the elements of the loss by position, whatever their labels are. One number
-scales the whole loss, and a pair scales the two outputs, so the rare class gains nothing. Recall
-was 0.365 with the class ratio as `weight`, the same as with no weight, and 0.80 with it as
-`pos_weight`.
+scales the whole loss, and a pair scales the two outputs, so the rare class gains nothing. A
+network's recall was 0.72 with the class ratio as `weight`, the same as with no weight, and 0.89
+with it as `pos_weight`. F1 was better without the remedy (0.80 against 0.72), so deleting it can be
+the right repair too.
 
 ## Bad
 

@@ -12,8 +12,9 @@ or that mixes this loss with another.
 ## Why it matters
 
 Alpha is meant to weight class 1 by `alpha` and class 0 by `1 - alpha`. One factor for both only
-scales the loss, which Adam undoes. Recall was 0.40 for a uniform alpha of 0.25, 0.9 or 1, and 0.68
-for 0.9 by class. Choose the number anew when you mend it: 0.25 by class gave 0.27.
+scales the loss, which Adam undoes. A network's recall was 0.75 with no alpha and with a uniform
+0.25 or 0.9, and 0.87 with 0.9 by class, which did not raise F1 (0.77 against 0.80). Choose the
+number anew when you mend it: 0.25 by class gave a recall of 0.67.
 
 ## Bad
 

@@ -10,7 +10,8 @@ An `argmax` over the rows is fine, and an output of unknown width is left alone.
 ## Why it matters
 
 The largest of one column is always column 0, so class 1 is never predicted, whatever the model has
-learned. Recall is 0, and where class 1 is rare a high accuracy hides it: 0.95 at 5% positives.
+learned. Where class 1 is rare, a high accuracy hides it. A network with a recall of 0.72 and an
+accuracy of 0.98 fell to a recall of 0, and still had an accuracy of 0.95.
 
 ## Bad
 
