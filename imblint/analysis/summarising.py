@@ -19,11 +19,13 @@ class Summariser:
         self._run = run
         flow, exchange = run.flow, run.exchange
         self.called = {definition.key for definition in flow.called}
-        latest = {
+        by_path = {
             (saved.tail, saved.site.when): saved
             for saved in exchange.saved
             if saved.site.root not in self.called
-        }.values()
+        }
+        by_sort = (s for s in exchange.by_sort.values() if s.site.root not in self.called)
+        latest = [*by_path.values(), *by_sort]
         of_note = list(filter(_is_of_note, latest))
         nodes, graph = exchange.freezer(flow).freeze(of_note) if of_note else ([], "")
         node_of = dict(zip(of_note, nodes, strict=True))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from imblint.core.record import record
-from imblint.facts.events import Counted, Fit, Weighting
+from imblint.facts.events import Counted, Fit, Model, Weighting
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Rebalance, Split
 from imblint.facts.summary import Links, Tail
@@ -32,6 +32,8 @@ class Exchange:
         self.saved: list[Saved] = []
         self.nameless: list[Value] = []
         """What was saved at a path that could not be resolved."""
+        self.by_sort: dict[tuple[str, Model], Saved] = {}
+        """The saved models once more, for readers whose paths cannot be compared."""
         self.loads: set[Tail] = set()
         """The paths that were read, and not written by this run."""
         self.frozen: Freezer | None = None

@@ -6,7 +6,7 @@ from collections.abc import Sequence, Set
 from functools import cache
 
 from imblint.core.record import changed
-from imblint.domain import corrections, dispatch, escapes
+from imblint.domain import corrections, dispatch, escapes, sole_models
 from imblint.domain.arrays import amounts, arithmetic, indexing, loss_terms, manual_scores, sampling
 from imblint.domain.arrays.coercion import as_data
 from imblint.domain.call import as_call
@@ -28,6 +28,7 @@ from imblint.domain.values import (
     Sampler,
     meaning,
 )
+from imblint.facts.questions import Facts
 from imblint.facts.rows import Rebalance
 from imblint.flow.conditions import Assumption
 from imblint.flow.domain import Invocation, Limit
@@ -52,6 +53,10 @@ def _is_predicted(value: Value) -> bool:
 
 
 class Knowledge(Run):
+    def finish(self) -> Facts:
+        sole_models.identify(self)
+        return super().finish()
+
     def knows(self, name: str) -> bool:
         return any(row.word for row in function_rows(name))
 

@@ -10,6 +10,7 @@ from imblint.domain.call import Call
 from imblint.domain.copied_folders import note_example
 from imblint.domain.escapes import reachable
 from imblint.domain.exchange import Saved
+from imblint.domain.sole_models import note_saved
 from imblint.domain.values import Data, Estimator, Hits, Measure, Network
 from imblint.facts.events import ACCURACY
 from imblint.facts.rows import Filter
@@ -48,6 +49,7 @@ def save(call: Call, path: Value | None, value: Value | None) -> Value:
         run.exchange.nameless.append(value)
     if any(isinstance(thing, Network | Estimator) for thing in reachable([value])):
         _note_checkpoint(call)
+        note_saved(run, tail, value, call.site())
     return NONE
 
 
