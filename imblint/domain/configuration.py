@@ -189,7 +189,7 @@ def _is_nested(node: Node) -> bool:
 
 
 def _essence(node: Node) -> object:
-    value, key = node.value, "".join(node.keys[-1:]).lower()
+    value, key = node.value, "".join([k for k in node.keys if not k.isdecimal()][-1:]).lower()
     if isinstance(value, dict):
         is_whole = not node.keys and len(value) > _MOST_KEYS_OF_A_PART
         kept = (k for k in value if not (is_whole and k == "name"))
@@ -199,7 +199,7 @@ def _essence(node: Node) -> object:
     if isinstance(value, str):
         return None if named("configs", "incidental", key) else value
     is_size = isinstance(value, int | float) and value > 0 and value != 1
-    return "a size" if is_size and named("configs", "size", key) else value
+    return "a size" if is_size and not named("configs", "telling", key) else value
 
 
 def _keys(node: Node) -> Iterator[str]:

@@ -17,7 +17,7 @@ from imblint.facts.summary import Links, Summary, Tail
 from imblint.project.families import Family, are_related
 from imblint.project.graph import reachable
 from imblint.project.linking import Linking
-from imblint.project.outcome import Memo, Outcome, Outcomes, fingerprint
+from imblint.project.outcome import UNRUN, Memo, Outcome, Outcomes, fingerprint
 from imblint.project.project import Project
 from imblint.project.traits import Trait
 
@@ -71,8 +71,8 @@ class Demand:
             and any(project.files.holds(m, word) for m in self._program(path) for word in _READERS)
         }
 
-    def due(self) -> dict[str, Links]:
-        """The entries to run now, each with what it loads. None are left once all is settled."""
+    def due(self) -> dict[str, Links | None]:
+        """The entries to run now, each with what it loads, if that is known from an earlier run."""
         while more := set(self._wanted()) - self.outcomes.keys():
             self._add(more)
         links = {entry: self.linking.links(entry) for entry in self.outcomes}
@@ -82,7 +82,7 @@ class Demand:
             if outcome.links != fingerprint(links[entry]) and self._runs[entry] < _MOST_RUNS
         }
         return {
-            entry: links[entry]
+            entry: None if self.outcomes[entry] is UNRUN else links[entry]
             for entry in sorted(due)
             if due.isdisjoint(reachable(self.linking.writers(entry), self.linking.writers))
         }

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from imblint.core.paths import shared_depth
 from imblint.facts.summary import Link, Save, Summary, Tail, agreement
@@ -21,25 +21,71 @@ class Match(NamedTuple):
     save: Save
 
 
-class Linking:
+class Shelf:
+    """What some entries have saved, and which of it a load gets."""
+
+    def __init__(self, may_link: Callable[[str, str], bool]) -> None:
+        self.may_link = may_link
+        self._graphs: dict[str, str] = {}
+        self._refuters: dict[str, set[str]] = defaultdict(set)
+        self._by_name: dict[str, dict[str, list[Save]]] = defaultdict(dict)
+        self._patterns: dict[str, None] = {}
+
+    def add(self, entry: str, summary: Summary) -> None:
+        self._graphs[entry] = summary.graph
+        for assumption in summary.refutes:
+            self._refuters[assumption].add(entry)
+        for name in dict.fromkeys(save.tail[-1] for save in summary.saves):
+            self._by_name[name][entry] = [save for save in summary.saves if save.tail[-1] == name]
+            if "*" in name:
+                self._patterns[name] = None
+
+    def holds(self, assumptions: tuple[str, ...], entry: str) -> bool:
+        """Whether no other entry has seen what `entry` assumed not to happen."""
+        return all(self._refuters.get(claim, set()) <= {entry} for claim in assumptions)
+
+    def best(self, reader: str, tail: Tail) -> list[Match]:
+        """The writers in the reader's nearest folder, and of those the closest spelling."""
+        names = self._by_name if "*" in tail[-1] else [tail[-1], *self._patterns]
+        ranked = [
+            ((shared_depth(writer, reader), shared, save.tail == tail), Match(writer, save))
+            for name in names
+            if agreement((name,), tail[-1:])
+            for writer, saves in self._by_name.get(name, {}).items()
+            if writer != reader and self.may_link(writer, reader)
+            for save in saves
+            if (shared := agreement(save.tail, tail)) and self.holds(save.assumes, writer)
+        ]
+        best = max((rank for rank, _ in ranked), default=(0, 0, False))
+        found = sorted((match for rank, match in ranked if rank == best), key=_by_place)
+        branches = {tuple(os.path.dirname(m.writer).split(os.sep)[: best[0] + 1]) for m in found}
+        return found if len(branches) <= _MOST_WRITER_FOLDERS else []
+
+    def link(self, chosen: list[Match]) -> Link:
+        return Link(self._graphs[chosen[0].writer], tuple(match.save for match in chosen))
+
+
+class Guessed(dict[Tail, Link]):
+    """Links for a first run, from the entries that its process has run. They are usually right."""
+
+    def __init__(self, shelf: Shelf, reader: str) -> None:
+        self._shelf, self._reader = shelf, reader
+
+    def get(self, tail: Tail, default: Any = None) -> Any:
+        if tail not in self and (chosen := _agreed(self._shelf.best(self._reader, tail))):
+            self[tail] = self._shelf.link(chosen)
+        return super().get(tail, default)
+
+
+class Linking(Shelf):
     def __init__(
         self, summaries: Mapping[str, Summary], may_link: Callable[[str, str], bool]
     ) -> None:
-        self._summaries = summaries
-        self.may_link = may_link
-        self.refuters: dict[str, set[str]] = defaultdict(set)
-        """The entries that refute each assumption."""
+        super().__init__(may_link)
         for entry, summary in summaries.items():
-            for assumption in summary.refutes:
-                self.refuters[assumption].add(entry)
-        self._by_name: dict[str, list[Match]] = defaultdict(list)
-        for writer, summary in sorted(summaries.items()):
-            for save in summary.saves:
-                if self.holds(save.assumes, writer):
-                    self._by_name[save.tail[-1]].append(Match(writer, save))
-        self._patterns = [name for name in self._by_name if "*" in name]
+            self.add(entry, summary)
         self.matches = {
-            reader: {tail: found for tail in summary.loads if (found := self._best(reader, tail))}
+            reader: {tail: found for tail in summary.loads if (found := self.best(reader, tail))}
             for reader, summary in sorted(summaries.items())
         }
         """For each reader and path, the saves that fit it best, even if they disagree."""
@@ -49,33 +95,11 @@ class Linking:
         }
         self._break_cycles()
 
-    def holds(self, assumptions: tuple[str, ...], entry: str) -> bool:
-        """Whether no other entry has seen what `entry` assumed not to happen."""
-        return all(self.refuters.get(claim, set()) <= {entry} for claim in assumptions)
-
     def writers(self, reader: str) -> set[str]:
         return {chosen[0].writer for chosen in self._chosen[reader].values()}
 
     def links(self, reader: str) -> dict[Tail, Link]:
-        return {
-            tail: Link(self._summaries[chosen[0].writer].graph, tuple(m.save for m in chosen))
-            for tail, chosen in self._chosen[reader].items()
-        }
-
-    def _best(self, reader: str, tail: Tail) -> list[Match]:
-        """The writers in the reader's nearest folder, and of those the closest spelling."""
-        names = self._by_name if "*" in tail[-1] else [tail[-1], *self._patterns]
-        ranked = [
-            ((shared_depth(match.writer, reader), shared, match.save.tail == tail), match)
-            for name in names
-            for match in self._by_name.get(name, ())
-            if match.writer != reader and (shared := agreement(match.save.tail, tail))
-        ]
-        ranked = [(rank, match) for rank, match in ranked if self.may_link(match.writer, reader)]
-        best = max((rank for rank, _ in ranked), default=(0, 0, False))
-        found = [match for rank, match in ranked if rank == best]
-        branches = {tuple(os.path.dirname(m.writer).split(os.sep)[: best[0] + 1]) for m in found}
-        return found if len(branches) <= _MOST_WRITER_FOLDERS else []
+        return {tail: self.link(chosen) for tail, chosen in self._chosen[reader].items()}
 
     def _break_cycles(self) -> None:
         """Where entries feed each other, a table gives way before a model, a pattern first."""
@@ -92,6 +116,10 @@ class Linking:
                     if chosen[0].writer == writer
                 )
                 del self._chosen[reader][tail]
+
+
+def _by_place(match: Match) -> tuple[str, Tail]:
+    return match.writer, match.save.tail
 
 
 def _agreed(matches: list[Match]) -> list[Match]:

@@ -73,6 +73,7 @@ class Outcome:
         return self.dependencies is not None and self.dependencies.still_hold(project)
 
 
+UNRUN = Outcome()
 Memo = dict[tuple[str, str], dict[str, Outcome]]
 """The latest outcome of each entry, by root and settings, for a caller that checks repeatedly."""
 
@@ -90,7 +91,7 @@ class Outcomes:
 
     def recall(self, entry: str) -> tuple[Outcome, bool]:
         """The outcome that is known, and whether it still holds."""
-        outcome = self._latest.get(entry, Outcome())
+        outcome = self._latest.get(entry, UNRUN)
         if outcome.still_holds(self._project):
             return outcome, True
         if stored := self._project.cache.outcomes.get(entry):

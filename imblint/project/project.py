@@ -15,6 +15,7 @@ from imblint.project.config import Config
 from imblint.project.families import Families
 from imblint.project.files import Files
 from imblint.project.graph import Search, reachable
+from imblint.project.linking import Shelf
 from imblint.project.modules import Modules
 from imblint.project.roots import is_catch_all
 from imblint.project.traits import Trait
@@ -53,6 +54,8 @@ class Project:
         self.is_entry = cache(self._is_entry)
         self._is_active = cache(self._acts_on_ml)
         self.families = Families(self)
+        self.shelf = Shelf(self.families.may_link)
+        """What the entries that this process ran have saved."""
         self._matching = cache(
             lambda p: [f for f in sorted(self.paths) if self.files.matches(f, p)]
         )

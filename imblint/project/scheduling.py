@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -13,6 +12,7 @@ from imblint.core import catalog
 from imblint.facts.summary import Links
 from imblint.project.demand import Demand
 from imblint.project.graph import reachable
+from imblint.project.linking import Guessed
 from imblint.project.outcome import Outcome
 from imblint.project.project import Project
 
@@ -34,7 +34,7 @@ _BYTES_TO_ISOLATE = 300_000
 class Task(NamedTuple):
     project: int
     entry: str
-    links: Links
+    links: Links | None
     targets: bool
 
 
@@ -132,13 +132,20 @@ class Runner:
         return sum(map(project.files.size, reachable([task.entry], project.imported_by, 1)))
 
     def _batches(self, tasks: Iterable[Task], size: Callable[[Task], int]) -> list[list[Task]]:
-        """Large ones first, but each subfolder's together, while its modules are still parsed."""
-        by_folder = defaultdict(list)
-        for task in sorted(tasks, key=size, reverse=True):
-            inside = task.entry.removeprefix(self._projects[task.project].root).lstrip(os.sep)
-            top, separator, _ = inside.partition(os.sep)
-            by_folder[task.project, separator and top].append(task)
-        return list(by_folder.values())
+        """Each family's together, with likely writers before their readers. Large ones first."""
+        by_family = defaultdict(list)
+        for task in sorted(tasks, key=self._stage):
+            by_family[task.project, self._projects[task.project].families.of(task.entry)].append(
+                task
+            )
+        return sorted(by_family.values(), key=lambda batch: -sum(map(size, batch)))
+
+    def _stage(self, task: Task) -> tuple[int, str]:
+        """A guess at its place in a pipeline: it prepares rows, trains, or uses a model."""
+        traits = self._projects[task.project].files.traits(task.entry)
+        if "fits" in traits:
+            return 1, task.entry
+        return 2 if "applies" in traits else 0 if "saves" in traits else 1, task.entry
 
 
 def _processes(jobs: int | None, tasks: int, worth: float) -> int:
@@ -154,7 +161,11 @@ def _index(projects: Sequence[Project], files: list[tuple[int, str]]) -> list[di
 def _run(projects: Sequence[Project], task: Task) -> Outcome:
     from imblint.project.running import run_entry
 
-    return run_entry(projects[task.project], task.entry, task.links, task.targets)
+    project = projects[task.project]
+    links = Guessed(project.shelf, task.entry) if task.links is None else task.links
+    outcome = run_entry(project, task.entry, links, task.targets)
+    project.shelf.add(task.entry, outcome.analysis.summary)
+    return outcome
 
 
 def _load_engine() -> None:

@@ -17,8 +17,9 @@ from imblint.sources.exports import has_code_in_comments
 from imblint.sources.lexing import parses, without_prose
 from imblint.sources.limits import MAX_CODE_LENGTH, first_too_deep
 
-Trait = Literal["ml", "acts", "saves", "loads"]
-"""It shows ML; it names a call that some rule needs; it may write, or read, a model or a table."""
+Trait = Literal["ml", "acts", "saves", "loads", "fits", "applies"]
+"""It shows ML; it names a call that some rule needs; it may write, or read, a model or a table;
+it may train a model; it may load or apply one."""
 
 _SEPARATORS = bytes(byte if chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256))
 _MODEL_FILES = (".pkl", ".joblib", ".pth", ".keras", "models:/", "runs:/")
@@ -58,6 +59,8 @@ def traits_of(code: bytes, imports: list[str], own_words: Collection[str]) -> li
         "acts": shows_ml or mentions(*libraries.ACTIONS) or (imports_ml and _is_broken(code)),
         "saves": mentions("save", "move", "wire"),
         "loads": mentions("load", "read", "move", "wire"),
+        "fits": mentions("fit"),
+        "applies": mentions("load", "predict"),
     }
     return [trait for trait, holds in found.items() if holds]
 

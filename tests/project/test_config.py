@@ -23,8 +23,8 @@ def config(write, tmp_path):
 
 
 def test_rules_by_code_prefix_and_name(config):
-    text = 'select = ["imb001", "IMB01", "accuracy-only"]\nignore = ["IMB012", "syntax-error"]'
-    numbers = [1, 2, 10, 11, 13, 14, 15, 16, 17, 900, 902]
+    text = 'select = ["imb00", "IMB010", "auc-from-labels"]\nignore = ["IMB002", "syntax-error"]'
+    numbers = [1, 3, 4, 5, 6, 7, 8, 9, 10, 16, 900, 902]
     assert config(text).selected == {f"IMB{number:03}" for number in numbers}
 
 

@@ -82,10 +82,16 @@ def test_report_in_the_reader_clears_the_writer_but_a_test_does_not(write):
     assert found("train.py") == found() == []
 
 
-def test_only_a_reader_of_something_of_note_runs_twice(write, analysed):
-    write({"train.py": TRAIN, "app.py": APP, "other.py": LEAK})
-    found(jobs=1)
-    assert sorted(analysed) == ["app.py", "app.py", "other.py", "train.py"]
+def test_each_entry_of_a_pipeline_runs_once(write, analysed):
+    write({"prepare.py": PREPARE, "fit.py": TRAIN.replace("rows.csv", "even.csv"), "app.py": APP})
+    assert RISK in found(jobs=1)
+    assert analysed == ["prepare.py", "fit.py", "app.py"]
+
+
+def test_reader_that_ran_before_its_writer_runs_again(write, analysed):
+    write({"a.py": USES_TABLE, "b.py": PREPARE + "from sklearn.svm import SVC\nSVC().fit(X, y)"})
+    assert found(jobs=1) == [("IMB001", "b.py", 6)]
+    assert analysed == ["a.py", "b.py", "a.py"]
 
 
 def test_edit_that_leaves_the_summary_runs_nothing_else(write, analysed):

@@ -6,6 +6,7 @@ from project_samples import HELPER, LEAK, LOAD, RESAMPLE, SPLIT_AND_SCORE, USES_
 import imblint
 from imblint.project.suppressions import Suppressions
 from imblint.sources.reading import load
+from imblint.sources.source import CellText
 
 
 def _check(write, statement, **options):
@@ -89,7 +90,7 @@ PIECES = [
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=20).map("".join), st.booleans())
 def test_any_note_points_at_a_comment(text, in_notebook):
-    source = load("/a.py", (text,) if in_notebook else text)
+    source = load("/a.py", (CellText(1, text),) if in_notebook else text)
     for note in Suppressions(source).unused({"IMB001", "IMB002"}):
         written = text.split("\n")[note.line - 1][note.column - 1 : note.end_column - 1]
         assert written.startswith(("# imblint: ignore", "# noqa:"))
