@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import sys
+import zlib
 from collections.abc import Callable, Iterable
 from enum import Enum
 from functools import lru_cache, reduce
@@ -69,6 +70,8 @@ class Freezer:
         self._ids: dict[tuple[int, bool], str] = {}
         self._unwritten: dict[str, object] = {}
         self._met: set[str] = set()
+        self._loaded = 0
+        """A checksum of what was thawed, which tells the ids of two runs of one entry apart."""
 
     def ids_of(self, kind: type[T]) -> dict[T, str]:
         """The objects of this class that other entries can have too."""
@@ -84,6 +87,7 @@ class Freezer:
         return ids, json.dumps(graph, separators=(",", ":"))
 
     def thaw(self, graph: str, name: str) -> Any:
+        self._loaded = zlib.crc32(graph.encode(), self._loaded)
         return self._decode(["node", name], _nodes(graph))
 
     def _refer(self, value: object, *, opaque: bool = False) -> list[str]:
@@ -91,7 +95,7 @@ class Freezer:
         opaque = opaque or not type(value).__module__.startswith(_PACKAGES)
         name = self._ids.get((id(value), opaque))
         if name is None:
-            name = f"{self._flow.entry}#{len(self._objects)}"
+            name = f"{self._flow.entry}#{self._loaded:x}.{len(self._objects)}"
             self._keep(name, value, opaque)
         if not opaque and name not in self._met:
             self._met.add(name)
