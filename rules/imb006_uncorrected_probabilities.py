@@ -77,6 +77,7 @@ from .advice import calibrate
 
 SEVERITY = "warning"
 
+_FOCAL = "focal-loss"
 _HARMS = {
     False: "they overstate the rare class",
     True: "they understate the rare class",
@@ -102,7 +103,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
             f"the probabilities of a {how} model are {use.purpose}, but {_HARMS[favours_common]}",
             calibrate(use.prediction.model),
             [
-                (site, f"the model is {how} here"),
+                (site, "the focal loss" if how == _FOCAL else f"the model is {how} here"),
                 (use.prediction.site, "its probabilities are taken here"),
                 (use.site, "used as probabilities here"),
             ],
@@ -133,7 +134,7 @@ def _remedies(facts: Facts, fit: Fit) -> Iterator[_Shift]:
         if weighting.takes_effect and weighting.moves_probabilities:
             yield weighting.site, "class-weighted", facts.favours_common(weighting)
     if fit.focal:
-        yield fit.focal, "focal-loss", None
+        yield fit.focal, _FOCAL, None
 
 
 def _is_comparison(use: ProbabilityUse, honest: list[ProbabilityUse]) -> bool:

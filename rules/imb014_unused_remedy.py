@@ -123,7 +123,11 @@ def _advice(remedy: Remedy, fit: Fit) -> str:
         return "train with it, or remove it"
     if remedy.kind == "batches":
         return "draw the training batches with it, in place of shuffling, or remove it"
-    if remedy.before.parts != fit.rows.parts:
+    made_from, trained = remedy.before.parts, fit.rows.parts
+    if made_from and made_from != trained and made_from == trained[: len(made_from)]:
+        inner = "each fold" if trained[-1].split.folds else "the later split"
+        return f"its rows are split again: resample the training part of {inner}, or remove it"
+    if made_from != trained:
         return "it is not made from the training part: resample only that part, or remove it"
     return "train on it, or remove it"
 

@@ -140,6 +140,18 @@ def test_unused_remedy_is_not_put_to_work_where_that_is_a_mistake(check, unused,
     assert finding.help.startswith(advice)
 
 
+def test_unused_remedy_of_a_training_part_that_is_split_again(check):
+    finding, _, _ = check(
+        "IMB014",
+        """
+        SMOTE().fit_resample(X_a, y_a)
+        X_c, X_d, y_c, y_d = train_test_split(X_a, y_a, stratify=y_a)
+        LogisticRegression().fit(X_c, y_c)
+        """,
+    )
+    assert finding.help.startswith("its rows are split again")
+
+
 def test_third_part_of_a_torch_split_is_not_called_training_labels(check):
     finding, _, _ = check(
         "IMB001",

@@ -137,6 +137,7 @@ def test_newest_and_oddest_syntax(code):
 def test_python_2_is_named():
     [finding] = imblint.check_source(LEAKING + "print 'done'\n")
     assert "Python 2" in finding.message
+    assert finding.help.startswith("port it to Python 3")
 
 
 def test_marimo_cells_run_in_the_order_of_their_needs():

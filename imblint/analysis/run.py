@@ -77,7 +77,7 @@ def _syntax_errors(flow: Flow, path: Path) -> Iterator[Finding]:
         cell = failure.block.cell
         actions = libraries.vocabulary(flow.imported, *libraries.ACTIONS)
         matters = cell.number is None or actions.any_of(set(re.findall(r"\w+", cell.text)))
-        yield problems.syntax_error(failure.span, failure.reason, matters)
+        yield problems.syntax_error(failure.span, failure.reason, failure.advice, matters)
 
 
 def _targets(facts: Facts, evidence: Evidence) -> Iterator[Target]:

@@ -39,10 +39,10 @@ def unfinished(span: Span) -> Finding:
     return _problem("IMB902", "warning", message, "split it into smaller files or functions", span)
 
 
-def syntax_error(span: Span, reason: str, holds_ml: bool) -> Finding:
+def syntax_error(span: Span, reason: str, advice: str, holds_ml: bool) -> Finding:
     message = f"this {'file' if span.cell is None else 'cell'} was not checked: {reason}"
     severity: Severity = "warning" if holds_ml else "note"
-    return _problem("IMB901", severity, message, "mend the syntax error", span)
+    return _problem("IMB901", severity, message, advice, span)
 
 
 def unused_suppression(span: Span, message: str, advice: str) -> Finding:

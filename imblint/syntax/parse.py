@@ -25,6 +25,7 @@ class Unparsed:
     block: Block
     span: Span
     reason: str
+    advice: str = "mend the syntax error"
 
 
 @record
@@ -116,9 +117,10 @@ def _explain(block: Block, error: Rejected) -> Unparsed:
         line, column, reason = cause.lineno or line, cause.offset or 1, cause.msg
     except (ValueError, RecursionError, MemoryError) as cause:
         reason = str(cause) or reason
-    if re.search(_PYTHON_2, code):
-        reason = "it is Python 2, and imblint reads Python 3"
     line = max(1, min(line, code.count("\n") + 1))
     column = max(column, 1)
     span = Span(str(block.path), block.cell.number, line, column, line, column + 1)
+    if re.search(_PYTHON_2, code):
+        reason = "it is Python 2, and imblint reads Python 3"
+        return Unparsed(block, span, reason, "port it to Python 3, or add it to `exclude`")
     return Unparsed(block, span, reason)
