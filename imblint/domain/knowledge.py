@@ -7,7 +7,16 @@ from functools import cache
 
 from imblint.core.record import changed
 from imblint.domain import corrections, dispatch, escapes, sole_models
-from imblint.domain.arrays import amounts, arithmetic, indexing, loss_terms, manual_scores, sampling
+from imblint.domain.arrays import (
+    amounts,
+    arithmetic,
+    cells,
+    indexing,
+    loss_terms,
+    manual_scores,
+    orders,
+    sampling,
+)
 from imblint.domain.arrays.coercion import as_data
 from imblint.domain.call import as_call
 from imblint.domain.declared import declared
@@ -30,6 +39,7 @@ from imblint.domain.values import (
 )
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Rebalance
+from imblint.flow import containers
 from imblint.flow.conditions import Assumption
 from imblint.flow.domain import Invocation, Limit
 from imblint.flow.site import Site
@@ -118,10 +128,14 @@ class Knowledge(Run):
         return None
 
     def call(self, name: str, call: Invocation) -> Value:
-        return self._declared(name, call) or dispatch.call_function(self, name, call)
+        result = self._declared(name, call) or dispatch.call_function(self, name, call)
+        return cells.called(self, name.rpartition(".")[2], call, result) if self.cells else result
 
     def method(self, receiver: Value, name: str, call: Invocation) -> Value:
-        return dispatch.call_method(self, receiver, name, call)
+        result = dispatch.call_method(self, receiver, name, call)
+        if receiver in self.cells:
+            return cells.called(self, name, changed(call, args=[receiver, *call.args]), result)
+        return result
 
     def intercept(self, callee: Function | Instance, call: Invocation) -> Value | None:
         if isinstance(callee, Instance):
@@ -145,7 +159,10 @@ class Knowledge(Run):
         return None
 
     def attribute(self, value: Value, name: str, node: n.Expr) -> Value | None:
-        return dispatch.read_attribute(self, value, name, node)
+        result = dispatch.read_attribute(self, value, name, node)
+        if result and value in self.cells:
+            return cells.called(self, name, Invocation(node, [value], {}), result)
+        return result
 
     def has_attribute(self, value: Value, name: str) -> bool | None:
         known = meaning(value)
@@ -164,7 +181,10 @@ class Knowledge(Run):
             return self.call(value.name, Invocation(node, [index], {}))
         if isinstance(value, Estimator):
             return value.step(constant(index))
-        return indexing.item(self, value, index, node)
+        result = indexing.item(self, value, index, node)
+        if result and value in self.cells:
+            return cells.indexed(self, value, index, result)
+        return result
 
     def store(self, container: Value, index: Value, value: Value, node: n.Expr) -> Value | None:
         corrections.note_store(self, node)
@@ -186,6 +206,9 @@ class Knowledge(Run):
             layer.replace(self, container, constant(index), value)
         if isinstance(container, Network | Inert):
             return container
+        if isinstance(container, Seq) and (filed := orders.unordered(value)) is not value:
+            containers.put(self.flow, container, index, filed)
+            return container
         return indexing.store(self, container, index, value, node)
 
     def tally(self, container: Value, index: Value, node: n.Expr) -> Value | None:
@@ -196,14 +219,24 @@ class Knowledge(Run):
 
     def operate(self, op: str, left: Value, right: Value | None, node: n.Expr) -> Value | None:
         if right is None:
-            return arithmetic.unary(self, op, left)
-        return arithmetic.binary(self, op, left, right, node)
+            result = arithmetic.unary(self, op, left)
+        else:
+            result = arithmetic.binary(self, op, left, right, node)
+        return cells.operated(self, op, left, right, result) if result and self.cells else result
 
     def element(self, value: Value, node: n.Expr) -> Value | None:
+        orders.note_numbering(self, value, node)
         return value if isinstance(value, Inert) else indexing.element(self, value)
 
     def unpack(self, value: Value, count: int) -> list[Value] | None:
-        return [value] * count if isinstance(value, Inert) else indexing.unpack(self, value, count)
+        if isinstance(value, Inert):
+            return [value] * count
+        parts = indexing.unpack(self, value, count)
+        return cells.unpacked(self, value, parts) if parts and value in self.cells else parts
+
+    def named(self, name: str, value: Value, node: n.Expr, is_key: bool) -> None:
+        if self.cells:
+            cells.note_name(self, name, value, node, shown=is_key)
 
     def tested(self, value: Value, node: n.Expr) -> None:
         for _, option in self.flow.options(value):
@@ -226,11 +259,13 @@ class Knowledge(Run):
 
     def displayed(self, value: Value, node: n.Expr) -> None:
         show.show_values(self, [value], node, None)
+        cells.note_shown(self, [value], node)
         show.note_printed_counts(self, [value], node)
         manual_scores.note_reports(self, [value], node)
 
     def served(self, function: Function, value: Value, node: n.Expr) -> None:
         loss_terms.finished(self, value)
+        cells.note_shown(self, [value], node, function.definition.name)
         web.served(self, function, value, node)
 
     def changes_next_pass(self, before: Value, after: Value) -> bool:

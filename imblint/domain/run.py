@@ -12,7 +12,7 @@ from imblint.domain import escapes
 from imblint.domain.configuration import Configuration
 from imblint.domain.exchange import Exchange
 from imblint.domain.hosts import Hosts
-from imblint.domain.values import Data, Estimator, meaning
+from imblint.domain.values import Cells, Data, Estimator, meaning
 from imblint.facts.events import Model, Prediction, Weighting
 from imblint.facts.gaps import Gap, Lead
 from imblint.facts.networks import BatchLoop
@@ -37,6 +37,8 @@ class Run:
         self.hosts = Hosts()
         self.loaded: set[Value] = set()
         """Unknown values that were read from a file, and so are no other value in disguise."""
+        self.parsed: set[Value] = set()
+        """Those among them that are JSON data."""
         self.cuts: dict[object, tuple[Split, set[bool]]] = {}
         self.folders: dict[str, list[tuple[Site, Data]]] = {}
         """The single examples that were read from each folder, or written to it."""
@@ -48,6 +50,7 @@ class Run:
         self.supplies: dict[n.FunctionDef, dict[str, Value]] = {}
         """What the decorators of each function pass to it."""
         self.batch_loops: dict[Value, BatchLoop | None] = {}
+        self.cells: dict[Value, Cells] = {}
         self.criteria: set[Model] = set()
         self.leads: dict[Value, Lead] = {}
         """Where each unknown value came from."""

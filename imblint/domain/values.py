@@ -17,7 +17,9 @@ from imblint.facts.events import (
     WeightedSampler,
     Weighting,
 )
+from imblint.facts.matrices import Matrix
 from imblint.facts.networks import Alpha, Entropy, Head
+from imblint.facts.orders import Order
 from imblint.facts.rows import (
     Column,
     Content,
@@ -111,6 +113,17 @@ class Measure:
 
 
 @record
+class Cells:
+    """What a value holds of a confusion matrix."""
+
+    matrix: Matrix
+    entries: Any
+    """A `Figure`, or nested lists of them in the value's shape."""
+    each: Value | None = None
+    """The loop variable that picked a class."""
+
+
+@record
 class Cutoff:
     sweep: Sweep
 
@@ -163,6 +176,10 @@ class Data(Typed):
     as_loaded: bool = False
     """Its columns still stand where the file has them."""
     sorted_by: Labels | None = None
+    order: Order | None = None
+    """Of distinct classes, if they are not sorted."""
+    of_one_class: bool = False
+    """Labels that may mark another class than 1: `1 - y`, or a column of one-hot ones."""
     unbatched: bool = False
     """A loader gives it one example at a time, or all at once."""
 
@@ -170,8 +187,9 @@ class Data(Typed):
         role = self.role
         kind: object = role
         if isinstance(role, Prediction):
+            column = role.column and role.column.which
             head = role.head and (role.head.width, role.head.squash)
-            kind = role.model, role.level, role.tuned_by, head, *role.fits
+            kind = role.model, role.level, role.tuned_by, head, column, *role.fits
         elif isinstance(role, Hits):
             kind = role.prediction.model
         elif isinstance(role, Mask):
@@ -252,6 +270,11 @@ class Amount(Thing):
     by_size: bool = False
     smallest_first: bool = False
     positional: bool = False
+    """It has lost its labels."""
+    order: Order | None = None
+    """If it is not that of the labels."""
+    of_keys: bool = False
+    """A loop over it gives the classes, as one over a `Counter` does."""
     source: ComputedWeights | None = None
     counted_at: Site | None = None
     made_at: Site | None = None
@@ -267,7 +290,8 @@ class Amount(Thing):
     def identity(self) -> object:
         powers = None if self.powers is None else tuple(self.powers.items())
         rows = self.labels and self.labels.rows.course, self.rows and self.rows.origin
-        return self.shape, powers, rows, self.source, tuple((self.numbers or {}).values())
+        numbers = tuple((self.numbers or {}).values())
+        return self.shape, powers, rows, self.source, numbers, self.order and self.order.by
 
 
 @record

@@ -23,6 +23,7 @@ LOSS: Final = "loss"
 
 ModelKind = Literal["estimator", "detector", "booster", "network"]
 Asker = Literal["function", "method", "scoring", "scorer", "compile", "monitor", "booster", "hand"]
+Taken = Literal["first", "largest", "other"]
 Level = Literal[
     "labels", "probability", "raw", "unknown", "scaled", "total", "error", "squared error",
     "exponential", "derived",
@@ -180,6 +181,14 @@ class Sweep:
 
 
 @record
+class TakenColumn:
+    """`first` and `largest` are known to be taken from one probability for each class."""
+
+    site: Site
+    which: Taken
+
+
+@record
 class Prediction:
     site: Site
     model: Model
@@ -199,6 +208,7 @@ class Prediction:
     """Something was added to its log-odds."""
     method: str | None = None
     """The name of the call at `site`, if it is a library's way to predict."""
+    column: TakenColumn | None = None
     head: Head | None = None
     batch: BatchLoop | None = None
 
@@ -234,6 +244,10 @@ class Score:
     """The arguments at `site` that really hold the labels and the predictions."""
     weighted: Literal["to even classes", "otherwise"] | None = None
     """How its examples are weighted. Any other way may bring back the true base rate."""
+    positive: str | None = None
+    """The one class that it scores; `"unknown"` for a `pos_label` that cannot be seen."""
+    ranks_plain_labels: bool = False
+    """It takes the greater label as positive, and nothing picked a class from the labels."""
     batch: BatchLoop | None = None
     """The loop of which it scores one batch."""
     by_row: bool = False

@@ -26,8 +26,10 @@ from imblint.facts.events import (
     by_event,
 )
 from imblint.facts.gaps import Gap
+from imblint.facts.matrices import Matrix
 from imblint.facts.mistake import wrong_call
 from imblint.facts.networks import Alpha, Entropy, SingleArgmax
+from imblint.facts.orders import Order, ReadByPosition
 from imblint.facts.rows import Event, Filter, Labels, Rebalance, Remedy, Rows, Split
 from imblint.flow.conditions import Condition, both, combine, common, compatible
 from imblint.flow.site import Site
@@ -78,6 +80,10 @@ class Facts:
         self.uniform_alphas: list[Alpha] = []
         self.single_argmaxes: list[SingleArgmax] = []
         self.batch_averages: list[BatchAverage] = []
+        self.matrices: list[Matrix] = []
+        self.read_by_position: list[ReadByPosition] = []
+        self.numberings: list[Order] = []
+        """Orders in which the code may have numbered its classes."""
         self.counted: list[Counted] = []
         self.stated_counts: list[tuple[Site, tuple[float, ...]]] = []
         """Whole numbers in the code that are inverted, as class counts are for weights."""

@@ -58,6 +58,8 @@ class Origin:
     is_classes: bool | None = None
     """False for a regression or multi-label target."""
     empty: bool = False
+    parsed: bool = False
+    """It is a field of the records in a JSON file."""
     typed: bool = False
     """A person enters it."""
     unseen: bool = False

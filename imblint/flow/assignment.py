@@ -12,15 +12,19 @@ def assign(flow: Flow, target: n.Expr, value: Value) -> None:
     if isinstance(target, n.Name):
         scope = flow.scope
         flow.write(scope.outer.get(target.id, scope).names, target.id, value)
+        flow.domain.named(target.id, value, target, False)
     elif isinstance(target, n.Collection):
         _destructure(flow, target, value)
     elif isinstance(target, n.Attribute):
         for _, owner in flow.options(flow.evaluate(target.value)):
             _set_attribute(flow, owner, target, value)
+        flow.domain.named(target.name, value, target, True)
     elif isinstance(target, n.Subscript):
         index = flow.evaluate(target.index)
         if not isinstance(index, Const):
             value = containers.as_decided(flow, value, flow.when)
+        elif isinstance(index.value, str):
+            flow.domain.named(index.value, value, target, True)
         store(flow, target, flow.evaluate(target.value), index, value)
 
 

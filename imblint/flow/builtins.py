@@ -140,7 +140,7 @@ def _enumerate(flow: Flow, call: Invocation) -> Value | None:
     start = constant(call.args[1] if len(call.args) > 1 else call.keywords.get("start", Const(0)))
     if source.exact and isinstance(start, int):
         return Seq([pair(Const(i), item) for i, item in enumerate(source.items, start)])
-    return Seq([pair(flag(None), item) for item in source.items], False)
+    return Seq([pair(changed(flag(None), is_position=start == 0), i) for i in source.items], False)
 
 
 @builtin("zip")

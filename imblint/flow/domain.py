@@ -120,6 +120,9 @@ class Domain(Protocol):
     def guarded(self, value: Value, assumption: Assumption) -> Value | None:
         """A loop keeps `value` only where this holds."""
 
+    def named(self, name: str, value: Value, node: n.Expr, is_key: bool) -> None:
+        """`value` is given a name: a variable's, an attribute's or a dict key."""
+
     def displayed(self, value: Value, node: n.Expr) -> None:
         """A notebook cell ends in `value`."""
 

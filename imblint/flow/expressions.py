@@ -140,6 +140,8 @@ def _mapping(flow: Flow, node: n.Mapping) -> Value:
         index, value = flow.evaluate(key), flow.evaluate(expression)
         if isinstance(index, Const):
             result.entries[index.value] = value
+            if isinstance(index.value, str):
+                flow.domain.named(index.value, value, expression, True)
         else:
             result.others.append((index, value))
     return result

@@ -40,6 +40,8 @@ class Unknown(Value):
     """What the domain has since taken it for."""
     is_input: bool = False
     """A parameter of a function that is checked on its own."""
+    is_position: bool = False
+    """The index that `enumerate` gives."""
     children: dict[object, Value] | None = None
     origin: Node | None = None
     """Where a config file gives its default."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
+from imblint.domain.arrays import orders
 from imblint.domain.arrays.coercion import seen_data
 from imblint.domain.run import Run
 from imblint.domain.values import (
@@ -23,6 +24,7 @@ from imblint.facts.rows import ClassPick, Labels, Rebalance
 from imblint.flow.operators import fold
 from imblint.flow.site import Site
 from imblint.flow.values import Const, Dict, Either, Seq, Slice, Unknown, Value, constant, number
+from imblint.syntax import nodes as n
 
 _BREADTH = ["one", "each", "class", "unknown", "example"]
 _SMALLEST_COUNT = 20
@@ -81,7 +83,8 @@ def as_amount(run: Run, value: Value | None) -> Amount | None:
         return lead
     if loose or lead.shape not in ("one", "each"):
         shape = {"each": "class", "one": "unknown"}.get(lead.shape, lead.shape)
-        return changed(lead, shape=shape, powers=lead.powers if lead.shape != "one" else None)
+        made = changed(lead, shape=shape, powers=lead.powers if lead.shape != "one" else None)
+        return orders.gathered(known, made, inner)
     slope = _slope({label: _shallow(run, item) for label, item in entries.items()})
     powers = {EACH: slope} if slope else None
     made = Amount("class", powers, lead.labels, source=lead.source, by_size=lead.by_size)
@@ -190,6 +193,7 @@ def arithmetic(op: str, left: Value, right: Value) -> Amount:
         powers=_powers(op, a, b, number(left), number(right)),
         share=_share(op, a, b, number(left), number(right)),
         numbers=_numbers(op, left, right),
+        order=orders.shared(known),
         labels=lead.labels or next((x.labels for x in known if x.labels), None),
         source=next((x.source for x in known if x.source), None),
     )
@@ -264,10 +268,10 @@ def _one(amount: Amount, label: str) -> Value:
     powers = amount.powers
     if powers and EACH in powers:
         powers = {label: powers[EACH]}
-    return changed(amount, shape="one", powers=powers, numbers=None, by_size=False)
+    return changed(amount, shape="one", powers=powers, numbers=None, by_size=False, order=None)
 
 
-def item(run: Run, amount: Amount, index: Value) -> Value:
+def item(run: Run, amount: Amount, index: Value, node: n.Expr) -> Value:
     """`counts[1]` is one number, and `weights[y]` has one for each example."""
     by = meaning(index)
     if amount.shape == "example" and amount.rows and isinstance(by, Data):
@@ -282,9 +286,11 @@ def item(run: Run, amount: Amount, index: Value) -> Value:
         if amount.by_size and amount.positional:
             return _one(amount, _ranked(amount, key))
         return _one(amount, label_of(key))
+    ordered, amount = amount, changed(amount, order=None)
     if isinstance(by, Data) and by.role is CLASSES:
         return changed(amount, shape="each" if by.single else "class", by_size=False)
     if isinstance(by, Data | Seq) and (data := seen_data(run, by)) and data.role is not INDICES:
+        orders.note_reading(run, ordered, run.flow.site(node))
         return changed(amount, shape="example", rows=data.rows, labels=amount.labels or data.labels)
     if isinstance(by, Slice) and by.step:  # `counts[::-1]` gives each class another's
         return changed(some_classes(run, amount), powers=None, numbers=None)
@@ -318,7 +324,8 @@ def stored(amount: Amount, index: Value | None) -> Amount:
         return amount if isinstance(index, Unknown) else changed(amount, rows=None)
     by_class = isinstance(index, Data) and index.role is CLASSES and amount.shape == "each"
     powers = amount.powers if amount.shape != "one" else None
-    return changed(amount, shape="class" if by_class else "unknown", powers=powers, numbers=None)
+    shape = "class" if by_class else "unknown"
+    return changed(amount, shape=shape, powers=powers, numbers=None, order=None)
 
 
 def is_scalar(value: Value | None) -> bool:

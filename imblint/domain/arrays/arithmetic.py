@@ -221,6 +221,8 @@ def _on_data(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value:
         return _on_loss(run, op, data, other, data is a, node)
     if data.prediction:
         return _on_prediction(run, op, data, other, data is a, node)
+    if isinstance(data.role, Measure) and op == "-" and number(a) == 1:
+        data.role.score.ranks_plain_labels = False  # `1 - auc` ranks the other class
     if isinstance(data.role, Hits | Measure | Cutoff):
         return manual_scores.count_hits(run, batches.note_arithmetic(run, op, data, other, node))
     if isinstance(other, Amount) and other.powers and not data.role and op in "*/":
@@ -236,7 +238,7 @@ def _on_data(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value:
     if op == "/" and number(other) == 255:
         return changed(data, content="pixels")
     if isinstance(other, Const) and op in "+-*/" and not data.role:
-        return data.relabelled()
+        return changed(data.relabelled(), of_one_class=data.of_one_class or data is b)
     return changed(data.recoded(), content=data.content)
 
 

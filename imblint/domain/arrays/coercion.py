@@ -135,6 +135,7 @@ def _from_unknown(run: Run, value: Unknown) -> Data:
         return changed(as_data(run, parent), single=True)
     data = fresh(unseen=not value.is_input and value not in run.loaded)
     data.rows.origin.lead = run.lead_of(value)
+    data.rows.origin.parsed = _is_parsed(run, value)
     if isinstance(parent, Unknown) and value.key is not None:
         # It may be a frame's column or an archive's array, so it is related but not the same.
         whole = as_data(run, parent) if parent.meaning is None else parent.meaning
@@ -144,6 +145,12 @@ def _from_unknown(run: Run, value: Unknown) -> Data:
             if parent.is_input and isinstance(value.key, str):
                 data.column = Column(value.key)
     return data
+
+
+def _is_parsed(run: Run, value: Value | None) -> bool:
+    while isinstance(value, Unknown) and value not in run.parsed:
+        value = value.parent
+    return value in run.parsed
 
 
 def _held_by(run: Run, instance: Instance) -> Data:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import amounts, manual_scores, sampling
+from imblint.domain.arrays import amounts, manual_scores, sampling, score_columns
 from imblint.domain.arrays.coercion import as_data, seen_data
 from imblint.domain.run import Run
 from imblint.domain.values import (
@@ -87,14 +87,14 @@ def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
         manual_scores.note_indexing(run, by.items, node)
         return _two_dimensional(run, value, by, node)
     if isinstance(known, Amount):
-        return amounts.item(run, known, index)
+        return amounts.item(run, known, index, node)
     if (
         isinstance(value, Unknown)
         and value.key == _INVERSE
         and isinstance(by, Data)
         and not by.role
     ):
-        return amounts.item(run, Amount("class", {EACH: -1}), by)
+        return amounts.item(run, Amount("class", {EACH: -1}), by, node)
     if isinstance(known, Seq) and isinstance(by, Slice) and not known.exact:
         examples = seen_data(run, known)
         if examples and not examples.role and examples.rows.course:
@@ -103,7 +103,7 @@ def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
         amount = amounts.as_amount(run, known)
         are_codes = amount and 0 in (amount.numbers or {}).values() and amounts.are_labels(amount)
         if amount and not are_codes and by.role is not INDICES:
-            return amounts.item(run, amount, index)
+            return amounts.item(run, amount, index, node)
         if isinstance(known, Dict) or by.role not in (INDICES, None) or not by.rows.course:
             return _looked_up(known, by)
     elif not isinstance(known, Data):
@@ -139,6 +139,11 @@ def _two_dimensional(run: Run, value: Value, index: Seq, node: n.Expr) -> Value 
         return select(run, chosen, last, node)
     if isinstance(key, int) and not chosen.role and chosen.column.name is None:
         return changed(chosen, column=Column(key, None if data.as_loaded else object()))
+    if chosen.prediction and isinstance(whole := meaning(value), Data):
+        is_first = key == 0 and len(index.items) == 2 and not isinstance(rows, Const)
+        chosen = score_columns.taken(run, whole, chosen, "first" if is_first else "other", node)
+    elif not chosen.role and key != 1:
+        chosen = changed(chosen, of_one_class=True)
     if chosen.single and last in run.flow.open_loops:  # `matrix[i, j]`
         return changed(chosen, column=SEVERAL_COLUMNS)
     if any(isinstance(i, Slice) and constant(i.step) == -1 for i in index.items[1:]):

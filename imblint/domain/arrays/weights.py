@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import amounts
+from imblint.domain.arrays import amounts, orders
 from imblint.domain.escapes import reachable
 from imblint.domain.run import Run
 from imblint.domain.values import EACH, MAJOR, MINOR, OPAQUE, Amount, Data
@@ -61,6 +61,8 @@ def _weighting(run: Run, site: Site, parameter: str, value: Value) -> Weighting 
         )
         certain = bool(computed or isinstance(value, Seq) or getattr(value, "entries", None))
         return Weighting(site, parameter, certain=certain, raised=_not_one(value))
+    if form not in ("positive", "per example"):
+        orders.note_reading(run, amount, site)
     numbers = amount.numbers
     if numbers and len(numbers) == 1:
         ((label, weight),) = numbers.items()

@@ -51,6 +51,7 @@ def saved_or_file(call: Call, *, path: Arg) -> Value:
     if saved := saved_at(call, path):
         return saved
     unseen = load.value(call, path=path)
+    call.run.parsed.add(unseen)
     with suppress(BadConfig):  # It may well be data.
         node = _node(call, path, "json", unseen)
         return (node and _is_no_data(node) and as_value(call, node)) or unseen

@@ -6,6 +6,7 @@ from imblint.core.record import changed
 from imblint.domain.arrays import amounts, arithmetic, indexing
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import CLASSES, EACH, MAJOR, MINOR, Amount, Data, meaning
+from imblint.facts.orders import Order
 from imblint.flow.containers import pair
 from imblint.flow.values import Const, Seq, Unknown, Value
 
@@ -79,34 +80,37 @@ def monotone(call: Call, amount: Amount, *, softens: bool = False) -> Value:
 
 def tensor(call: Call, amount: Amount) -> Value:
     """`torch.tensor(1 / counts)`: inverse counts in a tensor are meant as weights."""
-    return amounts.meant_as_weights(call.run, amount, call.site())
+    return changed(amounts.meant_as_weights(call.run, amount, call.site()), positional=True)
 
 
-def by_label(call: Call, amount: Amount) -> Value:
+def by_label(call: Call, amount: Amount, *, keeps_order: bool = False) -> Value:
     """`counts.sort_index()`."""
-    return changed(amount, by_size=False, positional=False)
+    order = amount.order if keeps_order else None
+    return changed(amount, by_size=False, positional=False, order=order, of_keys=keeps_order)
 
 
 def by_position(call: Call, amount: Amount) -> Value:
     """`counts.values`."""
-    return changed(amount, positional=True)
+    return changed(amount, positional=True, of_keys=False)
 
 
 def keys(call: Call, amount: Amount) -> Value:
     """`counts.keys()`."""
     labels = amount.labels
-    return Data(labels.rows, labels.column, CLASSES) if labels else Unknown()
+    return Data(labels.rows, labels.column, CLASSES, order=amount.order) if labels else Unknown()
 
 
-def items(call: Call, amount: Amount) -> Value:
+def items(call: Call, amount: Amount, *, by_size: bool = False) -> Value:
     """`for label, count in counts.items()`."""
+    if by_size and amount.labels:
+        amount = changed(amount, order=Order(call.site(), "frequency", amount.labels))
     label = indexing.element(call.run, keys(call, amount)) or Unknown()
     return Seq([pair(label, amounts.element(amount))], False)
 
 
 def item(call: Call, amount: Amount, *, index: Arg) -> Value:
     """`counts.get(1)` or `weights.gather(0, labels)`."""
-    return amounts.item(call.run, amount, index) if index else amount
+    return amounts.item(call.run, amount, index, call.node) if index else amount
 
 
 def head(call: Call, amount: Amount) -> Value:

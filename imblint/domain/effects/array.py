@@ -11,12 +11,13 @@ from imblint.domain.arrays import (
     joining,
     loss_terms,
     manual_scores,
+    orders,
     sampling,
+    score_columns,
 )
 from imblint.domain.arrays.coercion import fresh, mask_of, seen_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects import layer
-from imblint.domain.run import Run
 from imblint.domain.values import (
     EACH,
     INDICES,
@@ -48,6 +49,7 @@ from imblint.flow.values import (
     contents,
     number,
 )
+from imblint.libraries import named
 
 _SMALLEST_IMAGE = 16
 """Tables are reshaped for convolutions too, into smaller grids."""
@@ -125,10 +127,15 @@ def argmax(call: Call, data: Data, *, axis: Arg) -> Value:
     return data if isinstance(data.role, Measure) else data.relabelled()
 
 
-def extreme(call: Call, data: Data, *, positions_along: Arg, with_positions: bool = False) -> Value:
+def extreme(
+    call: Call, data: Data, *, positions_along: Arg, axis: Arg, with_positions: bool = False
+) -> Value:
     """`f1s.max()`, or `_, predicted = outputs.max(1)`."""
     if isinstance(data.role, Measure) and data.role.sweep and not call.args:
         return manual_scores.pick(call.run, data, data.role.sweep, call.node) or data
+    of_a_row = number(positions_along or axis) in (1, -1) or (data.single and not call.values())
+    if of_a_row and named("arrays", "extreme", call.name):
+        data = score_columns.taken(call.run, data, data, "largest", call.node)
     if with_positions or number(positions_along) is not None:
         scores = data if data.prediction else call.run.guessed_prediction(data, call.node)
         site = call.site()
@@ -141,6 +148,7 @@ def extreme(call: Call, data: Data, *, positions_along: Arg, with_positions: boo
 
 def sort(call: Call, data: Data) -> Value:
     """`results.sort_values("f1")` may pick a threshold."""
+    orders.note_sorting(call.run, data)
     names = [constant(item) for value in call.values() for item in contents(value)]
     keys = [data.columns[name] for name in names if data.columns and name in data.columns]
     manual_scores.note_pick(call.run, keys[:1] or [data], call.node)
@@ -269,7 +277,7 @@ def mapped(
         return _on_groups(call, data, data.role.by, how, whole_groups)
     if isinstance(how, Function | Partial | Ref):
         return _mapped(call, data, call_with(run.flow, how, call.node, changed(data, single=True)))
-    if weights := weights_by_label(run, data, how):
+    if weights := weights_by_label(call, data, how):
         return weights
     if data.prediction:
         return data
@@ -280,11 +288,11 @@ def mapped(
     return data.recoded() if data.column.name is not None else changed(data, as_loaded=False)
 
 
-def weights_by_label(run: Run, labels: Data, table: Value | None) -> Value | None:
+def weights_by_label(call: Call, labels: Data, table: Value | None) -> Value | None:
     """Each example's entry in `table`, unless that holds new labels."""
-    weights = amounts.as_amount(run, table)
+    weights = amounts.as_amount(call.run, table)
     if weights and not amounts.are_labels(weights):
-        return amounts.item(run, weights, labels)
+        return amounts.item(call.run, weights, labels, call.node)
     return None
 
 

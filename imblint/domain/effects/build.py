@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import amounts, arithmetic, manual_scores
+from imblint.domain.arrays import amounts, arithmetic, manual_scores, orders
 from imblint.domain.arrays.coercion import fresh, through_unknown
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import NOISE, Amount, Data, Inert, LibraryObject, meaning
@@ -106,6 +106,8 @@ def pick(call: Call, values: Value, *, key: Arg, keeps_all: bool = False) -> Val
     """`max(thresholds, key=f1_at)` or `sorted(results)`, which may pick a threshold."""
     run, known = call.run, meaning(values)
     items: list[Value] = []
+    if keeps_all:
+        orders.note_sorting(run, known)
 
     def rate(candidate: Value) -> None:
         assert key

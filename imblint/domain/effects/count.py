@@ -8,9 +8,11 @@ from imblint.domain.arrays.coercion import as_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import CLASSES, Amount, Data, Groups
 from imblint.facts.events import Counted
+from imblint.facts.orders import Order
 from imblint.facts.rows import Labels
 from imblint.flow.containers import pair
 from imblint.flow.values import Seq, Unknown, Value, constant, member
+from imblint.syntax import nodes as n
 
 
 def counted(call: Call, labels: Labels | None, layout: str) -> None:
@@ -32,12 +34,27 @@ def classes(
     if isinstance(name := constant(column), str):
         data = as_data(call.run, indexing.column_of(call.run, data, name))
     counts = _count(call, data, layout, constant(by_size) is True)
-    return changed(counts, smallest_first=constant(ascending) is True)
+    counts.smallest_first, counts.of_keys = constant(ascending) is True, layout == "mapping"
+    if counts.by_size:
+        counts.order = Order(call.site(), "frequency", data.labels, counts.smallest_first)
+    elif counts.of_keys and not data.sorted_by:
+        counts.order = Order(call.site(), "first appearance", data.labels)
+    return counts
+
+
+def _is_of_a_series(call: Call, data: Data) -> bool:
+    """`df["y"].unique()`. A tensor's `unique` sorts."""
+    if call.dotted or not isinstance(data.column.name, str):
+        return False
+    written = getattr(getattr(call.node, "func", None), "value", None)
+    return isinstance(written, n.Subscript | n.Attribute) or not call.run.uses("torch")
 
 
 def unique(call: Call, data: Data, *, counts: Arg, inverse: Arg) -> Value:
     """`np.unique(y, return_counts=True)`."""
     distinct = Data(data.rows, data.column, CLASSES)
+    if _is_of_a_series(call, data) and not data.sorted_by:
+        distinct.order = Order(call.site(), "first appearance", data.labels)
     if constant(counts) is not True:
         return pair(distinct, data.relabelled()) if constant(inverse) is True else distinct
     return pair(

@@ -12,6 +12,7 @@ from imblint.domain.call import Arg, Call
 from imblint.domain.effects.array import weights_by_label
 from imblint.domain.values import Data, Groups, Mask, meaning
 from imblint.facts.counts import label_of
+from imblint.facts.orders import Order
 from imblint.facts.rows import FILLED, ClassPick, Column, Filter, Origin, Rows
 from imblint.flow.containers import pair
 from imblint.flow.values import Const, Dict, Function, Seq, Unknown, Value, constant, contents
@@ -90,7 +91,7 @@ def rename(call: Call, data: Data, *, names: Arg) -> Value:
 
 def replace(call: Call, data: Data, *, mapping: Arg) -> Value:
     """`y.replace({2: 1})` or `df.replace({"y": {2: 1}})`, which may merge classes."""
-    if weights := weights_by_label(call.run, data, mapping):
+    if weights := weights_by_label(call, data, mapping):
         return weights
     if data.prediction or data.column.name is not None:
         return data if data.prediction else data.recoded()
@@ -184,6 +185,7 @@ def fill(call: Call, data: Data) -> Value:
 
 def factorize(call: Call, data: Data) -> Value:
     """`codes, names = pd.factorize(y)`."""
+    call.run.facts.numberings.append(Order(call.site(), "first appearance", data.labels))
     return pair(data.relabelled(), Unknown())
 
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import Any, Literal
 
 from imblint.core.record import changed
-from imblint.domain.arrays import amounts, manual_scores
+from imblint.domain.arrays import amounts, cells, manual_scores
 from imblint.domain.arrays.coercion import as_data, fresh
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.count import counted
 from imblint.domain.run import Run
 from imblint.domain.values import Cutoff, Data, Measure, Metric, Scorer
+from imblint.facts.counts import label_of
 from imblint.facts.events import ACCURACY, SEES_RARE, Asker, ProbabilityUse, Score, ScoreKind, Sweep
 from imblint.facts.rows import Rebalance
 from imblint.flow import calls
@@ -33,6 +34,7 @@ def metric(
     normalized: Arg,
     sample_weight: Arg = None,
     beta: Arg = None,
+    pos_label: Arg = None,
     kind: ScoreKind = SEES_RARE,
     takes: Literal["labels", "scores", "probabilities", "anything"] = "labels",
     ordered: bool = False,
@@ -42,6 +44,7 @@ def metric(
     cutoffs: bool = False,
     only_predictions: bool = False,
     follows_shares: bool = False,
+    of_one_class: bool = False,
 ) -> Value:
     """`f1_score(y_test, predicted)`. It is `ordered` if swapping the two changes its value."""
     run, site = call.run, call.site()
@@ -67,6 +70,12 @@ def metric(
     found = Score(site, call.name, kind, prediction, truth.labels, rows)
     found.swapped = swapped and ordered and not truth.rows.origin.unseen
     found.needs_scores, found.by_row = takes == "scores", constant(average) == "samples"
+    explicit = {"average", "labels"} & call.keywords.keys()
+    if of_one_class and not call.open and (not explicit or constant(average) == "binary"):
+        chosen = call.constant(pos_label, 1)
+        found.positive = "unknown" if chosen is ... else label_of(chosen)
+    is_default = found.needs_scores and not (pos_label or call.open or swapped)
+    found.ranks_plain_labels = is_default and _are_plain(y_true, truth)
     if sample_weight:
         run.escape(sample_weight, models=False)
         weights = amounts.as_amount(run, sample_weight)
@@ -78,10 +87,15 @@ def metric(
             found.weighted = "to even classes"
     value = _recorded(call, found, y_true, y_pred)
     if not cutoffs:
-        return value
+        return cells.matrix(call, value, found, swapped)
     sweep = Sweep(call.site(), None, truth.labels)
     curve = changed(value, role=Measure(found, sweep))
     return pair(curve, curve, changed(value, role=Cutoff(sweep)))
+
+
+def _are_plain(given: Value | None, labels: Data) -> bool:
+    is_computed = isinstance(given, Unknown) and isinstance(given.key, tuple)
+    return not (labels.role or labels.of_one_class or is_computed)
 
 
 def threshold(call: Call, *, y_true: Arg, y_score: Arg) -> Value:
@@ -143,7 +157,8 @@ def apply_scoring(call: Call, scoring: Value | None, truth: Data, labels: Data) 
         if isinstance(name := constant(one), str):
             if row := named("sklearn", "scoring", name):
                 given: list[Value] = [truth, probabilities if row.get("scores") else labels]
-                asked = Invocation(call.node, given, {"average": Const(name.rpartition("_")[2])})
+                average = name.rpartition("_")[2] if "_" in name else "binary"
+                asked = Invocation(call.node, given, {"average": Const(average)})
                 _ask(run, Ref(f"sklearn.{row['metric']}"), asked, "scoring")
         elif isinstance(one, Scorer):
             given = [truth, probabilities if one.wants_scores else labels]
@@ -204,6 +219,8 @@ def update(
     call: Call, made: Metric, *, guess: Arg, truth: Arg, average: Arg = None, overrides: Arg = None
 ) -> Value:
     """`metric.update(predicted, labels)`. With `overrides`, it may be any other metric."""
+    if guess is None and call.name == "compute" and cells.is_matrix(call.library, made.name):
+        return cells.matrix(changed(call, name=made.name), fresh(), None, False)
     if guess is None or not (made.kind or made.members):
         return Unknown()
     data = as_data(call.run, guess)
@@ -225,4 +242,6 @@ def update(
     score.needs_scores = "ranks" in known
     is_ordered = kind != ACCURACY and ("ranks" in known or "ordered" in known)
     score.swapped = swapped and is_ordered and not labels.rows.origin.unseen
-    return _recorded(call, score, truth, guess)
+    score.ranks_plain_labels = score.needs_scores and not swapped and _are_plain(truth, labels)
+    value = _recorded(call, score, truth, guess)
+    return cells.matrix(changed(call, name=made.name), value, score, swapped)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from imblint.domain.arrays import manual_scores
+from imblint.domain.arrays import cells, manual_scores
 from imblint.domain.call import Call
 from imblint.domain.escapes import reachable
 from imblint.domain.run import Run
@@ -82,6 +82,7 @@ def note_printed_counts(run: Run, values: list[Value], node: n.Expr) -> None:
 def printed(call: Call) -> Value:
     """`print(f"risk: {p:.0%}")`."""
     show_values(call.run, call.args, call.node, None)
+    cells.note_shown(call.run, call.args, call.node)
     note_printed_counts(call.run, call.args, call.node)
     manual_scores.note_reports(call.run, call.args, call.node)
     return NONE
@@ -115,6 +116,7 @@ def plot(call: Call, *, counts: bool = False) -> Value:
 
 def logged(call: Call) -> Value:
     """`logger.info("F1 %.3f", best)`."""
+    cells.note_shown(call.run, call.values(), call.node)
     manual_scores.note_reports(call.run, call.values(), call.node)
     return Inert(call.library)
 

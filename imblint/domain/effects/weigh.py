@@ -6,7 +6,7 @@ from imblint.core.record import changed
 from imblint.domain.arrays import amounts
 from imblint.domain.arrays.coercion import as_data
 from imblint.domain.call import Arg, Call
-from imblint.domain.values import EACH, Amount
+from imblint.domain.values import EACH, Amount, Data
 from imblint.facts.events import ComputedWeights
 from imblint.flow.values import Unknown, Value
 
@@ -30,4 +30,6 @@ def by_scheme(
     weights = amounts.as_amount(call.run, scheme) or balanced(call, labels=data)
     if (listed := amounts.as_amount(call.run, classes)) and len(listed.numbers or ()) == 2:
         weights = changed(weights, of_two_classes=True)
+    if isinstance(classes, Data) and classes.order:
+        weights = changed(weights, order=classes.order, positional=True)
     return changed(weights, shape="example", rows=data.rows) if per_example else weights

@@ -23,6 +23,9 @@ PLANS = {
     "IMB013": "focal",
     "IMB015": "swap",
     "IMB016": "scores",
+    "IMB019": "unpacking",
+    "IMB023": "sort_counts",
+    "IMB024": "column",
 }
 """The module whose `plan(case)` gives each rule's fix, or raises `Unproven`."""
 _HOLD_FOR_ANY_CALLER = {"IMB013"}

@@ -1,0 +1,61 @@
+"""The order of per-class values, and whether each still has its label beside it."""
+
+from __future__ import annotations
+
+from imblint.core.record import changed
+from imblint.domain.run import Run
+from imblint.domain.values import CLASSES, Amount, Data, meaning
+from imblint.facts.orders import Order, ReadByPosition
+from imblint.flow.site import Site
+from imblint.flow.values import Dict, Seq, Unknown, Value, contents
+from imblint.syntax import nodes as n
+
+
+def shared(amounts: list[Amount]) -> Order | None:
+    """`counts / counts.sum()` keeps the order. Series in different orders align by label."""
+    found = {amount.order for amount in amounts if amount.shape != "one"}
+    return found.pop() if len(found) == 1 else None
+
+
+def gathered(container: Seq | Dict, made: Amount, inner: list[Amount]) -> Amount:
+    """`[1 / n for n in counts.values()]` has lost the labels, and so has `dict(enumerate(w))`."""
+    size = len(container.items if isinstance(container, Seq) else container.values())
+    order = shared(inner) if size == 1 and inner[0].shape == "each" else None
+    keys = [key for key, _ in container.others] if isinstance(container, Dict) else []
+    unlabelled = all(isinstance(key, Unknown) and key.is_position for key in keys)
+    return changed(made, order=order, positional=unlabelled if order else made.positional)
+
+
+def unordered(value: Value) -> Value:
+    """A value that is sorted, or filed under an index, leaves its place in the order."""
+    if isinstance(value, Amount | Data) and value.order:
+        return changed(value, order=None)
+    if isinstance(value, Seq) and value.kind == "tuple":
+        items = [item if isinstance(item, Seq) else unordered(item) for item in value.items]
+        return value if items == value.items else changed(value, items=items)
+    return value
+
+
+def note_sorting(run: Run, value: Value | None) -> None:
+    """`sorted(counts.items())` or `classes.sort()`."""
+    if isinstance(value, Seq) and (items := [*map(unordered, value.items)]) != value.items:
+        run.flow.set_field(value, "items", items)
+    elif isinstance(value, Data):
+        run.overwrite(value, order=None)
+
+
+def note_reading(run: Run, weights: Amount, site: Site) -> None:
+    """`CrossEntropyLoss(weight=weights)` or `weights[labels]`."""
+    by_class = weights.shape == "class" and weights.falls_with_frequency
+    if by_class and weights.order and weights.positional:
+        run.facts.read_by_position.append(ReadByPosition(site, weights.order))
+
+
+def note_numbering(run: Run, value: Value, node: n.Expr) -> None:
+    """`enumerate(labels.unique())` may number the classes in that very order."""
+    called = n.dotted(node.func) if isinstance(node, n.Call) else None
+    for known in map(meaning, contents(value)) if called in ("enumerate", "zip") else ():
+        are_keys = isinstance(known, Amount) and known.shape == "class" and known.of_keys
+        are_classes = isinstance(known, Data) and known.role is CLASSES
+        if isinstance(known, Amount | Data) and known.order and (are_keys or are_classes):
+            run.facts.numberings.append(known.order)
