@@ -16,8 +16,9 @@ reach a symmetric figure, such as accuracy, are not reported.
 
 ## Why it matters
 
-The common class's figure is reported as the rare one's. A recall of 0.39 showed as 0.999 when it
-was read from row 0, as 0.97 from `tp, fp, fn, tn`, and as 0.94 from sums along the wrong axis.
+The common class's figure is reported as the rare one's. A forest's recall of 0.42 showed as 0.999
+when it was read from row 0, as 0.97 from `tp, fp, fn, tn`, and as 0.95 from sums along the wrong
+axis.
 
 ## Bad
 

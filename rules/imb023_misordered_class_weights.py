@@ -15,9 +15,9 @@ told, the finding is a note.
 
 ## Why it matters
 
-Each class gets another's weight, and nothing raises an error. Of four classes, the rarest had a
-recall of 0.56 with the weights in the right order, 0.20 with no weights, and 0.05 with them in the
-order of `value_counts()`.
+Each class gets another's weight, and nothing raises an error. Of four classes, the rarest had 2% of
+the rows. A network's recall of it was 0.65 with the weights in the right order, 0.35 with no
+weights, and 0.20 with them in the order of `value_counts()`.
 
 ## Bad
 

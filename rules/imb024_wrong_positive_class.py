@@ -10,9 +10,9 @@
 
 ## Why it matters
 
-Column 0 ranks the rows backwards, so a ROC AUC of 0.92 showed as 0.08. The largest probability is
-high for confident answers of either class, and ranks neither. And the common class is easy: an F1
-of 0.54 showed as 0.98 with it as the positive one.
+Column 0 ranks the rows backwards, so a forest's ROC AUC of 0.95 showed as 0.05. The largest
+probability is high for confident answers of either class, and ranks neither. And the common class
+is easy: an F1 of 0.57 showed as 0.98 with it as the positive one.
 
 ## Bad
 
