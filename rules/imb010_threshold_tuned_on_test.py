@@ -58,7 +58,7 @@ set, or when the rare class has several hundred held-out rows and the bias is to
 import re
 from collections.abc import Iterator
 
-from imblint.facts.events import LOSS, Score, Sweep
+from imblint.facts.events import LOSS, Fit, Score, Sweep
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Filter, Rows
@@ -134,7 +134,7 @@ def _is_during_training(score: Score) -> bool:
 
 
 def _part_name(score: Score) -> str | None:
-    """What the labels are called at the metric, or else in the nearest call that leads there."""
+    """The labels' name at the metric, in the nearest call that leads there, or as a file."""
     # Of a score that another file made, the calls are kept but not the argument.
     given = [[score.truth_node]] if isinstance(score.truth_node, n.Expr) else []
     given += [
@@ -142,9 +142,11 @@ def _part_name(score: Score) -> str | None:
         for node, _ in reversed(score.site.calls)
         if isinstance(node, n.Call)
     ]
-    for nodes in given:
-        words = " ".join(score.site.quote(node, "") for node in nodes).lower()
-        if names := {name[:3] == "val" for name in _PART.findall(words)}:
+    texts = [" ".join(score.site.quote(node, "") for node in nodes) for nodes in given]
+    history = score.truth.rows.history if score.truth and not score.truth.rows.parts else ()
+    files = [event.saved_as for event in history if isinstance(event, Filter) and event.saved_as]
+    for words in texts + files[-1:]:
+        if names := {name[:3] == "val" for name in _PART.findall(words.lower())}:
             return None if len(names) > 1 else "val" if names.pop() else "test"
     return None
 
@@ -156,12 +158,19 @@ def _may_reuse(other: Score, sweep: Sweep) -> bool:
 
 
 def _same(one: Rows, other: Rows) -> bool:
+    return one.overlaps(other) and one.parts == other.parts and not _apart(one, other)
+
+
+def _apart(one: Rows, other: Rows) -> bool:
     """`y[first_mask]` and `y[second_mask]` may have no row in common."""
-    apart = all(
+    return all(
         any(isinstance(event, Filter) and not event.blind for event in a.beyond(b))
         for a, b in ((one, other), (other, one))
     )
-    return one.overlaps(other) and one.parts == other.parts and not apart
+
+
+def _trained_on(facts: Facts, rows: Rows, fits: list[Fit]) -> bool:
+    return facts.trained_on(rows, [fit for fit in fits if not _apart(rows, fit.rows)])
 
 
 def _is_held_out(facts: Facts, score: Score, rows: Rows) -> bool:
@@ -173,7 +182,7 @@ def _is_held_out(facts: Facts, score: Score, rows: Rows) -> bool:
         )
     # A function that is checked on its own may be given validation rows.
     seen = rows.origin.site is not None or score.site.root is None
-    return seen and not rows.origin.unseen and not facts.trained_on(rows)
+    return seen and not rows.origin.unseen and not _trained_on(facts, rows, facts.fits)
 
 
 def _is_honest(facts: Facts, score: Score, rows: Rows, tuned: list[tuple[Score, Sweep]]) -> bool:
@@ -184,5 +193,5 @@ def _is_honest(facts: Facts, score: Score, rows: Rows, tuned: list[tuple[Score, 
     if other.origin.file and not other.origin.file.path and other.origin is not rows.origin:
         return False  # whatever a user uploads
     picked_there = any(sweep.truth and _same(sweep.truth.rows, other) for _, sweep in tuned)
-    trained = facts.trained_on(other, score.prediction.trainings())
+    trained = _trained_on(facts, other, score.prediction.trainings())
     return not (_same(other, rows) or picked_there or trained)

@@ -43,6 +43,9 @@ def save(call: Call, path: Value | None, value: Value | None) -> Value:
     if isinstance(value, Data):
         note_example(run, path, value, call.site())
     if tail := tail_of(path):
+        history = value.rows.history if isinstance(value, Data) else ()
+        if history and isinstance(history[-1], Filter):
+            history[-1].saved_as = tail[-1]
         kept = changed(value) if isinstance(value, Data) else value
         run.exchange.saved.append(Saved(tail, call.site(), kept, run.facts.counted))
     else:

@@ -143,6 +143,8 @@ class Filter(Event):
     """It keeps as many rows as another source has, which is that draw's `size`."""
     gap: Gap | None = None
     """The rows went through code that cannot be seen."""
+    saved_as: str | None = None
+    """The name of the file that the remaining rows were written to."""
 
 
 @record

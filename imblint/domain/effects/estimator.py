@@ -84,9 +84,6 @@ def pipeline(call: Call, *, steps: Arg, unpacked: bool = False) -> Value:
     if members and all(isinstance(step, Transformer) for step in members):
         return Transformer()
     made = _around(call, "pipeline", members)
-    last = meaning(members[-1]) if members else None
-    if isinstance(last, Estimator) and last.model.reloaded:  # a saved pipeline without its sampler
-        made.model.fits = list(last.model.fits)
     if isinstance(steps, Seq):
         made.step_names = tuple(
             constant(p.items[0]) if isinstance(p, Seq) and p.items else None for p in steps.items

@@ -7,7 +7,7 @@ from imblint.domain.arrays.coercion import as_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.layer import head_of
 from imblint.domain.run import Run
-from imblint.domain.values import Data, Estimator, Network
+from imblint.domain.values import Data, Estimator, Network, meaning
 from imblint.facts.events import Fit, Level, Model, Prediction
 from imblint.facts.rows import Split
 from imblint.flow.conditions import compatible
@@ -41,6 +41,9 @@ def estimator(
     elif level is None and model.predicts_labels is not None:
         level = "labels" if model.predicts_labels else "probability"
     fits = _current_fits(call.run, model)
+    last = meaning(made.members[-1]) if made.kind == "pipeline" and made.members else None
+    if not model.fits and isinstance(last, Estimator):  # put together from fitted steps
+        fits = _current_fits(call.run, last.model)
     prediction = Prediction(call.site(), model, fits, level or "unknown", method=call.name)
     return Data(data.rows, role=prediction, single=data.single)
 
