@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -12,8 +13,11 @@ from imblint.analysis.result import Analysis, Doubt
 from imblint.analysis.switches import is_switched_off
 from imblint.core.findings import Finding
 from imblint.domain.configuration import Offer
+from imblint.domain.escapes import reachable
 from imblint.domain.knowledge import Knowledge
+from imblint.domain.sole_models import is_shifted
 from imblint.facts.gaps import Gap
+from imblint.facts.summary import Summary
 
 MOST_STEPS = 50_000
 """For all the runs of one program together."""
@@ -29,7 +33,7 @@ Runner = Callable[[Chosen], tuple[Analysis, Knowledge]]
 
 
 def with_each_config(run: Runner) -> Analysis:
-    """The default config decides what the program saves and loads. The others add findings."""
+    """The default config decides what the program loads. The others add findings and models."""
     analysis, knowledge = run({})
     configuration = knowledge.configuration
     choices = [
@@ -51,6 +55,7 @@ def with_each_config(run: Runner) -> Analysis:
     runs: list[Run] = [(usual, analysis.findings)]
     known = {(first.slot, configuration.essence(usual)): analysis} if usual else {}
     steps, doubts, trainings = knowledge.flow.steps, [*analysis.doubts], [*analysis.trainings]
+    summary = analysis.summary
     for offer, path in variants:
         key = offer.slot, configuration.essence(path)
         if key not in known:
@@ -59,16 +64,43 @@ def with_each_config(run: Runner) -> Analysis:
                 continue
             known[key], its = run({**chosen, offer.slot: path})
             steps += max(its.flow.steps, _STEPS_OF_ANY_RUN)
+            summary = _with_models(summary, known[key].summary, its)
             doubts += known[key].doubts
             trainings += known[key].trainings
         # Whether another file scores a model is settled only for the default config.
         runs.append((path, tuple(filter(_rests_on_own_run, known[key].findings))))
     return replace(
         analysis,
+        summary=summary,
         findings=tuple(_attributed(runs, knowledge.flow.workspace.root)),
         doubts=tuple(dict.fromkeys(doubts)),
         trainings=tuple(dict.fromkeys(trainings)),
     )
+
+
+def _with_models(summary: Summary, other: Summary, knowledge: Knowledge) -> Summary:
+    """Add the models that another config saves under names of their own."""
+    taken = {save.tail for save in summary.saves}
+    exchange = knowledge.exchange
+    shifted = {
+        saved.tail
+        for saved in (*exchange.saved, *exchange.by_sort.values())
+        if any(map(is_shifted, reachable([saved.value])))
+    }
+    saves = [
+        save if save.tail in shifted else save._replace(node=None, is_remedied=False)
+        for save in other.saves
+        if save.is_model and save.tail not in taken
+    ]
+    graph = summary.graph
+    if any(save.node for save in saves):
+        # Each run numbers its objects from zero.
+        own = f"{knowledge.flow.entry}#"
+        apart = f"{own}{len(summary.saves)}/"
+        renamed = other.graph.replace(json.dumps(own)[:-1], json.dumps(apart)[:-1])
+        graph = json.dumps(json.loads(renamed) | json.loads(graph or "{}"), separators=(",", ":"))
+        saves = [s._replace(node=s.node and s.node.replace(own, apart)) for s in saves]
+    return summary._replace(saves=(*summary.saves, *saves), graph=graph)
 
 
 def _trains(knowledge: Knowledge) -> bool:

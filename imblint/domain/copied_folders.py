@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import posixpath
 
+from imblint.domain.exchange import Saved
 from imblint.domain.run import Run
 from imblint.domain.values import Data
-from imblint.facts.rows import Augment
+from imblint.facts.rows import Augment, Origin, Rows
+from imblint.facts.summary import Tail
 from imblint.flow.conditions import compatible
 from imblint.flow.site import Site
-from imblint.flow.text import parts_of
+from imblint.flow.text import parts_of, spelled
 from imblint.flow.values import Value
 
 
@@ -30,15 +32,40 @@ def note_example(run: Run, path: Value | None, data: Data, site: Site) -> None:
 def copies_in(run: Run, path: Value | None) -> Augment | None:
     """Where an example's variant was put beside it, if this names the folder of all the classes."""
     folder = _folder(path, is_file=False)
-    for filled, examples in run.folders.items():
-        if folder not in (filled, posixpath.dirname(filled)):
-            continue
-        for site, data in examples:
-            if data.augmented and any(
-                other.augmented is not data.augmented
-                and other.rows.overlaps(data.rows)
-                and compatible(site.when, there.when)
-                for there, other in examples
-            ):
-                return Augment(site)
+    near = (filled for filled in run.folders if folder in (filled, posixpath.dirname(filled)))
+    return next(filter(None, (_copies_among(run.folders[filled]) for filled in near)), None)
+
+
+def _copies_among(examples: list[tuple[Site, Data]]) -> Augment | None:
+    for site, data in examples:
+        if data.augmented and any(
+            other.augmented is not data.augmented
+            and other.rows.overlaps(data.rows)
+            and compatible(site.when, there.when)
+            for there, other in examples
+        ):
+            return Augment(site)
     return None
+
+
+def _as_file(folder: str) -> Tail:
+    """One name for the whole path, since `raw/train` is not `split/train`."""
+    return (f"{folder.lstrip('./')}.copies",)
+
+
+def publish(run: Run) -> None:
+    """Tell the other entries which folders this one has put copies into."""
+    for filled, examples in run.folders.items():
+        if copies := _copies_among(examples):
+            data = Data(Rows(Origin(copies.site), (copies,)))
+            run.exchange.saved.append(Saved(_as_file(filled), copies.site, data, []))
+
+
+def copies_from_elsewhere(run: Run, path: Value | None) -> Augment | None:
+    """Where another entry put copies into exactly this folder."""
+    written = spelled(path)
+    if not written:
+        return None
+    received = run.exchange.received(run.flow, _as_file(posixpath.normpath(written)))
+    tables = (saved.value for saved in received if isinstance(saved.value, Data))
+    return next((copies for data in tables for copies in data.rows.events(Augment)), None)

@@ -17,6 +17,7 @@ from imblint.domain.run import Run
 from imblint.domain.values import Estimator, Network
 from imblint.facts.events import Model
 from imblint.facts.summary import Tail, agreement
+from imblint.flow.conditions import by_default
 from imblint.flow.site import Site
 from imblint.flow.values import Value
 
@@ -70,21 +71,28 @@ def _only_kind(run: Run, sort: str, loaded: Tail) -> Model | None:
     exchange.loads.add((sort,))
     graph, saves = exchange.links.get((sort,), ("", ()))
     own = (saved.value for saved in exchange.by_sort.values() if saved.tail[-1] == sort)
-    if not all(save.is_remedied for save in saves) or not all(map(_is_shifted, own)):
+    if not all(save.is_remedied for save in saves) or not all(map(is_shifted, own)):
         return None
     if not any(_may_be_renamed(save.tail[0], loaded) for save in saves):
         return None
     things = [exchange.freezer(run.flow).thaw(graph, s.node).value for s in saves if s.node]
-    if not things or not all(map(_is_shifted, things)):
+    if not things or not all(map(is_shifted, things)):
         return None
     model: Model = things[-1].model
     model.reloaded = True
     return model
 
 
-def _is_shifted(thing: Value) -> bool:
-    fits = thing.model.fits[-1:] if isinstance(thing, Estimator | Network) else []
-    return any((fit.rebalances or fit.weightings) and not fit.corrected for fit in fits)
+def is_shifted(thing: Value) -> bool:
+    """Whether it is a model that was trained with a remedy, with each setting as it stands."""
+    fits = thing.model.fits if isinstance(thing, Estimator | Network) else []
+    latest = next((fit.site.node for fit in reversed(fits)), None)  # one call, a fit for each loss
+    return any(
+        by_default(fit.site.when + remedy.site.when) is not False
+        for fit in fits
+        if fit.site.node is latest and not fit.corrected
+        for remedy in (*fit.rebalances, *fit.weightings)
+    )
 
 
 def _may_be_renamed(saved: str, loaded: Tail) -> bool:

@@ -53,7 +53,7 @@ def network(
     saved = saved_at(call, path)
     if saved is None or not any(isinstance(item, Network | Instance) for item in contents(saved)):
         saved = new_network(call, call.dotted.split(".")[-2] if named else None, level)
-        if path and not named:  # A named one may come from a hub.
+        if not named:  # A named one may come from a hub.
             saved.model.lead = leads.of_file(call, path, tail_of(path))
     if classifies and isinstance(saved, Network):
         saved.model.classifies = True
