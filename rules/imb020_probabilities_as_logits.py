@@ -51,17 +51,24 @@ When you must reproduce a result that was obtained this way, or bound the logits
 from collections.abc import Iterator
 
 from imblint.facts.mistake import Mistake, wrong_call
+from imblint.facts.networks import Entropy
 from imblint.facts.questions import Facts
 
 SEVERITY = "error"
 
 
 def check(facts: Facts) -> Iterator[Mistake]:
-    trained = {fit.model for fit in facts.fits}
-    for loss in facts.entropies:
-        head = loss.squashed
-        if not (loss.takes_logits and head) or (loss.model in trained and not loss.trained):
+    models = {fit.model for fit in facts.fits}
+    losses = [loss for loss in facts.entropies if loss.takes_logits and loss.squashed]
+    trained = {_source(loss) for loss in losses if loss.trained}
+    reported: set[object] = set()
+    for loss in sorted(losses, key=lambda loss: not loss.trained):
+        head, source = loss.squashed, _source(loss)
+        if not (head and loss.by_default) or (loss.model in models and source not in trained):
             continue
+        if source in reported and not loss.trained:
+            continue  # the validation loss has the same cause
+        reported.add(source)
         here = (other for other in facts.entropies if other.site.place == loss.site.place)
         right = [other.site for other in here if other.trained and not other.squashed]
         yield Mistake(
@@ -74,3 +81,9 @@ def check(facts: Facts) -> Iterator[Mistake]:
             subject=loss,
             wrong_call=wrong_call(loss.site, right),
         )
+
+
+def _source(loss: Entropy) -> object:
+    """The model and its sigmoid or softmax, which may be applied only outside training."""
+    squashed = loss.squashed and loss.squashed.squashed
+    return loss.model, squashed and squashed.place

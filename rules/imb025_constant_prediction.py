@@ -24,6 +24,8 @@ X = torch.randn(400, 4)
 y = (X[:, 0] > 1.6).float()
 
 model = torch.nn.Linear(4, 1)
+torch.nn.BCEWithLogitsLoss()(model(X)[:, 0], y).backward()
+
 predicted = model(X).argmax(dim=1)
 print(recall_score(y, predicted))
 ```
@@ -39,6 +41,8 @@ X = torch.randn(400, 4)
 y = (X[:, 0] > 1.6).float()
 
 model = torch.nn.Linear(4, 1)
+torch.nn.BCEWithLogitsLoss()(model(X)[:, 0], y).backward()
+
 predicted = (model(X)[:, 0] > 0).long()
 print(recall_score(y, predicted))
 ```

@@ -21,7 +21,30 @@ RISK = "risk = model.predict_proba(X_test)[:, 1]\n"
 FORMULA = "    loss = (1 - torch.exp(-ce)) ** 2 * ce\n"
 CROSS_VALIDATED = "print(cross_val_score(model, X, y{}))\n"
 
+NETWORK = "import torch\nnet = torch.nn.Linear(20, 1)\nwith_logits = torch.nn.BCEWithLogitsLoss\n"
+
 REFUSED = {
+    "IMB020": {
+        "sigmoid_ends_the_network": (
+            NETWORK,
+            "with_logits()(torch.nn.Sequential(net, torch.nn.Sigmoid())(X), y).backward()\n",
+        ),
+        "line_also_serves_a_loss_on_probabilities": (
+            NETWORK,
+            "for loss in (with_logits(), torch.nn.BCELoss()):\n"
+            "    loss(torch.sigmoid(net(X)), y).backward()\n",
+        ),
+    },
+    "IMB021": {
+        "number_would_lower_the_positives": (
+            NETWORK,
+            "torch.nn.BCEWithLogitsLoss(weight=torch.tensor([0.1]))(net(X), y).backward()\n",
+        ),
+        "loss_has_no_pos_weight": (
+            NETWORK,
+            "torch.nn.BCELoss(weight=torch.tensor([9.0]))(net(X).sigmoid(), y).backward()\n",
+        ),
+    },
     "IMB001": {
         "scored_part_comes_first": (
             RESAMPLE,

@@ -994,3 +994,149 @@ def test_swapped_arguments(follow):
         rewrite={"(guesses, y_test)": "(<1>, <0>)"},
     )
     assert precision[0] < recall[0] == recall[1]
+
+
+# Networks
+
+LOADERS = """
+loader = DataLoader(TensorDataset(inputs, labels), 100)
+test_loader = DataLoader(TensorDataset(inputs_test, labels_test), 8)
+"""
+ONE_OUTPUT = """
+net = torch.nn.Linear(6, 1)
+optimizer = torch.optim.Adam(net.parameters(), lr=0.1)
+for epoch in range(60):
+    optimizer.zero_grad()
+    criterion(net(inputs)[:, 0], labels.float()).backward()
+    optimizer.step()
+result = recall_score(y_test, net(inputs_test)[:, 0] > 0)
+"""
+WEIGHTED_BCE = "criterion = torch.nn.BCEWithLogitsLoss(pos_weight=torch.tensor(11.0))"
+WEIGHTED_CE = "criterion = torch.nn.CrossEntropyLoss(torch.tensor([1.0, 11.0]))"
+POOLED_RECALL = "recall_score(y_test, net(inputs_test).argmax(1))"
+
+
+@pytest.mark.parametrize(
+    ("says", "each", "rewrite"),
+    [
+        (
+            "collect the labels and the predictions",
+            "recall_score(truth, guess)",
+            {
+                "total += recall_score(truth, guess)": "seen += truth; said += guess",
+                "total / len(test_loader)": "recall_score(seen, said)",
+            },
+        ),
+        (
+            "`compute()` it once",
+            "metric(guess, truth)",
+            {"total += metric": "metric.<0>", "total / len(test_loader)": "metric.<1>"},
+        ),
+    ],
+)
+def test_batches_are_pooled(follow, says, each, rewrite):
+    scoring = f"""
+        from torchmetrics.classification import BinaryRecall
+        metric, total, seen, said = BinaryRecall(), 0.0, [], []
+        for batch, truth in test_loader:
+            guess = net(batch).argmax(1)
+            total += {each}
+        result = float(total / len(test_loader)), {POOLED_RECALL}
+    """
+    parts = TENSORS, LOADERS, WEIGHTED_CE, TRAIN_NETWORK, scoring
+    averaged, pooled = follow("IMB018", says, *parts, rewrite=rewrite)
+    assert averaged[0] + 0.1 < pooled[0] == pytest.approx(float(pooled[1]))
+
+
+def test_lightning_logs_the_metric_object(follow):
+    program = """
+        import lightning
+        from torchmetrics.classification import BinaryRecall
+
+        class Task(lightning.LightningModule):
+            def __init__(self):
+                super().__init__()
+                self.net, self.recall = net, BinaryRecall()
+
+            def test_step(self, batch, index):
+                rows, truth = batch
+                value = self.recall(self.net(rows).argmax(1), truth)
+                self.log("recall", value)
+
+        trainer = lightning.Trainer(accelerator="cpu", logger=False, enable_progress_bar=False)
+        result = trainer.test(Task(), test_loader, verbose=False)[0]["recall"]
+    """
+    parts = TENSORS, LOADERS, WEIGHTED_CE, TRAIN_NETWORK, program
+    rewrite = {'"recall", value': '"recall", self.recall'}
+    averaged, pooled = follow("IMB018", "log that object", *parts, rewrite=rewrite)
+    assert averaged + 0.1 < pooled
+
+
+def test_keras_gets_a_metric_object(follow):
+    program = """
+        import keras
+        from keras import ops
+
+        def recall(truth, chance):
+            found = ops.sum(ops.ravel(truth) * ops.round(ops.ravel(chance)))
+            return found / (ops.sum(truth) + 1e-7)
+
+        keras.utils.set_random_seed(0)
+        model = keras.Sequential([keras.layers.Dense(1, "sigmoid")])
+        model.compile(keras.optimizers.Adam(0.1), "binary_crossentropy", metrics=[recall])
+        model.fit(X_train, y_train, 300, 5, verbose=0, class_weight={0: 1, 1: 11})
+        result = model.evaluate(X_test, y_test, 8, verbose=0)[1]
+    """
+    rewrite = {"[recall]": "[keras.metrics.<1>()]"}
+    averaged, pooled = follow("IMB018", "a metric object", program, rewrite=rewrite)
+    assert averaged + 0.1 < pooled
+
+
+def test_the_loss_gets_logits(follow):
+    squashed = ONE_OUTPUT.replace("(inputs)[:, 0]", "(inputs)[:, 0].sigmoid()")
+    squashed += "result = float(net(inputs_test).sigmoid().mean())"
+    parts = TENSORS, "criterion = torch.nn.BCEWithLogitsLoss()", squashed
+    twice, once = follow("IMB020", "before the sigmoid", *parts, rewrite={"].sigmoid()": "]"})
+    assert twice < once == TRUE_RATE
+
+
+@pytest.mark.parametrize("loss", ["BCEWithLogitsLoss", "BCELoss"])
+def test_the_ratio_becomes_pos_weight(follow, loss):
+    training = ONE_OUTPUT.replace("(inputs)[:, 0]", "(inputs)[:, 0].sigmoid()")
+    rewrite = {"BCELoss(weight": "<0>(<1>", ".sigmoid()": ""}
+    if loss != "BCELoss":
+        training, rewrite = ONE_OUTPUT, {"(weight=": "(<0>="}
+    criterion = f"criterion = torch.nn.{loss}(weight=torch.tensor(11.0))"
+    idle, working = follow("IMB021", "`pos_weight`", TENSORS, criterion, training, rewrite=rewrite)
+    assert idle + 0.2 < working
+
+
+def test_a_pair_of_weights_goes_to_cross_entropy(follow):
+    criterion = """
+        weights = compute_class_weight("balanced", classes=np.array([0, 1]), y=y_train)
+        criterion = torch.nn.BCEWithLogitsLoss(weight=torch.tensor(weights).float())
+    """
+    training = TRAIN_NETWORK.replace("truth).back", "torch.eye(2)[truth]).back")
+    parts = TENSORS, LOADERS, criterion, training, f"result = {POOLED_RECALL}"
+    idle, working = follow("IMB021", "by class", *parts, rewrite={"BCEWithLogitsLoss": "<0>"})
+    assert idle + 0.2 < working
+
+
+def test_alpha_is_looked_up_by_label(follow):
+    criterion = """
+        def criterion(logits, truth, alpha=0.9):
+            ce = torch.nn.BCEWithLogitsLoss(reduction="none")(logits, truth)
+            return (alpha * (1 - torch.exp(-ce)) ** 2 * ce).mean()
+    """
+    rewrite = {"(alpha *": "(torch.where(truth == 1, <0>, <1>) *"}
+    idle, working = follow(
+        "IMB022", "by its label", TENSORS, criterion, ONE_OUTPUT, rewrite=rewrite
+    )
+    assert idle + 0.2 < working
+
+
+def test_one_output_is_cut_at_a_threshold(follow):
+    program = ONE_OUTPUT.replace("[:, 0] > 0", ".argmax(1)")
+    parts, rewrite = (TENSORS, WEIGHTED_BCE, program), {".argmax(1)": " <0>"}
+    constant, cut = follow("IMB025", "for a logit", *parts, rewrite=rewrite)
+    assert constant == 0 and cut > 0.5

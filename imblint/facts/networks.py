@@ -40,9 +40,13 @@ class Entropy:
     takes_logits: bool
     squashed: Head | None = None
     """Its input is the output of a sigmoid or softmax."""
+    by_default: bool = False
+    """No test or other setting is needed for that to happen."""
     weight: Literal["one number", "class pair"] | None = None
     """A binary loss's `weight`, where it is the same for every example."""
     weight_site: Site | None = None
+    raises_positives: bool = False
+    """As `pos_weight`, that number would favour class 1."""
     trained: bool = False
     trained_alone: bool = False
     """It reaches `backward` with nothing added to it."""

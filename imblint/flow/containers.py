@@ -151,8 +151,10 @@ def get_item(flow: Flow, value: Value, index: Value, node: n.Expr) -> Value:
 
 def _is_switch(value: Value) -> bool:
     """`SAMPLERS[cfg.sampler]`: a short table of code, of which any entry can be chosen."""
-    if type(value) is not Dict or value.others or len(value.entries) > MOST_CHOICES:
+    if not isinstance(value, Dict) or value.others or len(value.entries) > MOST_CHOICES:
         return False
+    if isinstance(value, Section):  # `cfg.loss_options[cfg.loss]`
+        return bool(value.entries) and all(isinstance(item, Section) for item in value.values())
     return any(isinstance(item, Function | Class | Ref) for item in value.entries.values())
 
 

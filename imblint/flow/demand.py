@@ -27,6 +27,8 @@ from imblint.flow.values import (
 
 STEPS_OF_A_HELPER = 400
 """For a function that cannot matter, with those below it: enough for a path or a setting."""
+LINES_OF_A_WRAPPER = 2
+"""To follow a function this short costs no more than to pass over it."""
 STEPS_IN_A_LIBRARY = 100
 """For one call into a project's own library, whose functions are checked in their own files."""
 STEPS_IN_LIBRARIES = 250
@@ -75,7 +77,7 @@ def enters_library(flow: Flow, function: Function) -> bool:
 
 def is_worth_calling(flow: Flow, function: Function, invocation: Invocation) -> bool:
     """False deep inside a long helper that cannot matter, such as a network's constructor."""
-    if not flow.skips:
+    if not flow.skips or function.definition.size <= LINES_OF_A_WRAPPER:
         return True
     for frame in flow.frames[1:]:
         if flow.steps - frame.began <= STEPS_OF_A_HELPER:

@@ -21,8 +21,8 @@ def entropy(run: Run, criterion: Criterion, site: Site, guess: Prediction | None
     made = Entropy(site, criterion.site, criterion.name or "", criterion.takes_logits)
     head = guess.head if guess else None
     made.model = guess and guess.model
-    if guess and head and head.squashed and _always_meet(head.squashed, guess, criterion, site):
-        made.squashed = head
+    if guess and head and head.squashed:
+        made.squashed, made.by_default = head, _always_meet(head.squashed, guess, criterion, site)
     weight = criterion.element_weight
     if weight and not _depends_on_data(criterion.site.when):
         _note_weight(run, made, weight, head.width if head else None)
@@ -52,6 +52,7 @@ def _note_weight(run: Run, made: Entropy, weight: Value, width: int | None) -> N
     amount = amounts.as_amount(run, weight)
     if amount is None:
         made.weight = None if _known_number(weight) in (None, 1) else "one number"
+        made.raises_positives = (number(weight) or 0) > 1
         return
     made.weight_site = amount.made_at
     if amount.may_be_array or (amount.labels and not amount.labels.may_be_classes):
@@ -60,6 +61,8 @@ def _note_weight(run: Run, made: Entropy, weight: Value, width: int | None) -> N
     is_ratio = amount.shape == "one" and amount.powers and width in (None, 1)
     if is_ratio or (amount.shape == "class" and len(numbers) == 1 and numbers != [1]):
         made.weight = "one number"
+        slope = amounts.positive_slope(amount.powers) or 0
+        made.raises_positives = slope < 0 or (bool(numbers) and numbers[0] > 1)
     elif amount.falls_with_frequency and amount.shape in ("class", "unknown"):
         is_pair = amount.of_two_classes or (amount.shape == "class" and width == 2)
         made.weight = "class pair" if is_pair and width in (None, 2) else None

@@ -24,6 +24,8 @@ PLANS = {
     "IMB015": "swap",
     "IMB016": "scores",
     "IMB019": "unpacking",
+    "IMB020": "logits",
+    "IMB021": "pos_weight",
     "IMB023": "sort_counts",
     "IMB024": "column",
 }
