@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from imblint.core.record import changed
 from imblint.domain.run import Run
@@ -49,7 +50,11 @@ def _words(node: n.Expr | None) -> Iterator[str]:
 
 def is_pooled_only(name: str) -> bool:
     """Whether a metric's mean over batches is another number than its value on them all."""
-    return bool(named("models", "ratio", name.lower().replace("_", "")).get("of_counts"))
+    return "of_counts" in ratio_named(name)
+
+
+def ratio_named(name: str) -> dict[str, Any]:
+    return named("models", "ratio", name.lower().replace("_", ""))
 
 
 def note_score(run: Run, score: Score) -> None:

@@ -439,6 +439,8 @@ class Metric(Typed):
     """Those of a collection, which updates them all."""
     pools_classes: bool = False
     """On one-hot labels it counts the hits of all classes together, as accuracy does."""
+    may_be_micro: bool = False
+    """Its task or its average is not known, and its default is a mean over rows."""
 
 
 @record

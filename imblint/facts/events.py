@@ -251,7 +251,7 @@ class Score:
     batch: BatchLoop | None = None
     """The loop of which it scores one batch."""
     by_row: bool = False
-    """It is a mean of one value for each row, so batches change nothing."""
+    """It may be a mean of one value for each row, which batches do not change."""
 
     @property
     def model(self) -> Model | None:

@@ -73,10 +73,16 @@ def test_long_function_of_a_library_is_followed_for_a_remedy(argument, expected)
 def test_long_helper_still_reaches_what_can_matter():
     long = " a = 1\n" * (demand.STEPS_OF_A_HELPER + 1)
     main = (
-        "def layer(): return 1\ndef balance(): return even(X)\n"
+        "def layer():\n a = 1\n b = a\n return b\ndef balance(): return even(X)\n"
         f"def build(step):\n{long} return [layer(), step()]\nreveal(build(balance))\n"
     )
     assert outcome(main) == (["[?, even rows]"], {"EFFORT"})
+
+
+def test_long_helper_still_follows_a_short_wrapper():
+    long = " a = 1\n" * (demand.STEPS_OF_A_HELPER + 1)
+    main = f"def layer(): return 1\ndef build():\n{long} return layer()\nreveal(build())\n"
+    assert outcome(main) == (["1"], set())
 
 
 def test_steps_grow_linearly_with_config_branches():

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Literal
 
 from imblint.core.record import changed
+from imblint.domain import batches
 from imblint.domain.arrays import amounts, cells, manual_scores
 from imblint.domain.arrays.coercion import as_data, fresh
 from imblint.domain.call import Arg, Call
@@ -194,6 +195,8 @@ def metric_object(
     elif problem in (None, "multiclass"):
         kind = averaged(spelled, kind, how)
     made = Metric(spelled, kind) if kind else None
+    if made and problem != "binary" and how not in ("macro", "none"):
+        made.may_be_micro = "may_be_micro" in batches.ratio_named(spelled)
     return update(call, made, guess=guess, truth=truth) if made and guess else made
 
 
@@ -239,7 +242,7 @@ def update(
     kind = averaged(made.name, made.kind, constant(average)) or made.kind
     score = Score(call.site(), made.name, kind, data.prediction, labels.labels, data.rows)
     known = manual_scores.metric_named(made.name)
-    score.needs_scores = "ranks" in known
+    score.needs_scores, score.by_row = "ranks" in known, made.may_be_micro
     is_ordered = kind != ACCURACY and ("ranks" in known or "ordered" in known)
     score.swapped = swapped and is_ordered and not labels.rows.origin.unseen
     score.ranks_plain_labels = score.needs_scores and not swapped and _are_plain(truth, labels)
