@@ -77,8 +77,8 @@ def _record(run: Run, score: Score, node: n.Expr, logged: bool = False) -> None:
     words |= {(score.model and score.model.name) or "", *run.flow.imported}
     words |= {word for one in (score.truth_node, score.guess_node) for word in _words(one)}
     if not any(named("models", "per pixel", word.lower()) for word in words):
-        how = "logged" if logged else "by hand"
-        run.facts.batch_averages.append(BatchAverage(score, run.flow.site(node), how))
+        average = BatchAverage(score, run.flow.site(node), "logged" if logged else "by hand")
+        run.facts.batch_averages.append(average)
 
 
 def note_arithmetic(run: Run, op: str, data: Data, other: Value, node: n.Expr) -> Data:

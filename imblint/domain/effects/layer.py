@@ -105,7 +105,7 @@ def head_of(run: Run, network: Network, given: Data) -> Head | None:
     layer, guess = last_of(run, network), given.prediction
     if layer is None:
         return None
-    head = after(guess and guess.head, layer)
+    head = after(guess.head if guess else None, layer)
     squashed = head.squashed and changed(head.squashed, when=run.flow.when)
     return changed(head, squashed=squashed, of_many_rows=not given.single)
 
