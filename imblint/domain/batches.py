@@ -60,8 +60,16 @@ def ratio_named(name: str) -> dict[str, Any]:
 def note_score(run: Run, score: Score) -> None:
     """A metric gets what the network said in this very pass of a loop over batches."""
     loops, loop = run.flow.open_loops, score.prediction and score.prediction.batch
-    if loop and loops and _loop(run, loops[-1]) is loop:
+    if loop and loops and _loop(run, loops[-1]) is loop and not _is_of_cells(run, score):
         score.batch = loop
+
+
+def _is_of_cells(run: Run, score: Score) -> bool:
+    """`f1_score(y.flatten(), ...)`, or a helper that does so, may score pixels or tags."""
+    words, function = set(_words(score.truth_node)), run.flow.frames[-1].function
+    if function and score.prediction and score.prediction.site.calls != score.site.calls:
+        words |= function.definition.mentions
+    return "flatten" in words
 
 
 def _sensitive(value: Value | None) -> Score | None:
