@@ -65,6 +65,7 @@ from imblint.facts.balance import percent
 from imblint.facts.events import ACCURACY, ROC_AUC, SEES_RARE, Model, Score
 from imblint.facts.mistake import SETTLE_BALANCE, Mistake, evidence
 from imblint.facts.questions import Facts
+from imblint.facts.rows import Labels
 
 from .advice import better_metric, better_selection
 
@@ -99,6 +100,8 @@ def _is_progress(facts: Facts, score: Score) -> bool:
     model = score.model
     if not model or not model.is_network or not score.rows or not score.by_hand:
         return False
+    if any(r.kind == "batches" and r.in_training_loop for r in score.rebalances):
+        return True
     return any(
         fit.rows.course == score.rows.course
         for fit in model.fits
@@ -111,7 +114,10 @@ def _is_on_even_rows(facts: Facts, score: Score) -> bool:
     trained = facts.target_of(score)
     if not score.truth or not trained or score.truth.rows.origin is trained.rows.origin:
         return False
-    return facts.balance_of(score.truth).state == "balanced"
+    truth = score.truth
+    if score.rows and not truth.rows.related(score.rows):  # made up, as for a pretext task
+        truth = Labels(score.rows, truth.column)
+    return any(facts.balance_of(one).state == "balanced" for one in (score.truth, truth))
 
 
 def _report(facts: Facts, score: Score, alone: bool) -> Iterator[Mistake]:

@@ -217,6 +217,10 @@ class Knowledge(Run):
             return None
         return amounts.class_counts(as_data(self, index).labels)
 
+    def filed(self, key: Value, value: Value, node: n.Expr) -> None:
+        for _, option in self.flow.options(value):
+            manual_scores.note_store(self, [key], option, node)
+
     def operate(self, op: str, left: Value, right: Value | None, node: n.Expr) -> Value | None:
         if right is None:
             result = arithmetic.unary(self, op, left)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import combinations
 from typing import Final, Literal, TypeVar
 
 from imblint.core.record import record
 from imblint.facts.gaps import Gap, Lead
 from imblint.facts.networks import BatchLoop, Head
 from imblint.facts.rows import Event, Filter, Labels, Rebalance, Remedy, Rows
+from imblint.flow.conditions import compatible
 from imblint.flow.site import Site
 from imblint.syntax import nodes as n
 
@@ -96,6 +98,9 @@ class WeightedSampler:
         one, other = weighed.origin.file, loaded.origin.file
         if one and other and one.reader == other.reader != "npy" and one.is_other_than(other):
             return not weighed.events(Filter) and not loaded.events(Filter)
+        splits = [part.split.site.when for part in (*weighed.parts, *loaded.parts)]
+        if not all(compatible(*pair) for pair in combinations(splits, 2)):
+            return False  # each was followed through another branch's split
         # Rows that were narrowed in a way that cannot be followed may be that very part.
         fewer = min(weighed, loaded, key=lambda rows: len(rows.parts))
         narrowed = any(

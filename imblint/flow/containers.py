@@ -286,6 +286,11 @@ def list_method(flow: Flow, sequence: Seq, name: str, call: Invocation) -> Value
             added = [flow.domain.guarded(added[0], when[-1]) or added[0]]
         _add(flow, sequence, added, exact=True)
         _note_additions(flow, sequence, added, call.node)
+        if isinstance(call.args[0], Const) and isinstance(added[0], Thing):
+            # The arms of the test run apart, so only the list sees the constants of them all.
+            flow.set_field(
+                sequence, "added", (*sequence.added, (flow.site(call.node), call.args[0]))
+            )
     elif name == "insert" and len(call.args) == 2:
         position = call.args[0].value if isinstance(call.args[0], Const) else None
         _add(flow, sequence, call.args[1:], True, position if isinstance(position, int) else 0)

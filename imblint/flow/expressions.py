@@ -45,8 +45,15 @@ def _items(flow: Flow, nodes: list[n.Expr]) -> tuple[list[Value], bool]:
 
 def _call(flow: Flow, node: n.Call) -> Value:
     function = node.func
-    target = flow.evaluate(function.value if type(function) is n.Attribute else function)
+    place, key = function.value if type(function) is n.Attribute else function, None
+    if type(place) is n.Subscript and getattr(function, "name", None) == "append":
+        table, key = flow.evaluate(place.value), flow.evaluate(place.index)
+        target = _look_up(flow, table, key, place)
+    else:
+        target = flow.evaluate(place)
     args, exact = _items(flow, node.args)
+    if key and args:
+        flow.domain.filed(key, containers.as_decided(flow, args[0], flow.when), node)
     invocation = Invocation(node, args, {}, not exact)
     for name, expression in node.keywords:
         value = flow.evaluate(expression)
@@ -67,7 +74,10 @@ def _call(flow: Flow, node: n.Call) -> Value:
 
 
 def _subscript(flow: Flow, node: n.Subscript) -> Value:
-    value, index = flow.evaluate(node.value), flow.evaluate(node.index)
+    return _look_up(flow, flow.evaluate(node.value), flow.evaluate(node.index), node)
+
+
+def _look_up(flow: Flow, value: Value, index: Value, node: n.Subscript) -> Value:
     if isinstance(value, Instance) and value.cls.find("__getitem__"):
         own = flow.domain.item(value, index, node)
         return own or calls.call_method(flow, value, "__getitem__", Invocation(node, [index], {}))

@@ -67,6 +67,8 @@ def as_amount(run: Run, value: Value | None) -> Amount | None:
         entries = {label_of(key): item for key, item in known.entries.items()}
         loose = [item for _, item in known.others]
     elif isinstance(known, Seq):
+        if appended := _appended_by_class(run, known):
+            return appended
         entries = {str(i): item for i, item in enumerate(known.items)} if known.exact else {}
         loose = [] if known.exact else known.items
     else:
@@ -105,6 +107,23 @@ def chosen_by_class(run: Run, test: Data, yes: Value, no: Value) -> Amount | Non
             return None
         weights = changed(weights, powers=None, numbers=None)
     return changed(weights, shape="example", rows=test.rows, labels=weights.labels or mask.labels)
+
+
+def _appended_by_class(run: Run, weights: Seq) -> Amount | None:
+    """`if label == 1: weights.append(10)`, with another number in each other arm."""
+    arms = [(site.when[-1], value) for site, value in weights.added if site.when and number(value)]
+    if len(arms) < 2 or 2 * len(arms) != len(weights.added):
+        return None
+    test = next((arm.subject for arm, _ in arms if arm.holds), None)
+    if not isinstance(test, Data):
+        return None
+    values = [value for arm, value in sorted(arms, key=lambda pair: not pair[0].holds)]
+    if len(values) == 2:
+        return chosen_by_class(run, test, *values)
+    table = as_amount(run, Seq(values))
+    if not table or are_labels(table) or not isinstance(test.role, Mask) or not test.role.label:
+        return None
+    return Amount("example", None, test.role.labels, test.rows)
 
 
 def meant_as_weights(run: Run, amount: Amount, site: Site) -> Amount:
