@@ -64,6 +64,7 @@ from imblint.facts.events import Fit, Weighting
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Rebalance
+from imblint.flow.conditions import compatible
 
 from .advice import weights_name
 
@@ -79,7 +80,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
                     _corrects_again(weighting, rebalance)
                     and facts.evens_a_target(rebalance)
                     and not facts.undoes(weighting, rebalance)
-                    and facts.together(rebalance.site, weighting.site)
+                    and compatible(rebalance.site.when, weighting.site.when)
+                    and facts.together(facts.either_way(rebalance), weighting.site)
                     and facts.together(*(facts.as_chosen(r, fit) for r in (rebalance, weighting)))
                 ):
                     yield _after_rebalancing(fit, rebalance, weighting)

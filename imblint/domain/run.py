@@ -12,7 +12,7 @@ from imblint.domain import escapes
 from imblint.domain.configuration import Configuration
 from imblint.domain.exchange import Exchange
 from imblint.domain.hosts import Hosts
-from imblint.domain.values import Cells, Data, Estimator, meaning
+from imblint.domain.values import BATCHES, Cells, Data, Estimator, meaning
 from imblint.facts.events import Model, Prediction, Weighting
 from imblint.facts.gaps import Gap, Lead
 from imblint.facts.networks import BatchLoop
@@ -122,7 +122,9 @@ class Run:
             for _, option in flow.options(part)
             for item in contents(option)
         )
-        return [d for d in map(meaning, looped) if isinstance(d, Data) and d.base is not None]
+        loaded = (d for d in map(meaning, looped) if isinstance(d, Data) and d.base is not None)
+        # `for train_loader, val_loader in folds` takes no batch from either.
+        return [data for data in loaded if data.role is not BATCHES]
 
     def guessed_prediction(self, data: Data, node: n.Expr) -> Data:
         """What goes into a softmax or a loss is some network's output."""

@@ -129,6 +129,17 @@ class Facts:
         """
         return changed(remedy.site, when=self._ways_to[fit.site.place, remedy.site.place])
 
+    def either_way(self, rebalance: Rebalance) -> Site:
+        """Its site, without the flags that only choose which data set it evens."""
+        site, when = rebalance.site, set(rebalance.site.when)
+        twins = [
+            set(other.site.when)
+            for other in self._rebalances_at[site.place]
+            if other.full and not other.ineffective and other.site.calls == site.calls
+        ]
+        needed = (one for one in site.when if when - {one} | {one.negated()} not in twins)
+        return changed(site, when=tuple(needed))
+
     @cached_property
     def _scores_after(self) -> dict[Event, list[Score]]:
         return by_event((score.rows, score) for score in self.scores)
@@ -293,7 +304,8 @@ class Facts:
         if fits:
             # Only a training of the same run shows that the model learned from other rows.
             fits = [fit for fit in fits if compatible(fit.site.when, rebalance.site.when)]
-            return bool(fits) and all(f.rebalances or not f.rows.origin.unseen for f in fits)
+            seen = all(f.rebalances or not f.rows.origin.unseen for f in fits)
+            return bool(fits) and (seen or self._is_named_held_out(rebalance))
         return not rebalance.escaped and not self.fits and bool(score.model) and score.kind != LOSS
 
     def target_of(self, score: Score) -> Labels | None:

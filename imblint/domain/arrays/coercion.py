@@ -162,6 +162,8 @@ def _held_by(run: Run, instance: Instance) -> Data:
     if not held:
         instance.meaning.rows.origin.lead = Lead(instance.site, instance.cls.definition.name)
         return instance.meaning
+    # Of a table and a list of signals with the same history, the one with a known source leads.
+    held.sort(key=lambda data: not (data.rows.origin.site or data.rows.origin.lead))
     rows = joining.one_set(held, nested=True)
     if rows is None:
         for data in held:
