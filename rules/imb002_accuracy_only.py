@@ -65,7 +65,6 @@ from imblint.facts.balance import percent
 from imblint.facts.events import ACCURACY, ROC_AUC, SEES_RARE, Model, Score
 from imblint.facts.mistake import SETTLE_BALANCE, Mistake, evidence
 from imblint.facts.questions import Facts
-from imblint.facts.rows import Labels
 
 from .advice import better_metric, better_selection
 
@@ -114,10 +113,7 @@ def _is_on_even_rows(facts: Facts, score: Score) -> bool:
     trained = facts.target_of(score)
     if not score.truth or not trained or score.truth.rows.origin is trained.rows.origin:
         return False
-    truth = score.truth
-    if score.rows and not truth.rows.related(score.rows):  # made up, as for a pretext task
-        truth = Labels(score.rows, truth.column)
-    return any(facts.balance_of(one).state == "balanced" for one in (score.truth, truth))
+    return facts.balance_of(score.truth).state == "balanced"
 
 
 def _report(facts: Facts, score: Score, alone: bool) -> Iterator[Mistake]:

@@ -49,6 +49,11 @@ def table(call: Call, *, path: Arg, reader: str | None = None) -> Value:
     return saved_at(call, path) or source(call, path, reader or call.name)
 
 
+def hub(call: Call) -> Value:
+    """`load_dataset("imdb")`: one data set or a dict of them, as their use will show."""
+    return leads.of_unseen_call(call, Unknown())
+
+
 def folders(call: Call, *, path: Arg, subset: Arg, batches: bool = False) -> Value:
     """`ImageFolder(root)`: one folder of images a class."""
     data = changed(source(call, path, "folders", "pixels"), role=BATCHES if batches else None)
