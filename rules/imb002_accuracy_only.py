@@ -83,7 +83,9 @@ def check(facts: Facts) -> Iterator[Mistake]:
         reported = [
             score
             for score in scores
-            if not _is_progress(facts, score) and not _is_on_even_rows(facts, score)
+            if not _is_progress(facts, score)
+            and not _is_on_even_rows(facts, score)
+            and not (score.truth and score.truth.rows.origin.is_classes is False)
         ]
         if not reported:
             continue

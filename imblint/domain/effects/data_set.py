@@ -71,6 +71,13 @@ def made_uneven(call: Call, *, features: Arg, labels: Arg, sizes: Arg) -> Value:
     return pair(*(data.then(skewing) for data in arrays))
 
 
+def dealt(call: Call, labels: Seq) -> Value | None:
+    """`np.random.permutation([0, 1, 2, 3] * n)`: pretext labels, not the data's classes."""
+    numbers = [number(item) for item in labels.items]
+    is_repeated = not labels.exact and len(numbers) > 1 and numbers == [*range(len(numbers))]
+    return known(call, is_classes=False) if is_repeated else None
+
+
 def in_two_parts(
     call: Call, *, balance: Literal["balanced"] | None = None, content: Content | None = None
 ) -> Value:
