@@ -103,5 +103,6 @@ def _training_part(facts: Facts, split: Split) -> str:
     in_pairs = split.kind == "split" and split.library and len(names) == 2 * len(split.inputs)
     reversed_roles = facts.fits_after[split.held_out] and not facts.fits_after[split.training]
     if in_pairs and names and all(names) and not reversed_roles:
-        return " and ".join(names[::2])
+        *others, last = names[::2]
+        return f"{', '.join(others)} and {last}" if others else last
     return "the training part"

@@ -53,9 +53,10 @@ model's curve. If you want the number itself, `balanced_accuracy_score` gives it
 
 from collections.abc import Iterator
 
+from imblint.facts.events import Prediction
 from imblint.facts.mistake import Mistake, wrong_call
 from imblint.facts.questions import Facts
-from imblint.flow.conditions import is_fallback
+from imblint.flow.conditions import COMPOUND, is_fallback
 
 from .advice import ranking_scores
 
@@ -75,6 +76,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
             source = "this gives the scorer the classes from `predict`"
         here = facts.scores_at[score.site.place]
         right = [s.site for s in here if s.prediction and not s.prediction.is_labels]
+        if any(_is_leftover(prediction, s.prediction) for s in here if s.prediction):
+            continue
         passed_in = prediction.site.calls[: len(score.site.calls)] != score.site.calls
         yield Mistake(
             score.site,
@@ -89,3 +92,14 @@ def check(facts: Facts) -> Iterator[Mistake]:
             causes=[score],
             wrong_call=wrong_call(score.site, right) if passed_in else None,
         )
+
+
+def _is_leftover(labels: Prediction, other: Prediction) -> bool:
+    """The `else` of `if metric == "ap" and task.is_binary()`, whose other way gives the scores.
+
+    Which half of the test failed is not known, so nothing shows that this metric gets there.
+    """
+    return not other.is_labels and any(
+        test.key is COMPOUND and not test.holds and test.negated() in other.site.when
+        for test in labels.site.when
+    )

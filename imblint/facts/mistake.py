@@ -50,5 +50,6 @@ def wrong_call(site: Site, right: list[Site]) -> Site | None:
     for depth in reversed(range(len(site.calls) if ways else 0)):
         node = site.calls[depth][0]
         if node not in shared and isinstance(node, n.Call):
-            return site.caller(depth)
+            # `main()` passes nothing, so there is nothing in it to change.
+            return site.caller(depth) if node.args or node.keywords else None
     return None
