@@ -56,3 +56,34 @@ def test_pages_in_docs_are_current():
     pages = runpy.run_path(str(DOCS / "make_rule_pages.py"))["pages"]()
     saved = {path.name: path.read_text(encoding="utf-8") for path in (DOCS / "rules").iterdir()}
     assert saved == pages, "run `python docs/make_rule_pages.py`"
+
+
+def prose(page):
+    return re.sub(r"(?ms)^```.*?^```", "", page.read_text(encoding="utf-8"))
+
+
+def links(page):
+    """Each relative link of a page, as the file that it leads to and the heading there."""
+    text = re.sub(r"`[^`\n]*`", "", prose(page))
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere():
+    broken = [
+        (page.name, target.name, anchor)
+        for page in [*DOCS.parent.glob("*.md"), *DOCS.rglob("*.md")]
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
+
+
+def test_the_readme_links_every_page():
+    linked = {target for target, _ in links(DOCS.parent / "README.md")}
+    assert {page.resolve() for page in DOCS.glob("*.md")} <= linked
