@@ -65,6 +65,7 @@ from imblint.facts.balance import percent
 from imblint.facts.events import ACCURACY, ROC_AUC, SEES_RARE, Model, Score
 from imblint.facts.mistake import SETTLE_BALANCE, Mistake, evidence
 from imblint.facts.questions import Facts
+from imblint.facts.rows import Rebalance
 
 from .advice import better_metric, better_selection
 
@@ -154,5 +155,10 @@ def _report(facts: Facts, score: Score, alone: bool) -> Iterator[Mistake]:
         severity=None if alone and balance.state == "skewed" else "note",
         subject=score,
         unless_scored=(SEES_RARE, ROC_AUC) if alone else (),
-        causes=[r for peer in facts.scores_of[score.model] for r in peer.rebalances],
+        causes=[r for peer in facts.scores_of[score.model] for r in _rebalances(peer)],
     )
+
+
+def _rebalances(score: Score) -> list[Rebalance]:
+    """The labels keep their history where the features are read afresh, file by file."""
+    return score.rebalances + (score.truth.rows.events(Rebalance) if score.truth else [])

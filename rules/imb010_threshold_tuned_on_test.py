@@ -8,6 +8,7 @@ point on a curve, an Optuna study or a SciPy optimiser. Where the model has two 
 only the final one counts: the one first scored after training, or else the one named test.
 
 A literal threshold, one derived from costs, and a sweep that is only printed or plotted are fine.
+So is the threshold at which cross-validated scores reach a stated precision or recall.
 
 ## Why it matters
 
@@ -81,7 +82,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
         if not sweep.truth or not sweep.picked or not score.truth or not facts.complete:
             continue
         rows = sweep.truth.rows
-        if not _same(rows, score.truth.rows) or not _is_held_out(facts, score, rows):
+        if not _same(rows, score.truth.rows) or not _is_held_out(facts, score, sweep, rows):
             continue
         later = (o for o in facts.peers(score) if o.model is score.model or _may_reuse(o, sweep))
         same_run = (other for other in later if compatible(other.site.when, score.site.when))
@@ -173,9 +174,9 @@ def _trained_on(facts: Facts, rows: Rows, fits: list[Fit]) -> bool:
     return facts.trained_on(rows, [fit for fit in fits if not _apart(rows, fit.rows)])
 
 
-def _is_held_out(facts: Facts, score: Score, rows: Rows) -> bool:
+def _is_held_out(facts: Facts, score: Score, sweep: Sweep, rows: Rows) -> bool:
     if score.rows and any(part.held_out and part.split.folds for part in score.rows.parts):
-        return True
+        return not sweep.meets_target  # its score there only confirms the target
     if rows.parts:
         return rows.parts[-1].held_out or (
             not facts.trained_on(rows) and any(p.held_out for p in rows.parts)

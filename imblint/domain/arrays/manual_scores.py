@@ -126,8 +126,10 @@ def tested(run: Run, data: Data, node: n.Expr) -> None:
         return  # a prediction is compared with some fixed value, such as an end token
     role = count_hits(run, data).role
     if isinstance(role, Measure) and role.sweep:
-        compared = isinstance(node, n.Binary) and node.op[0] in "<>"
-        role.sweep.pick(run.flow.site(node), by_best=compared and not role.against_limit)
+        operator = node.op if isinstance(node, n.Binary) else ""
+        compared = operator.startswith(("<", ">"))
+        if operator not in ("==", "!="):  # `if precision + recall == 0:` only guards a division
+            role.sweep.pick(run.flow.site(node), by_best=compared and not role.against_limit)
     for assumption in run.flow.when:
         other = assumption.subject
         if isinstance(other, Data) and Mask in (type(other.role), type(data.role)):
@@ -183,6 +185,7 @@ def note_pick(run: Run, values: list[Value], node: n.Expr) -> None:
     for thing in reachable(values):
         if isinstance(thing, Data) and isinstance(thing.role, Measure) and thing.role.sweep:
             thing.role.sweep.pick(run.flow.site(node), by_best=True)
+            thing.role.sweep.meets_target = thing.role.against_limit
 
 
 def pick(run: Run, candidates: Value, sweep: Sweep, node: n.Expr) -> Value | None:
