@@ -70,7 +70,10 @@ def run_function(flow: Flow, function: Function, invocation: Invocation) -> Valu
 def _pass_over(flow: Flow, function: Function, invocation: Invocation, limit: Limit) -> Value:
     """A call that is not followed is one to unseen code, which may have set its object's fields."""
     if limit is not Limit.EFFORT:
-        flow.lose(limit, invocation.values(), invocation.node)
+        given = invocation.values()
+        if limit is Limit.REPEATS and function.owner and given:
+            given[:1] = _fields_read(function, given[0])
+        flow.lose(limit, given, invocation.node)
         return Unknown()
     flow.cuts += 1
     flow.lose(limit, node=invocation.node)
@@ -80,6 +83,16 @@ def _pass_over(flow: Flow, function: Function, invocation: Invocation, limit: Li
                 flow.write(owner.attributes, name, flag(old))
     given = [value for value in invocation.values() if not _is_setting(value)]
     return flow.domain.call("?.<unfollowed>", Invocation(invocation.node, given, {}))
+
+
+def _fields_read(method: Function, owner: Value) -> list[Value]:
+    """What a method can return of its object: the fields that it names, unless it calls others."""
+    names = method.definition.mentions
+    if not isinstance(owner, Instance) or owner.meaning:
+        return [owner]
+    if any(isinstance(owner.cls.find(name), Function) for name in names):
+        return [owner]
+    return [value for name, value in owner.attributes.items() if name in names]
 
 
 def _is_setting(value: Value) -> bool:
