@@ -42,6 +42,14 @@ def test_repeated_call_runs_again_for_a_new_remedy():
     assert shown == (["escaped rows", "even rows"], {"REPEATS"})
 
 
+def test_repeated_method_loses_only_the_fields_that_it_names():
+    box = "class Box:\n def open(self):\n" + "  a = 1\n" * 50 + "  return self.read\n"
+    fill = "box = Box()\nbox.read = rows()\nbox.spare = rows()\ndef step(): return box.open()\n"
+    loops = "for a in 'a', 'b', 'c', 'd', 'e':\n for b in 'a', 'b', 'c', 'd', 'e':\n  step()\n"
+    shown = outcome(box + fill + loops * 5 + "reveal(box.read)\nreveal(box.spare)\n")
+    assert shown == (["escaped rows", "rows"], {"REPEATS"})
+
+
 def test_too_many_options_leave_room_for_the_rest():
     count = machine.MOST_OPTIONS + 4
     choice = "".join(f"if args.is{i}: size = {i}\n" for i in range(count))
