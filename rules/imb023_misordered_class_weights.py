@@ -101,9 +101,11 @@ def check(facts: Facts) -> Iterator[Mistake]:
 def _number_of_classes(facts: Facts, balance: Balance) -> int | None:
     if balance.counts:
         return len(balance.counts.values)
-    heads = (s.prediction.head for s in facts.scores if s.prediction and s.kind == LOSS)
-    if widths := [head.width for head in heads if head and head.width]:
-        return max(min(widths), 2)
+    outputs = [s.prediction for s in facts.scores if s.prediction and s.kind == LOSS]
+    widths = [output.head.width for output in outputs if output.head]
+    widths += [fit.model.stated_classes for fit in facts.fits]
+    if any(widths):
+        return max(min(filter(None, widths)), 2)
     return 2 if any(score.positive for score in facts.scores) else None
 
 

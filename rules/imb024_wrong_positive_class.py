@@ -71,10 +71,9 @@ def check(facts: Facts) -> Iterator[Mistake]:
 
 def _wrong_columns(facts: Facts) -> Iterator[Mistake]:
     for score in facts.scores:
-        column = score.prediction.column if score.prediction else None
-        if column and column.which in _GIVEN and _is_wrong(facts, score, column):
-            here = (s for s in facts.scores_at[score.site.place] if s.prediction)
-            right = [s.site for s in here if s.prediction and s.prediction.column is not column]
+        if (column := _taken(score)) and _is_wrong(facts, score, column):
+            here = facts.scores_at[score.site.place]
+            right = [s.site for s in here if not _taken(s)]
             passed_in = column.site.calls[: len(score.site.calls)] != score.site.calls
             yield Mistake(
                 score.site,
@@ -83,7 +82,13 @@ def _wrong_columns(facts: Facts) -> Iterator[Mistake]:
                 [(column.site, _GIVEN[column.which]), (score.site, "takes class 1 as positive")],
                 subject=score,
                 wrong_call=wrong_call(score.site, right) if passed_in else None,
+                written_at=column.site,
             )
+
+
+def _taken(score: Score) -> TakenColumn | None:
+    column = score.prediction.column if score.prediction else None
+    return column if column and column.which in _GIVEN else None
 
 
 def _is_wrong(facts: Facts, score: Score, column: TakenColumn) -> bool:

@@ -22,6 +22,18 @@ FORMULA = "    loss = (1 - torch.exp(-ce)) ** 2 * ce\n"
 CROSS_VALIDATED = "print(cross_val_score(model, X, y{}))\n"
 
 NETWORK = "import torch\nnet = torch.nn.Linear(20, 1)\nwith_logits = torch.nn.BCEWithLogitsLoss\n"
+MATRIX = """
+from sklearn.metrics import confusion_matrix
+tp, fp, fn, tn = confusion_matrix(y_test, model.predict(X_test)).ravel()
+"""
+THREE_CLASSES = """
+import pandas as pd, torch
+X, y = make_classification(n_samples=400, n_classes=3, weights=[0.1, 0.7])
+"""
+WEIGHTED_LOSS = """
+criterion = torch.nn.CrossEntropyLoss(torch.tensor(1 / counts))
+criterion(torch.nn.Linear(20, 3)(X), y).backward()
+"""
 
 REFUSED = {
     "IMB020": {
@@ -478,6 +490,39 @@ REFUSED = {
         "helper_also_gets_a_regressor": (
             SPLIT,
             f"def run(model):\n    {FIT}    {AUC}run(model)\nrun(LinearRegression())\n",
+        ),
+    },
+    "IMB019": {
+        "class 0 may be the positive one": (
+            "X, y = load()\n",
+            TRAINED,
+            MATRIX,
+            "print(tp / (tp + fn))\n",
+        ),
+        "a formula makes up for the names": (TRAINED, MATRIX, "recall = tn / (tn + fn)\n"),
+    },
+    "IMB023": {
+        "the first count is read as the largest": (
+            THREE_CLASSES,
+            "counts = pd.Series(y).value_counts().values\nprint(counts[0])\n",
+            WEIGHTED_LOSS,
+        ),
+        "the names are listed by frequency too": (
+            THREE_CLASSES,
+            "counts = pd.Series(y).value_counts().values\n",
+            "print(pd.Series(y).value_counts().index, counts)\n",
+            WEIGHTED_LOSS,
+        ),
+    },
+    "IMB024": {
+        "other code reads the column": (
+            TRAINED,
+            "safe = model.predict_proba(X_test)[:, 0]\n",
+            "print(roc_auc_score(y_test, safe), safe.mean())\n",
+        ),
+        "the row maximum": (
+            TRAINED,
+            "print(roc_auc_score(y_test, model.predict_proba(X_test).max(axis=1)))\n",
         ),
     },
 }

@@ -117,6 +117,8 @@ class Model:
     fits: list[Fit]
     classifies: bool | None = None
     predicts_labels: bool | None = None
+    stated_classes: int | None = None
+    """As in `from_pretrained(name, num_labels=5)`."""
     is_baseline: bool = False
     is_network: bool = False
     escaped: bool = False

@@ -311,6 +311,8 @@ def item(run: Run, amount: Amount, index: Value, node: n.Expr) -> Value:
     if isinstance(by, Data | Seq) and (data := seen_data(run, by)) and data.role is not INDICES:
         orders.note_reading(run, ordered, run.flow.site(node))
         return changed(amount, shape="example", rows=data.rows, labels=amount.labels or data.labels)
+    if ordered.positional and isinstance(by, Unknown) and by in run.flow.open_loops:
+        amount = ordered  # `[1 / counts[i] for i in range(n)]`
     if isinstance(by, Slice) and by.step:  # `counts[::-1]` gives each class another's
         return changed(some_classes(run, amount), powers=None, numbers=None)
     amount = changed(amount, of_two_classes=False)

@@ -161,6 +161,7 @@ def _only_position(columns: Slice) -> int | None:
 def select(run: Run, data: Data, index: Value, node: n.Expr) -> Value:
     """`data[index]`."""
     if isinstance(index, Slice):
+        data = score_columns.moved(data) if data.single else data
         return sampling.sliced(run, data, index, run.flow.site(node))
     key = constant(index)
     if isinstance(key, str):

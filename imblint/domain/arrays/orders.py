@@ -20,7 +20,7 @@ def shared(amounts: list[Amount]) -> Order | None:
 def gathered(container: Seq | Dict, made: Amount, inner: list[Amount]) -> Amount:
     """`[1 / n for n in counts.values()]` has lost the labels, and so has `dict(enumerate(w))`."""
     size = len(container.items if isinstance(container, Seq) else container.values())
-    order = shared(inner) if size == 1 and inner[0].shape == "each" else None
+    order = shared(inner) if size == 1 and inner[0].shape != "class" else None
     keys = [key for key, _ in container.others] if isinstance(container, Dict) else []
     unlabelled = all(isinstance(key, Unknown) and key.is_position for key in keys)
     return changed(made, order=order, positional=unlabelled if order else made.positional)
@@ -46,7 +46,7 @@ def note_sorting(run: Run, value: Value | None) -> None:
 
 def note_reading(run: Run, weights: Amount, site: Site) -> None:
     """`CrossEntropyLoss(weight=weights)` or `weights[labels]`."""
-    by_class = weights.shape == "class" and weights.falls_with_frequency
+    by_class = weights.shape in ("class", "unknown") and weights.falls_with_frequency
     if by_class and weights.order and weights.positional:
         run.facts.read_by_position.append(ReadByPosition(site, weights.order))
 
@@ -59,3 +59,9 @@ def note_numbering(run: Run, value: Value, node: n.Expr) -> None:
         are_classes = isinstance(known, Data) and known.role is CLASSES
         if isinstance(known, Amount | Data) and known.order and (are_keys or are_classes):
             run.facts.numberings.append(known.order)
+
+
+def note_lookup(run: Run, classes: Data) -> None:
+    """`names.index(label)` numbers the classes in the order of `names`."""
+    if classes.role is CLASSES and classes.order:
+        run.facts.numberings.append(classes.order)

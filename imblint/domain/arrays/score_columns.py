@@ -19,11 +19,18 @@ def _has_each_class(run: Run, guess: Prediction) -> bool:
     return bool(guess.head and guess.head.squash == "softmax" and guess.head.width != 1)
 
 
+def moved(data: Data) -> Data:
+    """`p.T` or `row[1:]`: position 0 may no longer be class 0."""
+    guess = data.prediction
+    if guess is None or guess.column or guess.level != "probability":
+        return data
+    return changed(data, role=changed(guess, column=TakenColumn(guess.site, "other")))
+
+
 def taken(run: Run, whole: Data, part: Data, which: Taken, node: n.Expr) -> Data:
     """`probabilities[:, 0]` or `probabilities.max(axis=1)`."""
     if not (whole.prediction and part.prediction):
         return part
-    column = TakenColumn(
-        run.flow.site(node), which if _has_each_class(run, whole.prediction) else "other"
-    )
+    is_whole = _has_each_class(run, whole.prediction) and not whole.augmented
+    column = TakenColumn(run.flow.site(node), which if is_whole else "other")
     return changed(part, role=changed(part.prediction, column=column))

@@ -83,9 +83,11 @@ def tensor(call: Call, amount: Amount) -> Value:
     return changed(amounts.meant_as_weights(call.run, amount, call.site()), positional=True)
 
 
-def by_label(call: Call, amount: Amount, *, keeps_order: bool = False) -> Value:
+def by_label(call: Call, amount: Amount, *, inplace: Arg, keeps_order: bool = False) -> Value:
     """`counts.sort_index()`."""
     order = amount.order if keeps_order else None
+    if inplace:
+        call.run.overwrite(amount, by_size=False, order=None)
     return changed(amount, by_size=False, positional=False, order=order, of_keys=keeps_order)
 
 

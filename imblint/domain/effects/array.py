@@ -57,7 +57,9 @@ _SMALLEST_IMAGE = 16
 
 def same(call: Call, value: Value, *, reshapes: bool = False) -> Value:
     """`x.astype(float)`: the rows, and what their values mean, are as before."""
-    return value.rearranged() if reshapes and isinstance(value, Data) else value
+    if reshapes and isinstance(value, Data):
+        return score_columns.moved(value.rearranged())
+    return value
 
 
 def copy(call: Call, value: Value) -> Value:
@@ -246,13 +248,13 @@ def take(call: Call, data: Data, *, index: Arg, recodes: bool = False) -> Value:
 
 def delete(call: Call, data: Data, *, rows: Arg) -> Value:
     """`np.delete(X, positions)`."""
-    dropped = seen_data(call.run, rows)
+    data, dropped = score_columns.moved(data), seen_data(call.run, rows)
     return sampling.without(call.run, data, dropped) if dropped else changed(data, as_loaded=False)
 
 
 def reshape(call: Call, data: Data) -> Value:
     """`X.reshape(-1, 32, 32, 3)`: these rows are images, and were before."""
-    data = data.rearranged()
+    data = score_columns.moved(data.rearranged())
     shape = call.args[0].items if call.args and isinstance(call.args[0], Seq) else call.args
     sizes = [number(size) for size in shape]
     if (

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import manual_scores
+from imblint.domain.arrays import manual_scores, orders
 from imblint.domain.call import Call
 from imblint.domain.values import BATCHES, CLASSES, INDICES, Data, Estimator, Loss, Measure, meaning
 from imblint.flow.values import Seq, Unknown, Value
@@ -16,6 +16,7 @@ def output(call: Call, data: Data) -> Value | None:
 
 def positions(call: Call, data: Data, *, of_maximum: bool = False) -> Value:
     """`df.index`, or `outputs.max(1).indices`."""
+    orders.note_lookup(call.run, data)
     if data.prediction and of_maximum:
         return manual_scores.hardened(data, call.site())
     return data if isinstance(data.role, Measure) else Data(data.rows, role=INDICES)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import amounts, indexing, manual_scores
+from imblint.domain.arrays import amounts, indexing, manual_scores, orders
 from imblint.domain.arrays.coercion import as_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import CLASSES, Amount, Data, Groups
@@ -60,6 +60,11 @@ def unique(call: Call, data: Data, *, counts: Arg, inverse: Arg) -> Value:
     return pair(
         distinct, *[data] if constant(inverse) is True else [], _count(call, data, "unique")
     )
+
+
+def position(call: Call, data: Data) -> None:
+    """`names.index(label)`."""
+    orders.note_lookup(call.run, data)
 
 
 def size(call: Call, data: Data, *, axis: Arg, label: Arg) -> Value:

@@ -14,7 +14,7 @@ from imblint.facts.events import Level
 from imblint.facts.rows import Augment
 from imblint.flow.containers import pair
 from imblint.flow.text import parts_of
-from imblint.flow.values import NONE, Instance, Seq, Unknown, Value, contents, member
+from imblint.flow.values import NONE, Instance, Seq, Unknown, Value, contents, member, number
 
 
 def value(call: Call, *, path: Arg) -> Value:
@@ -47,7 +47,13 @@ def into(call: Call, receiver: Estimator | Network, *, path: Arg, state: Arg) ->
 
 
 def network(
-    call: Call, *, path: Arg, level: Level = "raw", named: bool = True, classifies: bool = False
+    call: Call,
+    *,
+    path: Arg,
+    num_labels: Arg = None,
+    level: Level = "raw",
+    named: bool = True,
+    classifies: bool = False,
 ) -> Value:
     """`AutoModel.from_pretrained(path)`: the one that was saved there, or else a new one."""
     saved = saved_at(call, path)
@@ -57,6 +63,7 @@ def network(
             saved.model.lead = leads.of_file(call, path, tail_of(path))
     if classifies and isinstance(saved, Network):
         saved.model.classifies = True
+        saved.model.stated_classes = int(number(num_labels) or 0) or None
     return saved
 
 

@@ -18,7 +18,7 @@ from imblint.facts.networks import Squash
 from imblint.flow import calls
 from imblint.flow.domain import Invocation
 from imblint.flow.site import Site
-from imblint.flow.values import NONE, Const, Function, Instance, Value, constant, contents
+from imblint.flow.values import NONE, Const, Function, Instance, Value, constant, contents, number
 from imblint.libraries import headers, table_of
 
 _LOSS_WORDS = ("loss", "entropy", "criterion")
@@ -34,13 +34,20 @@ def new_network(call: Call, name: str | None = None, level: Level = "raw") -> Ne
 
 
 def new(
-    call: Call, *, last_layer: Arg, layers: Arg, level: Level = "raw", named: bool = False
+    call: Call,
+    *,
+    last_layer: Arg,
+    layers: Arg,
+    num_classes: Arg,
+    level: Level = "raw",
+    named: bool = False,
 ) -> Value:
     """`nn.Sequential(..., nn.Sigmoid())`, whose output is that of its last layer."""
     last = meaning(last_layer)
     if isinstance(last, Network) and last.level:
         level = last.level
     network = new_network(call, call.name if named else None, level)
+    network.model.stated_classes = int(number(num_classes) or 0) or None
     network.last = layer.listed(call, layers) if layers else NONE
     return network
 
