@@ -31,6 +31,6 @@ def taken(run: Run, whole: Data, part: Data, which: Taken, node: n.Expr) -> Data
     """`probabilities[:, 0]` or `probabilities.max(axis=1)`."""
     if not (whole.prediction and part.prediction):
         return part
-    is_whole = _has_each_class(run, whole.prediction) and not whole.augmented
+    is_whole = _has_each_class(run, whole.prediction)
     column = TakenColumn(run.flow.site(node), which if is_whole else "other")
     return changed(part, role=changed(part.prediction, column=column))

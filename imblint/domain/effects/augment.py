@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
+from imblint.domain.arrays import score_columns
 from imblint.domain.arrays.coercion import as_data, fresh
 from imblint.domain.arrays.joining import side_by_side
 from imblint.domain.call import Arg, Call
@@ -13,7 +14,7 @@ from imblint.flow.values import Unknown, Value, contents
 def variant(call: Call, data: Data) -> Value:
     """`np.fliplr(image)`: added beside its original, this augments."""
     if data.prediction:
-        return data
+        return score_columns.moved(data)
     return changed(data, augmented=call.site(), columns=None)
 
 
