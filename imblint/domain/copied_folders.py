@@ -27,13 +27,15 @@ def note_example(run: Run, path: Value | None, data: Data, site: Site) -> None:
     """One example that is read from this path, or written to it."""
     if data.single and (folder := _folder(path, is_file=True)):
         run.folders.setdefault(folder, []).append((site, data))
+        _publish(run, folder)
 
 
 def copies_in(run: Run, path: Value | None) -> Augment | None:
     """Where an example's variant was put beside it, if this names the folder of all the classes."""
     folder = _folder(path, is_file=False)
     near = (filled for filled in run.folders if folder in (filled, posixpath.dirname(filled)))
-    return next(filter(None, (_copies_among(run.folders[filled]) for filled in near)), None)
+    own = next(filter(None, (_copies_among(run.folders[filled]) for filled in near)), None)
+    return own or _copies_from_elsewhere(run, path)
 
 
 def _copies_among(examples: list[tuple[Site, Data]]) -> Augment | None:
@@ -53,18 +55,20 @@ def _as_file(folder: str) -> Tail:
     return (f"{folder.lstrip('./')}.copies",)
 
 
-def publish(run: Run) -> None:
-    """Tell the other entries which folders this one has put copies into."""
-    for filled, examples in run.folders.items():
-        if copies := _copies_among(examples):
-            data = Data(Rows(Origin(copies.site), (copies,)))
-            run.exchange.saved.append(Saved(_as_file(filled), copies.site, data, []))
+def _publish(run: Run, filled: str) -> None:
+    """Tell the other entries of copies in this folder, which may be that of one class."""
+    if any(saved.tail == _as_file(filled) for saved in run.exchange.saved):
+        return
+    if copies := _copies_among(run.folders[filled]):
+        data = Data(Rows(Origin(copies.site), (copies,)))
+        for folder in filter(None, (filled, posixpath.dirname(filled))):
+            run.exchange.saved.append(Saved(_as_file(folder), copies.site, data, []))
 
 
-def copies_from_elsewhere(run: Run, path: Value | None) -> Augment | None:
-    """Where another entry put copies into exactly this folder."""
+def _copies_from_elsewhere(run: Run, path: Value | None) -> Augment | None:
+    """Where another entry put copies into this folder. A pattern may match other files."""
     written = spelled(path)
-    if not written:
+    if not written or "*" in written:
         return None
     received = run.exchange.received(run.flow, _as_file(posixpath.normpath(written)))
     tables = (saved.value for saved in received if isinstance(saved.value, Data))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import product
@@ -38,9 +39,11 @@ from imblint.flow.values import (
     Unknown,
     Value,
     constant,
+    contents,
     flag,
     is_none,
 )
+from imblint.syntax import nodes as n
 
 Builtin = Callable[[Flow, Invocation], Value | None]
 _MAPPINGS = {"dict", "Mapping", "MutableMapping", "DictConfig"}
@@ -130,6 +133,19 @@ def _namespace(flow: Flow, call: Invocation) -> Value | None:
     namespace = Unknown()
     namespace.children = dict(call.keywords.items())
     return namespace
+
+
+@builtin("collections.namedtuple", needs=2)
+def _named_tuple(flow: Flow, call: Invocation) -> Value | None:
+    """`namedtuple("Result", "label risk")` is a class with these fields."""
+    names = [text.spelled(item) for item in contents(call.args[1])]
+    if None in names:
+        return None
+    fields = " ".join(filter(None, names)).replace(",", " ").split()
+    line = copy.copy(flow.statement.line)  # A copy, as a line counts the statements made on it.
+    body: list[n.Stmt] = [n.Declare(line, field) for field in fields]
+    definition = n.ClassDef(line, text.words_of(call.args[0]), [], body, [])
+    return Class(definition, [], {}, flow.scope.module)
 
 
 @builtin("enumerate")

@@ -94,16 +94,29 @@ def _if(flow: Flow, node: n.If) -> Exit:
 
 
 def _loop(flow: Flow, node: n.Loop) -> Exit:
+    counter = _counter(flow, node)
+
     def body(item: Value) -> Exit:
         flow.statement = node
-        if node.target:
-            assign(flow, node.target, item)
-        else:
+        if target := node.target or counter:
+            assign(flow, target, item)
+        if not node.target:
             flow.evaluate(node.source)
         return flow.run(node.body)
 
-    source = flow.evaluate(node.source) if node.target else Unknown()
+    steps = Seq([flag(None)], False) if counter else Unknown()
+    source = flow.evaluate(node.source) if node.target else steps
     return repeat(flow, source, node.source, body, node.assigned)
+
+
+def _counter(flow: Flow, node: n.Loop) -> n.Name | None:
+    """`t = 0.1`, then `while t < 0.9:` with `t += 0.05` inside, is a loop over a range."""
+    test = node.source
+    if node.target or not (isinstance(test, n.Binary) and test.op[0] in "<>"):
+        return None
+    if not (isinstance(test.left, n.Name) and test.left.id in node.assigned):
+        return None
+    return test.left if isinstance(flow.scope.names.get(test.left.id), Const) else None
 
 
 def _try(flow: Flow, node: n.Try) -> Exit:
