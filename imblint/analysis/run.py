@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from imblint.core import problems
 from imblint.core.findings import Finding, Span
 from imblint.core.settings import Settings
 from imblint.domain.knowledge import Knowledge
+from imblint.facts.events import Fit
 from imblint.facts.questions import Facts
 from imblint.facts.summary import Links
 from imblint.fixes.plans import Planner
@@ -57,7 +58,7 @@ def _analyse(entry: Path, workspace: Workspace, knowledge: Knowledge, targets: b
         stages.name_parts(split)
     summariser = Summariser(knowledge, is_test=suites.hold(entry))
     findings += rule_findings(entry, facts, Planner(facts, workspace), suites, summariser)
-    is_counted = targets or all(evidence.is_at_hand(fit.labels) for fit in facts.fits)
+    is_counted = targets or all(evidence.is_at_hand(f.labels) for f in _by_target(facts.fits))
     balances = tuple(_targets(facts, evidence)) if is_counted else ()
     analysis = Analysis(tuple(findings), summariser.summary, balances, is_counted)
     if suites.hold(entry):
@@ -80,9 +81,18 @@ def _syntax_errors(flow: Flow, path: Path) -> Iterator[Finding]:
         yield problems.syntax_error(failure.span, failure.reason, failure.advice, matters)
 
 
+def _by_target(fits: list[Fit]) -> Iterable[Fit]:
+    """The first of those with the same labels, as the members of an ensemble have."""
+    first: dict[object, Fit] = {}
+    for fit in fits:
+        target = fit.labels and (fit.labels.rows, fit.labels.column)
+        first.setdefault((target, fit.model.classifies), fit)
+    return first.values()
+
+
 def _targets(facts: Facts, evidence: Evidence) -> Iterator[Target]:
     seen = set()
-    for fit in facts.fits:
+    for fit in _by_target(facts.fits):
         if fit.labels is None or fit.model.classifies is False:
             continue
         balance, key = evidence.balance_of(fit.labels), evidence.config_key(fit.labels)

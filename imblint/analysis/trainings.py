@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
+from functools import cache
 from typing import Literal
 from zlib import crc32
 
@@ -14,7 +15,7 @@ from imblint.facts.balance import Balance
 from imblint.facts.events import LOSS, Fit, Model, Prediction, Score
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Event, Labels, Part, Rebalance, Rows, Split
-from imblint.flow.conditions import compatible
+from imblint.flow.conditions import Known
 from imblint.flow.site import Site
 
 Branch = tuple[Stage, ...]
@@ -38,6 +39,8 @@ class Trainings:
         self._fits: dict[Site, Fit] = {}
         for fit in facts.fits:
             self._fits.setdefault(fit.site, fit)
+        self._models = {fit.model for fit in self._fits.values()}
+        self._stage = cache(stages.score)
         self._learned = {(fit.rows.origin, fit.rows.course) for fit in facts.fits}
         self._stood_for: dict[Model | None, list[Fit]] = defaultdict(list)
         for fit in facts.fits:
@@ -82,7 +85,8 @@ class Trainings:
         fits = prediction.trainings() or model.fits
         # Where the predictions of several models were gathered, one stands for them all.
         fits = fits + self._stood_for[model]
-        return [fit.site for fit in fits if compatible(fit.site.when, site.when)] or [model]
+        allows = Known(site.when).allows
+        return [at for at in dict.fromkeys(fit.site for fit in fits) if allows(at.when)] or [model]
 
     def _trained(self, fit: Fit) -> Training:
         scores = self._scores[fit.site]
@@ -125,17 +129,14 @@ class Trainings:
             # A loss is worth a line only where it is all that is known of rows that are set aside.
             if score.kind == LOSS and (self._is_learned(score.rows) or (has_metric and not own)):
                 continue
-            yield *stages.history(own[-1:]), stages.score(score, fit.rows)
-        for score in self._scores[None]:
-            if score.rows and score.rows.related(fit.rows) and self._is_only_model(fit):
-                stage = stages.score(score, fit.rows)
+            yield *stages.history(own[-1:]), self._stage(score, fit.rows)
+        for score in self._scores[None] if len(self._models) == 1 else ():
+            if score.rows and score.rows.related(fit.rows):
+                stage = self._stage(score, fit.rows)
                 yield (stage._replace(detail=f"{stage.detail}, of untraced predictions"),)
 
     def _is_learned(self, rows: Rows | None) -> bool:
         return rows is None or (rows.origin, rows.course) in self._learned
-
-    def _is_only_model(self, fit: Fit) -> bool:
-        return all(other.model is fit.model for other in self._fits.values())
 
     def _untrained(self, model: Model) -> Iterator[Training]:
         scores = [score for score in self._scores[model] if score.kind != LOSS]

@@ -36,5 +36,5 @@ def _compile_init(cls: Any) -> Any:
 def changed(original: T, **changes: Any) -> T:
     """A copy of a record with other values for some fields."""
     copy = object.__new__(type(original))
-    copy.__dict__.update(original.__dict__, **changes)
+    copy.__dict__ = original.__dict__ | changes
     return copy

@@ -6,6 +6,7 @@ from typing import Any
 
 from imblint.core.record import record
 from imblint.domain.run import Run
+from imblint.facts.events import Fit
 from imblint.flow.domain import Invocation
 from imblint.flow.site import Site
 from imblint.flow.values import Value, constant, is_none
@@ -28,6 +29,8 @@ class Call:
     library: str | None = None
     parameters: tuple[str, ...] = ()
     """The leading positional ones, as the row lists them."""
+    members: dict[object, list[Fit]] | None = None
+    """The members of ensembles that it has trained, by what they were trained on."""
 
     def argument(self, place: str | int) -> Value | None:
         """By name or position. Position 0 is the first argument, however it is passed."""

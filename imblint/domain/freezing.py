@@ -11,7 +11,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable
 from enum import Enum
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
 from importlib import import_module
 from pathlib import Path
 from types import FunctionType
@@ -70,6 +70,10 @@ class Freezer:
         self._ids: dict[tuple[int, bool], str] = {}
         self._unwritten: dict[str, object] = {}
         self._met: set[str] = set()
+        self._graph: dict[str, list[Any]] = {}
+        self._shared: dict[object, tuple[list[str], object]] = {}
+        self._thawed: dict[str, object] = {}
+        self._constants: dict[int, str] = {}
         self._loaded = 0
         """A checksum of what was thawed, which tells the ids of two runs of one entry apart."""
 
@@ -79,12 +83,12 @@ class Freezer:
 
     def freeze(self, roots: Iterable[object]) -> tuple[list[str], str]:
         """The id of each root, and the graph of all that they refer to."""
+        self._constants = _constants(len(sys.modules))
         ids = [self._refer(root)[1] for root in roots]
-        graph = {}
         while self._unwritten:
             name, value = self._unwritten.popitem()
-            graph[name] = self._node(value)
-        return ids, json.dumps(graph, separators=(",", ":"))
+            self._graph[name] = self._node(value)
+        return ids, json.dumps(self._graph, separators=(",", ":"), check_circular=False)
 
     def thaw(self, graph: str, name: str) -> Any:
         self._loaded = zlib.crc32(graph.encode(), self._loaded)
@@ -117,7 +121,7 @@ class Freezer:
         elif isinstance(value, Instance) and value.meaning:
             kind, fields = Unknown, {"meaning": value.meaning}
         elif isinstance(value, Model | Prediction):
-            fields["fits"] = _distinct(value.fits)
+            fields["fits"] = _distinct(value.fits) if value.fits[1:] else value.fits
         elif isinstance(value, Class):
             fields = {"path": value.module.path, "name": value.definition.name}
         elif isinstance(value, Unknown | Function | Module):
@@ -129,29 +133,46 @@ class Freezer:
         kind = type(value)
         if value is None or kind in (bool, int, float, str):
             return value
-        if name := _constants(len(sys.modules)).get(id(value)):
+        if kind is Place or kind is Assumption:
+            return self._share(value)
+        if name := self._constants.get(id(value)):
             return ["named", name]
+        if kind.__name__ in _COLLECTIONS:
+            return [kind.__name__, *map(self._encode, value)]
         if isinstance(value, Enum):
             return ["named", f"{_name_of(kind)}.{value.name}"]
         if isinstance(value, Path):
             return ["path", str(value)]
-        if isinstance(value, Assumption):
-            subject = self._refer(value.subject, opaque=True)
-            is_plain = not isinstance(value.key, Thing | Instance | Unknown)
-            key = self._encode(value.key) if is_plain else self._refer(value.key, opaque=True)
-            return ["fields", _name_of(kind), subject, key, *value[2:]]
         if isinstance(value, dict):
             return ["dict", _name_of(kind), *map(self._encode, value.items())]
-        if kind.__name__ in _COLLECTIONS:
-            return [kind.__name__, *map(self._encode, value)]
         if isinstance(value, tuple):
             return ["fields", _name_of(kind), *map(self._encode, value)]
         return self._refer(value, opaque=not hasattr(value, "__dict__"))
+
+    def _share(self, value: Place | Assumption) -> list[str]:
+        """Most sites repeat the places and assumptions of others, so each is written once."""
+        key = value if isinstance(value, Place) else id(value)
+        if key not in self._shared:
+            fields = list(value)
+            if isinstance(value, Assumption):
+                is_plain = not isinstance(value.key, Thing | Instance | Unknown)
+                fields[0] = self._refer(value.subject, opaque=True)
+                fields[1] = (
+                    self._encode(value.key) if is_plain else self._refer(value.key, opaque=True)
+                )
+            name = f"{self._flow.entry}#{self._loaded:x}:{len(self._shared)}"
+            self._shared[key] = ["shared", name], value
+            self._graph[name] = ["fields", _name_of(type(value)), *fields]
+        return self._shared[key][0]
 
     def _decode(self, data: Any, graph: dict[str, Any]) -> Any:
         if not isinstance(data, list):
             return sys.intern(data) if isinstance(data, str) else data
         tag, *rest = data
+        if tag == "shared":
+            if rest[0] not in self._thawed:
+                self._thawed[rest[0]] = self._decode(graph[rest[0]], graph)
+            return self._thawed[rest[0]]
         if tag in ("node", "token") and rest[0] in self._objects:
             return self._objects[rest[0]]
         if tag == "node":
@@ -229,6 +250,7 @@ def _name_of(definition: Any) -> str:
     return f"{definition.__module__}:{definition.__qualname__}"
 
 
+@cache
 def _named(name: str) -> Any:
     """Only the engine's own names are looked up, whatever a cache file says."""
     if name in ("builtins:Ellipsis", "builtins:dict"):

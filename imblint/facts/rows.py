@@ -228,6 +228,8 @@ E = TypeVar("E")
 
 @record
 class Rows:
+    __slots__ = ("__dict__", "_course")  # Outside `__dict__`, it is neither copied nor saved.
+
     origin: Origin
     history: tuple[Event, ...] = ()
 
@@ -248,7 +250,9 @@ class Rows:
     @property
     def course(self) -> tuple[Event, ...]:
         """The history without plain filters."""
-        return tuple([event for event in self.history if not isinstance(event, Filter)])
+        if not hasattr(self, "_course"):
+            self._course = tuple([e for e in self.history if not isinstance(e, Filter)])
+        return self._course
 
     @property
     def narrowings(self) -> list[Event]:

@@ -49,7 +49,7 @@ def compatible(first: Condition, second: Condition) -> bool:
     for one in first:
         subject = one.subject
         for other in second:
-            if other.subject is subject and one.contradicts(other):
+            if other.subject is subject and one is not other and one.contradicts(other):
                 return False
     return True
 
@@ -86,8 +86,10 @@ def common(first: Condition, second: Condition) -> Condition:
 def one_of(first: Condition, second: Condition) -> Condition:
     """As `common`, but `mode == "a"` or `mode == "b"` still says something of `mode`."""
     known = common(first, second)
-    for one, other in product(_choices(first), _choices(second)):
-        if one.subject is other.subject and one != other:
+    if len(known) in (len(first), len(second)):
+        return known
+    for one, other in product(_choices(first, known), _choices(second, known)):
+        if one.subject is other.subject:
             keys = (k for a in (one, other) for k in (a.key if type(a.key) is tuple else [a.key]))
             usual = one.by_default or other.by_default
             known += (one._replace(key=tuple(dict.fromkeys(keys)), by_default=usual),)
@@ -96,8 +98,9 @@ def one_of(first: Condition, second: Condition) -> Condition:
     return known
 
 
-def _choices(condition: Condition) -> list[Assumption]:
-    return [a for a in condition if a.is_flag and a.holds and isinstance(a.key, str | tuple)]
+def _choices(condition: Condition, known: Condition) -> list[Assumption]:
+    made = (a for a in condition if a.is_flag and a.holds and type(a.key) in (str, tuple))
+    return [choice for choice in made if choice not in known]
 
 
 def by_default(condition: Condition) -> bool | None:

@@ -195,7 +195,8 @@ class Flow:
             self._trail.resume(arm)
 
     def assume(self, condition: Condition) -> None:
-        self.when = self._shortened(both(self.when, condition))
+        if condition:
+            self.when = self._shortened(both(self.when, condition))
 
     def _shortened(self, condition: Condition) -> Condition:
         if len(condition) <= MOST_ASSUMPTIONS:
@@ -205,9 +206,7 @@ class Flow:
 
     def allows(self, condition: Condition) -> bool:
         """Whether `condition` can hold here."""
-        if self._known.condition is not self.when:
-            self._known = Known(self.when)
-        return self._known.allows(condition)
+        return compatible(condition, self.when)
 
     def _arm(self, condition: Condition, action: Callable[[], T]) -> tuple[T, Condition, Writes]:
         """Run `action` and undo it. Gives its result, the condition at its end, and its writes."""
@@ -292,7 +291,10 @@ class Flow:
         self.steps += len(value.options) // _OPTIONS_PER_STEP
         if not self.when:
             return value.options
-        return [option for option in value.options if self.allows(option[0])] or [((), Unknown())]
+        if self._known.condition is not self.when:
+            self._known = Known(self.when)
+        allows = self._known.allows
+        return [option for option in value.options if allows(option[0])] or [((), Unknown())]
 
     def narrow(self, value: Value) -> Value:
         if not isinstance(value, Either) or not self.when:
@@ -313,9 +315,11 @@ class Flow:
                 condition = (*condition, Assumption(value, option, True, True))
             result, _, writes = self._arm(condition, partial(action, option))
             results.append((condition, result))
-            changes.append((condition, writes))
+            if writes:
+                changes.append((condition, writes))
         # Each option changes its own object, and under another option that object is not meant.
-        self._trail.merge(changes, only_writers=True)
+        if changes:
+            self._trail.merge(changes, only_writers=True)
         return self.join(results)
 
 

@@ -16,6 +16,8 @@ _LONGEST_QUOTE = 40
 
 @record
 class Site:
+    __slots__ = ("__dict__", "_place")  # Outside `__dict__`, it is neither copied nor saved.
+
     node: n.Expr
     statement: n.Stmt
     when: Condition
@@ -35,7 +37,9 @@ class Site:
     @property
     def place(self) -> Place:
         """Equal for the same spot in the code, in any run."""
-        return place_of(self.node, self.statement)
+        if not hasattr(self, "_place"):
+            self._place = place_of(self.node, self.statement)
+        return self._place
 
     @property
     def address(self) -> tuple[Place, ...]:

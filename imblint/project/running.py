@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -133,6 +134,12 @@ def _without_collections() -> Iterator[None]:
 
 
 def _subfolders(path: str) -> list[str]:
+    return _listed(path, str(stamp(path)))
+
+
+@lru_cache(maxsize=2 * _MOST_DATA_FOLDERS)
+def _listed(path: str, version: str) -> list[str]:
+    """Each entry and each keystroke asks again, and a folder may hold a million images."""
     try:
         with os.scandir(path) as entries:
             return [entry.path for entry in entries if entry.is_dir()]

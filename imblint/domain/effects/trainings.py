@@ -173,13 +173,20 @@ def _fit_ensemble(
         labels = changed(labels, column=SEVERAL_COLUMNS)
     (own,) = _fit_plain(call, made, features, labels, given, trial)
     evened = changed(features, rows=own.rows)
-    inner = [
-        f for member in made.members for f in train_each(call, member, evened, labels, [], True)
-    ]
+    inner = [f for member in made.members for f in _train_member(call, member, evened, labels)]
     if made.kind == "ensemble":
         own.weightings += [weighting for one in inner for weighting in one.weightings]
         own.borrowed = True
     return [own]
+
+
+def _train_member(call: Call, member: Value, features: Data, labels: Data) -> list[Fit]:
+    """Once for each `fit`: nested ensembles often share their members."""
+    trained = call.members = {} if call.members is None else call.members
+    key = member, features.rows, features.content, labels.rows, labels.column, call.run.flow.when
+    if key not in trained:
+        trained[key] = train_each(call, member, features, labels, [], True)
+    return trained[key]
 
 
 _KINDS: dict[Structure, Callable[..., list[Fit]]] = {
