@@ -43,7 +43,6 @@ SEVERITIES: dict[str, Severity] = {
     "IMB025": "error",
 }
 """The rules that `watch()` applies."""
-SEVERITIES = {code: severity for code, severity in SEVERITIES.items() if code in rules()}
 
 Counted = Literal["split", "resampling", "fit", "cross-validation", "score"]
 
@@ -149,7 +148,7 @@ class Watcher:
         """Give one finding at `site`, the call that has to change. False if it is not shown."""
         __tracebackhide__ = True
         code = problem.code
-        if code not in SEVERITIES or code in self.ignored or (code, site) in self._reported:
+        if code in self.ignored or (code, site) in self._reported:
             return False
         self._reported.add((code, site))
         trace = tuple(Step(span, f"{verb} here") for span, verb in events)

@@ -4,11 +4,9 @@ import inspect
 import re
 import warnings
 
-import pytest
 import torch
 
 import runtime_checks as rc
-from imblint.core.catalog import rules
 
 
 def cases_of(namespace):
@@ -22,8 +20,6 @@ def check_case(case, data):
         for number, line in enumerate(lines, first)
         if (match := re.search(r"# expect: (IMB\d+) ?(.*)", line))
     ]
-    if missing := {code for _, code, _ in expected} - rules().keys():
-        pytest.skip(f"the catalogue lacks {missing}")
     torch.manual_seed(0)
     with warnings.catch_warnings(record=True) as caught, rc.watch() as seen:
         warnings.simplefilter("always")

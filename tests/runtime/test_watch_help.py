@@ -25,7 +25,6 @@ from sklearn.utils.class_weight import compute_sample_weight
 from torch.nn import functional as F
 
 import runtime_checks as rc
-from imblint.core.catalog import rules
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -175,8 +174,6 @@ def the_common_class_as_positive(d, mended):
 
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_following_the_help(name, data):
-    if name == "the_common_class_as_positive" and "IMB024" not in rules():
-        pytest.skip("the catalogue lacks IMB024")
     program, words = PROGRAMS[name]
     with rc.watch() as seen:
         program(data, mended=False)
