@@ -23,7 +23,7 @@ from imblint.core.settings import Settings
 from imblint.domain.knowledge import Knowledge
 from imblint.facts.events import Fit
 from imblint.facts.questions import Facts
-from imblint.facts.summary import Links
+from imblint.facts.summary import Links, Summary
 from imblint.fixes.plans import Planner
 from imblint.flow.entry import run_entry
 from imblint.flow.machine import Flow
@@ -35,15 +35,18 @@ def analyse(
 ) -> Analysis:
     """`links` is what it loads from other entries. `targets` reads data that no rule asks for."""
 
-    def run(chosen: Chosen) -> tuple[Analysis, Knowledge]:
+    def run(chosen: Chosen, usual: Summary | None) -> tuple[Analysis, Knowledge]:
         knowledge = Knowledge(settings)
         knowledge.exchange.links, knowledge.chosen_configs = links, chosen
-        return _analyse(entry, workspace, knowledge, targets), knowledge
+        return _analyse(entry, workspace, knowledge, targets, usual), knowledge
 
     return with_each_config(run)
 
 
-def _analyse(entry: Path, workspace: Workspace, knowledge: Knowledge, targets: bool) -> Analysis:
+def _analyse(
+    entry: Path, workspace: Workspace, knowledge: Knowledge, targets: bool, usual: Summary | None
+) -> Analysis:
+    """`usual` is the default config's summary, if this run has another config."""
     flow = Flow(workspace, knowledge)
     findings: list[Finding] = []
     if not run_entry(flow, entry):
@@ -57,10 +60,11 @@ def _analyse(entry: Path, workspace: Workspace, knowledge: Knowledge, targets: b
     for split in facts.splits:
         stages.name_parts(split)
     summariser = Summariser(knowledge, is_test=suites.hold(entry))
+    summary = usual if usual and not summariser.adds_to(usual) else summariser.summary()
     findings += rule_findings(entry, facts, Planner(facts, workspace), suites, summariser)
     is_counted = targets or all(evidence.is_at_hand(f.labels) for f in _by_target(facts.fits))
     balances = tuple(_targets(facts, evidence)) if is_counted else ()
-    analysis = Analysis(tuple(findings), summariser.summary, balances, is_counted)
+    analysis = Analysis(tuple(findings), summary, balances, is_counted)
     if suites.hold(entry):
         return analysis
     balance_of = evidence.balance_of if is_counted else lambda _: None

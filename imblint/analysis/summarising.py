@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from imblint.domain.escapes import reachable
 from imblint.domain.exchange import Saved
@@ -17,26 +18,42 @@ from imblint.facts.summary import AFTER_LOADING, Save, Summary
 class Summariser:
     def __init__(self, run: Run, *, is_test: bool) -> None:
         self._run = run
-        flow, exchange = run.flow, run.exchange
-        self.called = {definition.key for definition in flow.called}
+        self._is_test = is_test
+        exchange = run.exchange
+        self.called = {definition.key for definition in run.flow.called}
         by_path = {
             (saved.tail, saved.site.when): saved
             for saved in exchange.saved
             if saved.site.root not in self.called
         }
         by_sort = (s for s in exchange.by_sort.values() if s.site.root not in self.called)
-        latest = [*by_path.values(), *by_sort]
-        of_note = list(filter(_is_of_note, latest))
-        nodes, graph = exchange.freezer(flow).freeze(of_note) if of_note else ([], "")
-        node_of = dict(zip(of_note, nodes, strict=True))
-        self._shared = exchange.frozen.ids_of(Model) if exchange.frozen else {}
+        self._latest = [*by_path.values(), *by_sort]
+
+    def adds_to(self, usual: Summary) -> bool:
+        """Whether it saves under a name that the run with the default config does not."""
+        return not {saved.tail for saved in self._latest} <= {save.tail for save in usual.saves}
+
+    def summary(self) -> Summary:
+        flow, (node_of, graph) = self._run.flow, self._frozen
         elsewhere = (key for key in self.called if not key.startswith(f"{flow.entry}:"))
-        self.summary = Summary(
-            tuple(dict.fromkeys(_described(saved, node_of.get(saved)) for saved in latest)),
-            tuple(sorted(exchange.loads)),
+        return Summary(
+            tuple(dict.fromkeys(_described(saved, node_of.get(saved)) for saved in self._latest)),
+            tuple(sorted(self._run.exchange.loads)),
             graph,
-            tuple(sorted({*elsewhere, *(() if is_test else self._scores_given())})),
+            tuple(sorted({*elsewhere, *(() if self._is_test else self._scores_given())})),
         )
+
+    @cached_property
+    def _frozen(self) -> tuple[dict[Saved, str], str]:
+        flow, exchange = self._run.flow, self._run.exchange
+        of_note = list(filter(_is_of_note, self._latest))
+        nodes, graph = exchange.freezer(flow).freeze(of_note) if of_note else ([], "")
+        return dict(zip(of_note, nodes, strict=True)), graph
+
+    @cached_property
+    def _shared(self) -> dict[Model, str]:
+        (_, graph), exchange = self._frozen, self._run.exchange
+        return exchange.freezer(self._run.flow).ids_of(Model) if graph or exchange.frozen else {}
 
     def assumed_by(self, mistake: Mistake) -> tuple[str, ...]:
         """A model that is judged by accuracy here may get its report in the file that loads it."""

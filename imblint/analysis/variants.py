@@ -29,12 +29,12 @@ _MOST_STAND_INS = 2
 Chosen = dict[object, Path]
 Run = tuple[Path | None, tuple[Finding, ...]]
 """A config, or None for the defaults in the code, and the findings with it."""
-Runner = Callable[[Chosen], tuple[Analysis, Knowledge]]
+Runner = Callable[[Chosen, Summary | None], tuple[Analysis, Knowledge]]
 
 
 def with_each_config(run: Runner) -> Analysis:
     """The default config decides what the program loads. The others add findings and models."""
-    analysis, knowledge = run({})
+    analysis, knowledge = run({}, None)
     configuration = knowledge.configuration
     choices = [
         (offer, paths) for offer in configuration.offers.values() if (paths := offer.others())
@@ -46,7 +46,7 @@ def with_each_config(run: Runner) -> Analysis:
         if not offer.default and not isinstance(offer.slot, str):  # The best fit stands in.
             chosen[offer.slot] = paths.pop(0)
     if chosen and (len(chosen) <= _MOST_STAND_INS or _trains(knowledge)):
-        analysis, knowledge = run(chosen)
+        analysis, knowledge = run(chosen, None)
     variants = [(offer, path) for offer, paths in choices for path in paths]
     if not (variants and _trains(knowledge)):
         return analysis
@@ -62,7 +62,7 @@ def with_each_config(run: Runner) -> Analysis:
             if steps > MOST_STEPS:
                 doubts.append(_unchecked(offer))
                 continue
-            known[key], its = run({**chosen, offer.slot: path})
+            known[key], its = run({**chosen, offer.slot: path}, summary)
             steps += max(its.flow.steps, _STEPS_OF_ANY_RUN)
             summary = _with_models(summary, known[key].summary, its)
             doubts += known[key].doubts

@@ -55,6 +55,8 @@ _BASE_LOSS = "<base loss>"
 
 def _spread(call: Call, effect: Callable[[Call], Value], allowed: int) -> Value:
     """Run `effect` once for each combination of what the arguments can be."""
+    if Either not in map(type, call.values()):
+        return effect(call)
     flow = call.run.flow
     places: list[tuple[int | str, Value]] = [*enumerate(call.args), *call.keywords.items()]
     for place, value in places:
