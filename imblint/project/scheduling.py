@@ -145,7 +145,7 @@ class Runner:
         traits = self._projects[task.project].files.traits(task.entry)
         if "fits" in traits:
             return 1, task.entry
-        return 2 if "applies" in traits else 0 if "saves" in traits else 1, task.entry
+        return 2 if "restores" in traits else 0 if "saves" in traits else 1, task.entry
 
 
 def _processes(jobs: int | None, tasks: int, worth: float) -> int:

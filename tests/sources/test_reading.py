@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from imblint.sources.limits import MAX_CODE_LENGTH, MAX_DEPTH, first_too_deep
 from imblint.sources.notebooks import read_without_images
 from imblint.sources.reading import load, within_limits
-from imblint.sources.source import Source
+from imblint.sources.source import CellText, Source
 
 TEXT = "# coding: {}\nnaïve = open(name, encoding=other)\n"
 
@@ -63,7 +63,7 @@ def test_other_language_has_no_cells():
 
 
 def test_editor_cells_keep_their_numbers():
-    source = load("/a.ipynb", (None, "!ls"))
+    source = load("/a.ipynb", (CellText(2, "!ls"),))
     assert [(cell.number, cell.code) for cell in source.cells] == [(2, "pass")]
 
 
@@ -137,7 +137,8 @@ def test_long_flat_code_is_not(code):
 
 
 def test_deep_cell_costs_only_itself():
-    source, [problem] = within_limits(load("/a.ipynb", ("a = 1", "-" * MANY + "a", "b = 2")))
+    cells = tuple(map(CellText, (1, 2, 3), ("a = 1", "-" * MANY + "a", "b = 2")))
+    source, [problem] = within_limits(load("/a.ipynb", cells))
     assert [cell.number for cell in source.cells] == [1, 3]
     assert problem.cell == 2
 
