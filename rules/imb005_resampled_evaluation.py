@@ -62,6 +62,7 @@ they are and report balanced accuracy.
 """
 
 from collections.abc import Iterator
+from itertools import chain
 
 from imblint.facts.events import LOSS
 from imblint.facts.mistake import Mistake
@@ -105,7 +106,7 @@ def _training_rows_only(facts: Facts) -> Iterator[Mistake]:
         score = next((s for s in own if s.kind != LOSS), None)
         if not score or any(model.may_be_scored_unseen or model.is_network for model in models):
             continue
-        if not all(rebalance in s.rebalances for s in (*own, *facts.peers(score))):
+        if not all(rebalance in s.rebalances for s in chain(own, facts.peers(score))):
             continue
         if not any(s.weighted for s in own) and facts.evens_a_target(rebalance):
             yield Mistake(

@@ -130,7 +130,9 @@ class Demand:
             for tail in analysis.summary.loads:
                 yield from self._spelling(entry, tail, "saves")
             for save in saves:
-                yield from self._spelling(entry, save.tail, "restores" if save.is_model else "loads")
+                yield from self._spelling(
+                    entry, save.tail, "restores" if save.is_model else "loads"
+                )
             alone = any(f.assumes_uncalled for f in analysis.findings)
             if entry not in self.project.requested and (alone or any(s.assumes for s in saves)):
                 yield from self.project.entries_through([entry])  # One of them may call it.

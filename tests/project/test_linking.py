@@ -113,8 +113,8 @@ def test_finding_that_cites_the_writer_moves_with_it(write):
 
 def test_check_of_one_file_leaves_strangers_alone(write, analysed):
     write({"train.py": TRAIN, "app.py": APP, "other.py": LEAK})
-    write({"far.py": TRAIN.replace("model", "forest").replace("rows", "trees")})
-    found("app.py", jobs=1)
+    write({"far.py": PREPARE.replace("rows", "trees")})
+    found("train.py", jobs=1)
     assert set(analysed) == {"app.py", "train.py"}
 
 

@@ -27,11 +27,12 @@ _EVEN_ENOUGH = 3
 def one_set(pieces: list[Data], nested: bool = False) -> Rows | None:
     """The rows that all pieces share. With `nested`, some may be earlier forms of them."""
     longest = max(pieces, key=lambda data: len(data.rows.course)).rows
-    course = _steps(longest, nested)
+    course = longest.course
     for data in pieces:
-        own = _steps(data.rows, nested)
-        if not (own <= course if nested else own == course):
-            return None
+        if data.rows.course != course:
+            own, steps = _steps(data.rows, nested), _steps(longest, nested)
+            if not (own <= steps if nested else own == steps):
+                return None
         if not nested and not course and not data.rows.related(longest):
             return None
     return longest

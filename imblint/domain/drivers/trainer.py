@@ -81,7 +81,7 @@ def train(call: Call, trainer: LibraryObject) -> Value:
         call, trainer, "compute_loss", own if isinstance(own, Instance) else network, batch
     )
     if loss is None and isinstance(own, Instance):
-        loss = _own_loss(call, own, batch)
+        loss = _own_loss(call, own, batch, output)
     if custom := trainer.arguments.get("compute_loss_func"):
         loss = call_with(run.flow, custom, call.node, output, batch)
     run.flow.each(loss or output, lambda one: backward(call, as_data(run, one)))
@@ -93,7 +93,7 @@ def train(call: Call, trainer: LibraryObject) -> Value:
     return Unknown()
 
 
-def _own_loss(call: Call, model: Instance, batch: Data) -> Value | None:
+def _own_loss(call: Call, model: Instance, batch: Data, output: Data) -> Value | None:
     """A model that is given `labels` returns its loss with its logits."""
     given: dict[str, Value] = {"input_ids": batch, "labels": Data(batch.rows)}
     forward = model.cls.find("forward")
@@ -101,6 +101,8 @@ def _own_loss(call: Call, model: Instance, batch: Data) -> Value | None:
         return None
     result = calls.call(call.run.flow, model, Invocation(call.node, [], given, open=True))
     losses = [d for d in contents(result) if isinstance(d, Data) and isinstance(d.role, Loss)]
+    # Inside `forward`, the logits are those of its last layer.
+    losses = [changed(d, role=changed(d.role, prediction=output.prediction)) for d in losses]
     return call.run.flow.any_of([*losses]) if losses else None
 
 
