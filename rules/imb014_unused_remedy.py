@@ -90,7 +90,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
     used += [remedy for remedy, _ in built if remedy.escaped]
     used += [rebalance for rebalance in facts.rebalances if rebalance.in_training_loop]
     # A helper's remedy is of use if any call of it is.
-    in_use = {remedy.site.place for remedy in used}
+    in_use = {remedy.site.place for remedy in set(used)}
     for remedy, what in built:
         if remedy.site.place not in in_use and (fit := _training_without(facts, remedy)):
             yield Mistake(
