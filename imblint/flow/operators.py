@@ -67,6 +67,8 @@ def fold(op: str, left: Any, right: Any) -> Any:
 
 
 def binary(flow: Flow, op: str, left: Value, right: Value, node: n.Expr) -> Value:
+    if op == "+":
+        left = text.as_one_page(left)
     if isinstance(left, Either):
         return flow.each(left, lambda option: binary(flow, op, option, right, node))
     if isinstance(right, Either):

@@ -25,6 +25,7 @@ from imblint.flow.values import (
 
 _LONGEST = 400
 _MOST_PARTS = 40
+_MOST_PAGES = 2
 _BRACE_FIELD = re.compile(r"\{(\w*)[^{}:]*(?::([^{}]*))?\}")
 _PERCENT_FIELD = re.compile(r"%()[-+ 0#]*([\d.]*[sdfgeri])")
 _SAME_PATH = {"resolve", "absolute", "expanduser", "as_posix", "open"}
@@ -86,6 +87,17 @@ def concatenate(pieces: Sequence[str | tuple[Value, str]]) -> Value:
     if certain and None not in parts:
         return Const(parts[0] if parts else "")
     return Text(tuple(parts[-_MOST_PARTS:]), tuple(fields[-_MOST_PARTS:]))
+
+
+def as_one_page(value: Value) -> Value:
+    """`if best: page += "..."` doubles what a report can be, yet only its fields can matter."""
+    if not isinstance(value, Either) or len(value.options) <= _MOST_PAGES:
+        return value
+    pages = [option for _, option in value.options]
+    if not all(is_text(page) and "\n" in words_of(page) for page in pages):
+        return value
+    fields = dict.fromkeys(f for page in pages if isinstance(page, Text) for f in page.fields)
+    return Text((None, *parts_of(pages[0])), tuple(fields)) if len(fields) <= _MOST_PARTS else value
 
 
 def fill(template: Value, args: list[Value], keywords: dict[str, Value], percent: bool) -> Value:
