@@ -36,6 +36,9 @@ def _always_meet(squashed: Site, guess: Prediction, criterion: Criterion, site: 
     def added(when: Condition) -> Condition:
         return tuple(one for one in when if one not in guess.site.when)
 
+    together = squashed.calls == site.calls == criterion.site.calls and squashed.when == site.when
+    if together and all(one.is_flag for one in added(site.when)):
+        return True  # one function does both, so it is wrong whichever setting chooses it
     return (
         by_default(added(squashed.when)) is True
         and by_default(added(site.when)) is not False

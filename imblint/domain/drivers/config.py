@@ -107,7 +107,8 @@ def _others(
         paths = [p for p in paths if named("configs", "file", str(p.relative_to(root)).lower())]
     if default:
         return [p for p in paths if p != default and _is_like(call, p, default, kind)]
-    if "*" not in name and not named("configs", "file", name.lower()):
+    tail = "/".join(written.lower().split("/")[-2:])  # `configs/first.yaml` is a config too
+    if "*" not in name and not named("configs", "file", tail):
         return []
     fitting = configuration.fitting(paths, kind, read)
     near = max((os.path.commonpath([entry, path]) for path in fitting), key=len, default="")
