@@ -105,7 +105,8 @@ def _is_of_note(saved: Saved) -> bool:
 def _described(saved: Saved, node: str | None) -> Save:
     things = list(reachable([saved.value]))
     models = [thing.model for thing in things if isinstance(thing, Estimator | Network)]
-    remedies = [bool(f.rebalances or f.weightings) for model in models for f in model.fits[-1:]]
+    fits = (fit for model in models for fit in model.fits[-1:])
+    remedies = [bool(fit.rebalances or fit.weightings or fit.focal) for fit in fits]
     if not models:
         remedies = [bool(t.rows.events(Rebalance)) for t in things if isinstance(t, Data)]
     site = saved.site

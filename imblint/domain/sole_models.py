@@ -88,10 +88,11 @@ def is_shifted(thing: Value) -> bool:
     fits = thing.model.fits if isinstance(thing, Estimator | Network) else []
     latest = next((fit.site.node for fit in reversed(fits)), None)  # one call, a fit for each loss
     return any(
-        by_default(fit.site.when + remedy.site.when) is not False
+        by_default(fit.site.when + site.when) is not False
         for fit in fits
         if fit.site.node is latest and not fit.corrected
-        for remedy in (*fit.rebalances, *fit.weightings)
+        for site in (fit.focal, *(remedy.site for remedy in (*fit.rebalances, *fit.weightings)))
+        if site
     )
 
 
