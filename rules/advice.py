@@ -7,7 +7,7 @@ words. `tests/test_following_help.py` follows each line on the real library.
 from __future__ import annotations
 
 from imblint.facts.balance import Balance
-from imblint.facts.events import BatchAverage, Fit, Model, Prediction, Score, Weighting
+from imblint.facts.events import ROC_AUC, BatchAverage, Fit, Model, Prediction, Score, Weighting
 from imblint.facts.networks import Entropy, Head
 from imblint.facts.rows import Split
 from imblint.flow.site import Site
@@ -188,7 +188,13 @@ def ranking_scores(score: Score, prediction: Prediction, balance: Balance) -> st
     if prediction.method == "cross_val_predict":
         return f'pass {column}what `cross_val_predict` gives with `method="{method}"`'
     other_labels = counts and balance.labels_hold and set(counts.labels) != {"0", "1"}
-    if one_column and not other_labels and not score.site.argument(99, "pos_label", ""):
+    # Of the labels 1 and 2, average precision takes the first as positive.
+    may_be_first = score.kind != ROC_AUC and score.truth and score.truth.column.relabelled
+    if (
+        one_column
+        and not (other_labels or may_be_first)
+        and not score.site.argument(99, "pos_label", "")
+    ):
         scores = _method_call(score, site, method, after="[:, 1]")
         if scores.endswith("]`"):
             return f"pass the positive class's probability: {scores}"

@@ -52,7 +52,7 @@ When the common class is the one that matters to you, or a competition prescribe
 from collections.abc import Iterator
 
 from imblint.facts.balance import percent
-from imblint.facts.events import SEES_RARE, Score, TakenColumn
+from imblint.facts.events import ROC_AUC, SEES_RARE, Score, TakenColumn
 from imblint.facts.mistake import Mistake, evidence, wrong_call
 from imblint.facts.questions import Facts
 
@@ -109,6 +109,8 @@ def _is_wrong(facts: Facts, score: Score, column: TakenColumn) -> bool:
     elif truth.column.coding:
         return False
     if column.which == "first":
+        if truth.column.relabelled and score.kind != ROC_AUC:
+            return False  # of the labels 1 and 2, average precision takes the first as positive
         balance = facts.balance_of(truth)
         return not (balance.counts and balance.labels_hold and "2" in balance.counts.labels)
     # The largest probability is a fair score against other labels, such as "is it new?".

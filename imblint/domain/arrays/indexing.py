@@ -56,9 +56,9 @@ def column_of(run: Run, frame: Data, key: object) -> Value:
         if isinstance(known, Amount):
             return changed(known, rows=frame.rows) if known.shape == "example" else known
         if not isinstance(known, Data):
-            return Data(frame.rows, Column(str(key), known))
+            return Data(frame.rows, Column(str(key), known, True))
         has_name = known.column.name is not None or frame.members
-        column = known.column if has_name else Column(str(key), known)
+        column = known.column if has_name else Column(str(key), known, known.column.relabelled)
         return changed(known, rows=frame.rows, column=column, single=frame.single)
 
     return run.flow.each((frame.columns or {}).get(key, NONE), read)
