@@ -43,7 +43,7 @@ from imblint.flow import containers
 from imblint.flow.conditions import Assumption
 from imblint.flow.domain import Invocation, Limit
 from imblint.flow.site import Site
-from imblint.flow.values import Const, Either, Function, Instance, Ref, Seq, Thing, Value, constant
+from imblint.flow.values import Const, Dict, Either, Function, Instance, Ref, Seq, Thing, Value, constant
 from imblint.libraries import Use, function_rows, headers, load, setting, vocabulary
 from imblint.syntax import nodes as n
 
@@ -182,6 +182,8 @@ class Knowledge(Run):
         if isinstance(value, Estimator):
             return value.step(constant(index))
         result = indexing.item(self, value, index, node)
+        if result is None and isinstance(value, Dict) and not isinstance(index, Const):
+            return orders.looked_up(self, value)
         if result and value in self.cells:
             return cells.indexed(self, value, index, result)
         return result

@@ -36,6 +36,32 @@ def unordered(value: Value) -> Value:
     return value
 
 
+def looked_up(run: Run, table: Dict) -> Value | None:
+    """`weights[i]` finds a class by its label, wherever it stands in the dict."""
+    if table.entries or any(isinstance(k, Unknown) and k.is_position for k, _ in table.others):
+        return None
+    found = [*map(unordered, table.values())]
+    return None if found == list(table.values()) else run.flow.any_of(found)
+
+
+def ascending(run: Run, labels: Value | None, in_place: bool) -> Value | None:
+    """`sorted(y)` or `y.sort()`: the classes now first appear in the order of their labels."""
+    if isinstance(labels, Data) and not labels.role:
+        if in_place:
+            run.overwrite(labels, sorted_by=labels.labels)
+        return changed(labels, sorted_by=labels.labels)
+    if not isinstance(labels, Seq) or labels.exact or not labels.items:
+        return None
+    known = [meaning(item) for item in labels.items]
+    plain = [item for item in known if isinstance(item, Data) and not item.role]
+    if len(plain) < len(known):
+        return None
+    items: list[Value] = [changed(item, sorted_by=item.labels) for item in plain]
+    if in_place:
+        run.flow.set_field(labels, "items", items)
+    return run.flow.sequence(items, exact=False)
+
+
 def note_sorting(run: Run, value: Value | None) -> None:
     """`sorted(counts.items())` or `classes.sort()`."""
     if isinstance(value, Seq) and (items := [*map(unordered, value.items)]) != value.items:

@@ -156,7 +156,7 @@ def sort(call: Call, data: Data) -> Value:
     manual_scores.note_pick(call.run, keys[:1] or [data], call.node)
     if names and isinstance(names[0], str) and not data.role:
         return changed(data, sorted_by=Labels(data.rows, Column(names[0])))
-    return data
+    return orders.ascending(call.run, data, in_place=call.name == "sort") or data
 
 
 def element(call: Call, data: Data) -> Value | None:

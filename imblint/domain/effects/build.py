@@ -108,6 +108,9 @@ def pick(call: Call, values: Value, *, key: Arg, keeps_all: bool = False) -> Val
     items: list[Value] = []
     if keeps_all:
         orders.note_sorting(run, known)
+        in_place = call.name == "sort" and not call.dotted
+        if not key and (ordered := orders.ascending(run, known, in_place)):
+            return ordered
 
     def rate(candidate: Value) -> None:
         assert key

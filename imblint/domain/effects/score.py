@@ -11,7 +11,7 @@ from imblint.domain.arrays.coercion import as_data, fresh
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.count import counted
 from imblint.domain.run import Run
-from imblint.domain.values import Cutoff, Data, Measure, Metric, Scorer
+from imblint.domain.values import Cutoff, Data, Mask, Measure, Metric, Scorer
 from imblint.facts.counts import label_of
 from imblint.facts.events import ACCURACY, SEES_RARE, Asker, ProbabilityUse, Score, ScoreKind, Sweep
 from imblint.facts.rows import Rebalance
@@ -55,7 +55,7 @@ def metric(
     ordered = ordered and constant(beta) != 1  # which is F1
     if takes == "labels" and labels is None and constant(average) in _BY_SIZE:
         kind, ordered = ACCURACY, constant(average) == "weighted" and not weighted_is_accuracy
-    swapped = bool(truth.prediction and truth.prediction.sure) and not guess.role
+    swapped = _are_swapped(truth, guess)
     if swapped:
         truth, guess, y_true, y_pred = guess, truth, y_pred, y_true
     prediction = guess.prediction
@@ -69,7 +69,7 @@ def metric(
         counted(call, None if swapped or normalized else truth.labels, layout)
     rows = guess.rows if prediction else truth.rows
     found = Score(site, call.name, kind, prediction, truth.labels, rows)
-    found.swapped = swapped and ordered and not truth.rows.origin.unseen
+    found.swapped = swapped and ordered and _is_no_comparison(truth, guess)
     found.needs_scores, found.by_row = takes == "scores", constant(average) == "samples"
     explicit = {"average", "labels"} & call.keywords.keys()
     if of_one_class and not call.open and (not explicit or constant(average) == "binary"):
@@ -92,6 +92,18 @@ def metric(
     sweep = Sweep(call.site(), None, truth.labels)
     curve = changed(value, role=Measure(found, sweep))
     return pair(curve, curve, changed(value, role=Cutoff(sweep)))
+
+
+def _are_swapped(truth: Data, guess: Data) -> bool:
+    """`recall_score(predicted, y)`, also with labels that a test made: `y == 3` or `y > 0.5`."""
+    are_labels = guess.role is None or isinstance(guess.role, Mask)
+    return bool(truth.prediction and truth.prediction.sure) and are_labels
+
+
+def _is_no_comparison(labels: Data, guess: Data) -> bool:
+    """Unseen labels may be a second model's, but probabilities cannot be the reference."""
+    are_probabilities = guess.prediction and guess.prediction.level == "probability"
+    return bool(are_probabilities) or not labels.rows.origin.unseen
 
 
 def _are_plain(given: Value | None, labels: Data) -> bool:
@@ -236,7 +248,7 @@ def update(
             values.others.append((Unknown(), value))
         return values
     labels = as_data(call.run, truth) if truth else Data(data.rows)
-    swapped = bool(labels.prediction and labels.prediction.sure) and not data.role
+    swapped = _are_swapped(labels, data)
     if swapped:
         data, labels, guess, truth = labels, data, truth, guess
     kind = averaged(made.name, made.kind, constant(average)) or made.kind
@@ -244,7 +256,7 @@ def update(
     known = manual_scores.metric_named(made.name)
     score.needs_scores, score.by_row = "ranks" in known, made.may_be_micro
     is_ordered = kind != ACCURACY and ("ranks" in known or "ordered" in known)
-    score.swapped = swapped and is_ordered and not labels.rows.origin.unseen
+    score.swapped = swapped and is_ordered and _is_no_comparison(labels, data)
     score.ranks_plain_labels = score.needs_scores and not swapped and _are_plain(truth, labels)
     value = _recorded(call, score, truth, guess)
     return cells.matrix(changed(call, name=made.name), value, score, swapped)
