@@ -43,7 +43,18 @@ from imblint.flow import containers
 from imblint.flow.conditions import Assumption
 from imblint.flow.domain import Invocation, Limit
 from imblint.flow.site import Site
-from imblint.flow.values import Const, Dict, Either, Function, Instance, Ref, Seq, Thing, Value, constant
+from imblint.flow.values import (
+    Const,
+    Dict,
+    Either,
+    Function,
+    Instance,
+    Ref,
+    Seq,
+    Thing,
+    Value,
+    constant,
+)
 from imblint.libraries import Use, function_rows, headers, load, setting, vocabulary
 from imblint.syntax import nodes as n
 

@@ -304,7 +304,7 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
     assert prediction
     level, factor = prediction.level, number(other)
     if level == "labels":
-        recodes = isinstance(other, Const) and op != "/" and isinstance(other.value, int)
+        recodes = isinstance(other, Const) and op != "/" and _is_whole(other.value)
         return data if recodes else data.at("derived")  # else votes are being averaged
     negated = first and isinstance(node, n.Binary) and isinstance(node.left, n.Unary)
     if factor == 1 and ((op == "-" and not first) or (op == "+" and negated)):
@@ -353,6 +353,10 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
         use = ProbabilityUse(site, prediction, data.rows, "turned into an expected cost")
         run.facts.probability_uses.append(use)
     return data.at("total" if level == "total" else "scaled")
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, int | float) and value % 1 == 0
 
 
 def _after_exponential(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from imblint.domain import batches
+from imblint.domain.arrays import indexing
 from imblint.domain.arrays.coercion import as_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.layer import head_of
@@ -45,7 +46,10 @@ def estimator(
     if not model.fits and isinstance(last, Estimator):  # put together from fitted steps
         fits = _current_fits(call.run, last.model)
     prediction = Prediction(call.site(), model, fits, level or "unknown", method=call.name)
-    return Data(data.rows, role=prediction, single=data.single)
+    result = Data(data.rows, role=prediction, single=data.single)
+    if label := made.traits.label_column:  # Spark adds its predictions to the table that it gets
+        result.columns = {label: indexing.column_of(call.run, data, label)}
+    return result
 
 
 def network(call: Call, made: Network, *, features: Arg, level: Level | None = None) -> Value:
