@@ -3,7 +3,8 @@
 ## What it finds
 
 The output of a sigmoid or softmax, at the end of the network or after it, as the input of torch's
-`BCEWithLogitsLoss`, `CrossEntropyLoss` or their functions. These take logits.
+`BCEWithLogitsLoss`, `CrossEntropyLoss` or their functions. These take logits. A loss of your own
+that takes both steps is reported even if today's settings choose another.
 
 `log_softmax` changes nothing and is fine. So is a sigmoid in a gate, one that is applied only
 outside training, and one whose output is scaled afterwards.
