@@ -12,7 +12,7 @@ from imblint.domain.escapes import reachable
 from imblint.domain.values import BATCHES, INDICES, Amount, BatchSampler, Data, meaning
 from imblint.facts.events import WeightedSampler
 from imblint.facts.rows import Filter, Rows
-from imblint.flow.values import Function, Instance, Seq, Value, number
+from imblint.flow.values import Function, Instance, Seq, Value, is_none, number
 
 
 def of_arrays(call: Call) -> Value:
@@ -37,10 +37,14 @@ def positions(call: Call, indices: Data) -> Value:
     return changed(indices, role=INDICES)
 
 
-def new(call: Call, *, dataset: Arg, batch_size: Arg, sampler: Arg) -> Value:
-    """`DataLoader(dataset, sampler=sampler)`."""
+def new(
+    call: Call, *, dataset: Arg, batch_size: Arg, sampler: Arg, input_nodes: Arg = None
+) -> Value:
+    """`DataLoader(dataset, sampler=sampler)` or `NeighborLoader(graph, input_nodes=mask)`."""
     data, sampler = as_data(call.run, dataset), meaning(sampler)
     rows = data.rows
+    if input_nodes and not is_none(input_nodes):
+        rows = indexing.selected_rows(rows, as_data(call.run, input_nodes))
     if isinstance(sampler, Instance):
         sampler = own_sampler(call.run, call, sampler)
     if isinstance(sampler, BatchSampler):
