@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from imblint.core.record import changed
 from imblint.domain.arrays import indexing
-from imblint.domain.arrays.coercion import as_data
+from imblint.domain.arrays.coercion import as_data, fresh
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects import predict, read, split
 from imblint.domain.effects.score import apply_scoring
@@ -62,6 +62,16 @@ def report(call: Call, made: Estimator, *, table: Arg) -> Value:
         guess = predict.estimator(call, made, features=rows, level="labels")
         apply_scoring(call, Const("f1"), _labels(call, rows, made.parameters.get("label")), guess)
     return Unknown()
+
+
+def predicted(call: Call, *, table: Arg) -> Value:
+    """`predict_model(best)` gives the scored rows, with their classes as `prediction_label`."""
+    call.run.escape(Seq(list(call.values())))
+    rows = _rows(call, table) if table else fresh()
+    guess = predict.estimator(
+        call, new(call, label=None, folds=None), features=rows, level="labels"
+    )
+    return changed(rows, columns={**(rows.columns or {}), "prediction_label": guess})
 
 
 def cut(call: Call, data: Data, *, ratios: Arg) -> Value:

@@ -26,6 +26,7 @@ from imblint.domain.unseen import as_estimator
 from imblint.domain.values import Amount, Data, Estimator, Loss, Measure
 from imblint.facts.events import Fit, Model
 from imblint.facts.rows import Labels, Rebalance, SplitKind
+from imblint.flow.containers import new_dict
 from imblint.flow.values import NONE, Const, Seq, Unknown, Value, constant
 
 
@@ -111,7 +112,12 @@ def cross_validate(
     score_folds(
         call, split, made.model, fits, data, truth, scoring or made.parameters.get("scoring")
     )
-    return Unknown()
+    if constant(call.keywords.get("return_estimator")) is not True:
+        return Unknown()
+    results = new_dict()
+    results.entries["estimator"] = Seq([Unknown()], False)
+    results.others.append((Unknown(), Unknown()))
+    return results
 
 
 def compare(

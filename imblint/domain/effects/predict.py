@@ -47,7 +47,8 @@ def estimator(
         fits = _current_fits(call.run, last.model)
     prediction = Prediction(call.site(), model, fits, level or "unknown", method=call.name)
     result = Data(data.rows, role=prediction, single=data.single)
-    if label := made.traits.label_column:  # Spark adds its predictions to the table that it gets
+    # Spark adds its predictions to the table that it gets.
+    if label := (last if isinstance(last, Estimator) else made).traits.label_column:
         result.columns = {label: indexing.column_of(call.run, data, label)}
     return result
 
