@@ -145,6 +145,8 @@ class Filter(Event):
     """The rows went through code that cannot be seen."""
     saved_as: str | None = None
     """The name of the file that the remaining rows were written to."""
+    tagged: tuple[tuple[object, str, Rows], ...] = ()
+    """For joined tables: a column, the one value that a table had in it, and that table's rows."""
 
 
 @record
@@ -235,6 +237,20 @@ class Rows:
 
     def then(self, *events: Event) -> Rows:
         return Rows(self.origin, self.history + events)
+
+    def picked(self, labels: Labels, label: str) -> Rows:
+        """`df[df.part == "test"]`, which may take a joined table apart again."""
+        for i, event in enumerate(self.history):
+            tagged = event.tagged if isinstance(event, Filter) else ()
+            found = [
+                rows
+                for column, tag, rows in tagged
+                if column == labels.column.name
+                and (tag != label[4:] if label.startswith("not ") else tag == label)
+            ]
+            if len(found) == 1:
+                return found[0].then(*self.history[i + 1 :])
+        return self.then(ClassPick(labels, label))
 
     def beyond(self, other: Rows) -> list[Event]:
         """The events that these rows went through and the others did not."""

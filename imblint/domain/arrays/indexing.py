@@ -201,9 +201,9 @@ def selected_rows(rows: Rows, by: Data) -> Rows:
     """`X[y == 1]` or `X[train_positions]`."""
     role = by.role
     if isinstance(role, Mask):
-        return rows.then(
-            ClassPick(role.labels, role.label) if role.label else Filter(by=role.labels)
-        )
+        if role.label:
+            return rows.picked(role.labels, role.label)
+        return rows.then(Filter(by=role.labels))
     if isinstance(role, Among):
         return rows.then(*(part for part in role.parts if part not in rows.history))
     if isinstance(role, RandomMask):

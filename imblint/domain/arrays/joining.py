@@ -5,6 +5,7 @@ from __future__ import annotations
 from imblint.core.record import changed
 from imblint.domain.run import Run
 from imblint.domain.values import EACH, INDICES, Data, Hits, Loss, Measure, meaning
+from imblint.facts.counts import label_of
 from imblint.facts.rows import (
     Augment,
     ClassPick,
@@ -19,7 +20,7 @@ from imblint.facts.rows import (
 )
 from imblint.flow.conditions import compatible
 from imblint.flow.site import Site
-from imblint.flow.values import Dict, Seq, contents
+from imblint.flow.values import Const, Dict, Seq, contents
 
 _EVEN_ENOUGH = 3
 
@@ -160,12 +161,26 @@ def stack(
         rows = run.rebalanced(evened)
     elif foreign or any(isinstance(event, Filter) for tail in tails for event in tail):
         rows = rows.then(Filter())
+    if tagged := _tagged_parts(pieces):
+        rows = rows.then(Filter(blind=True, tagged=tagged))
     return changed(
         first,
         rows=rows,
         joined=tuple(data.rows for data in pieces),
         augmented=None if augmented else next((d.augmented for d in pieces if d.augmented), None),
         single=False,
+    )
+
+
+def _tagged_parts(pieces: list[Data]) -> tuple[tuple[object, str, Rows], ...]:
+    """`concat([train.assign(part="train"), test.assign(part="test")])`."""
+    if len({tuple(data.rows.parts) for data in pieces}) == 1:
+        return ()
+    return tuple(
+        (column, label_of(tag.value), data.rows)
+        for data in pieces
+        for column, tag in (data.columns or {}).items()
+        if isinstance(tag, Const) and all(column in (d.columns or {}) for d in pieces)
     )
 
 

@@ -126,7 +126,7 @@ def filtered(call: Call, data: Data, *, condition: Arg) -> Value:
     else:
         return data.then(Filter())
     labels = as_data(call.run, indexing.column_of(call.run, data, name)).labels
-    return data.then(ClassPick(labels, label))
+    return changed(data, rows=data.rows.picked(labels, label))
 
 
 def filtered_labels(call: Call, data: Data) -> Value | None:
