@@ -9,7 +9,7 @@ from imblint.core.record import changed
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import Estimator, Structure, Traits, Transformer, meaning
 from imblint.facts.events import Model, ModelKind
-from imblint.flow.values import Seq, Unknown, Value, constant
+from imblint.flow.values import Dict, Seq, Unknown, Value, constant
 from imblint.libraries import named
 
 
@@ -101,6 +101,19 @@ def wrapper(call: Call, *, estimator: Arg, scores: Sequence[str] | None = None) 
 
 def search(call: Call, *, estimator: Arg, grid: Arg, scoring: Arg) -> Estimator:
     """`GridSearchCV(model, grid, scoring="f1")`."""
+    inner = meaning(estimator)
+    if isinstance(inner, Estimator) and inner.kind == "plain" and isinstance(grid, Dict):
+        # A grid with one value for a weight sets it, and searches nothing.
+        fixed: dict[Any, Value] = {
+            name: values.items[0]
+            for name, values in grid.entries.items()
+            if isinstance(values, Seq) and values.exact and len(values.items) == 1
+            if named("models", "weight", str(name)).get("of_estimator")
+        }
+        if fixed:
+            set_at = {**(inner.set_at or {}), **dict.fromkeys(fixed.values(), call.site())}
+            estimator = changed(inner, parameters={**inner.parameters, **fixed}, set_at=set_at)
+            grid = changed(grid, entries={k: v for k, v in grid.entries.items() if k not in fixed})
     made = _around(call, "search", [estimator or Unknown()])
     made.grid = grid
     if scoring:
