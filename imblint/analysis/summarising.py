@@ -61,12 +61,28 @@ class Summariser:
         if not mistake.unless_scored or not isinstance(score, Score):
             return ()
         names = (name for model, name in self._shared.items() if _stands_for(model, score.model))
-        return tuple(f"{name} {kind}" for name in names for kind in mistake.unless_scored)
+        return tuple(
+            f"{name} {kind}"
+            for name in (*names, *self._written_predictions(score))
+            for kind in mistake.unless_scored
+        )
+
+    def _written_predictions(self, score: Score) -> list[str]:
+        """`table.to_csv(path)` with a column of predictions, which another script may score."""
+        exchange, target = self._run.exchange, self._run.facts.target_of(score)
+        written = reachable([*exchange.nameless, *(saved.value for saved in exchange.saved)])
+        if target and any(isinstance(thing, Data) and thing.prediction for thing in written):
+            return [_predictions_of(target.column.name)]
+        return []
 
     def _scores_given(self) -> Iterator[str]:
         facts = self._run.facts
         scored = {(score.model, score.kind) for score in facts.scores}
         on_known_rows = {score.model for score in facts.scores if _is_on_known_rows(score)}
+        for score in facts.scores:
+            truth, is_traced = score.truth, score.model and score.model.site
+            if truth and truth.column.name and truth.rows.origin.file and not is_traced:
+                yield f"{_predictions_of(truth.column.name)} {score.kind}"
         for model, name in self._shared.items():
             kinds: set[str] = {kind for other, kind in scored if _stands_for(model, other)}
             if model.reloaded and model in on_known_rows:
@@ -74,6 +90,10 @@ class Summariser:
             if model.may_be_scored_unseen or not facts.complete:
                 kinds |= {ACCURACY, ROC_AUC, SEES_RARE}
             yield from (f"{name} {kind}" for kind in kinds)
+
+
+def _predictions_of(column: object) -> str:
+    return f"written predictions of {column}"
 
 
 def _is_on_known_rows(score: Score) -> bool:
