@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
+from imblint.domain.arrays import sampling
 from imblint.domain.arrays.coercion import as_data, fresh, seen_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.drivers.keras import report
@@ -11,8 +12,9 @@ from imblint.domain.effects.network import new_network, note_callbacks
 from imblint.domain.effects.sampler import even_sampler
 from imblint.domain.effects.split import record_split, sides
 from imblint.domain.saved_files import save
-from imblint.domain.values import Compiled, Criterion, Data, LibraryObject, Network
+from imblint.domain.values import INDICES, Compiled, Criterion, Data, LibraryObject, Network
 from imblint.facts.events import Fit, Prediction
+from imblint.facts.rows import Part
 from imblint.flow import calls
 from imblint.flow.containers import pair
 from imblint.flow.domain import Invocation
@@ -23,6 +25,12 @@ from imblint.libraries import named
 def loaders(call: Call, *, table: Arg, held_out: Arg) -> Value:
     """`ImageDataLoaders.from_df(df)` sets rows aside at random, unless some are `held_out`."""
     data = seen_data(call.run, table)
+    positions = seen_data(call.run, held_out)
+    if data and positions and positions.role is INDICES:
+        drawn = positions.rows.beyond(data.rows)
+        if drawn and isinstance(drawn[-1], Part):  # `valid_idx=df.sample(frac=0.2).index`
+            training = sampling.without(call.run, data, positions)
+            return LibraryObject({"train": training, "valid": data.then(drawn[-1])})
     if data is None or held_out:
         call.run.escape(table or NONE, models=False)
         return LibraryObject({"train": fresh(), "valid": fresh()})
