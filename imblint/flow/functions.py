@@ -132,6 +132,7 @@ def _bind_arguments(
             names[name], args = Seq(args, not invocation.open, "tuple"), []
         elif parameter.kind == "**":
             names[name] = rest = containers.new_dict(keywords)
+            keywords = {}
             if invocation.open:
                 rest.others.append((Unknown(), Unknown()))
         elif args and parameter.kind == "positional":
@@ -140,6 +141,9 @@ def _bind_arguments(
             names[name] = keywords.pop(name)
         else:
             names[name] = _left_out(flow, function, name, invocation.open)
+    # No parameter takes these, so the call is meant for a definition that was not seen.
+    for value in keywords.values():
+        flow.domain.escape(value)
 
 
 def _left_out(flow: Flow, function: Function, name: str, may_be_given: bool) -> Value:

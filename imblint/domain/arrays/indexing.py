@@ -24,7 +24,16 @@ from imblint.domain.values import (
 )
 from imblint.facts.counts import label_of
 from imblint.facts.events import Prediction
-from imblint.facts.rows import SEVERAL_COLUMNS, ClassPick, Column, Content, Filter, Part, Rows
+from imblint.facts.rows import (
+    SEVERAL_COLUMNS,
+    Augment,
+    ClassPick,
+    Column,
+    Content,
+    Filter,
+    Part,
+    Rows,
+)
 from imblint.flow.values import (
     NONE,
     Const,
@@ -212,6 +221,9 @@ def selected_rows(rows: Rows, by: Data) -> Rows:
     if isinstance(role, Prediction | Hits):
         return rows.then(Filter())
     added = by.rows.beyond(rows)
+    if not any(isinstance(event, Part) for event in added):
+        # Positions worked out from several views of each example put no copies into these rows.
+        added = [event for event in added if not isinstance(event, Augment)]
     for event in added:
         if isinstance(event, Part):
             event.split.inputs.append(rows)
