@@ -243,6 +243,11 @@ def _environment(flow: Flow, call: Invocation) -> Value | None:
     return flag(call.args[1] if len(call.args) > 1 else NONE)
 
 
+@builtin("typing.cast", "typing_extensions.cast", needs=2)
+def _cast(flow: Flow, call: Invocation) -> Value | None:
+    return call.args[1]
+
+
 @builtin("functools.partial")
 def _partial(flow: Flow, call: Invocation) -> Value | None:
     return Partial(call.args[0], call.args[1:], call.keywords)
