@@ -160,6 +160,10 @@ def method(text: Value, name: str, args: list[Value], keywords: dict[str, Value]
         except TypeError:
             return None
         return derived(text, result[-_LONGEST:] if isinstance(result, str) else result)
+    if name == "replace" and isinstance(text, Text) and len(args) == 2:
+        old, new = (spelled(arg) for arg in args)
+        if old and new is not None:  # `path.replace(".pkl", "_final.pkl")` in an unknown folder
+            return Text(tuple(p and p.replace(old, new)[-_LONGEST:] for p in text.parts))
     if name in _CUTS and isinstance(text, Setting) and known[1:] in (["."], [".", 1], [":"]):
         with suppress(TypeError):  # `module, name = cfg.target.rsplit(".", 1)`
             return Seq([derived(text, part) for part in getattr(known[0], name)(*known[1:])])
