@@ -9,11 +9,11 @@ from imblint.domain.call import Arg, Call
 from imblint.domain.effects import load
 from imblint.domain.effects.network import callback, network_of
 from imblint.domain.saved_files import saved_at
-from imblint.domain.values import Callback
+from imblint.domain.values import Callback, Network
 from imblint.flow import calls
 from imblint.flow.domain import Invocation
 from imblint.flow.text import concatenate, join_path, parts_of
-from imblint.flow.values import Class, Const, Unknown, Value
+from imblint.flow.values import Class, Const, Instance, Unknown, Value
 
 _FIELD = re.compile(r"\{[^{}]*\}")
 
@@ -57,4 +57,9 @@ def restore(call: Call, cls: Class, *, path: Arg) -> Value | None:
         call.run.escape(module, models=False)  # its loss served the training that saved it
     if network := network_of(module):
         load.into(call, network, path=path or Const(None), state=saved)
+        held = module.attributes.values() if isinstance(module, Instance) else ()
+        known = (network_of(v) if isinstance(v, Instance) else v for v in held)
+        inner = [value for value in known if isinstance(value, Network)]
+        if len(inner) == 1:  # `task.net`; of several, it is not known which one was trained
+            load.into(call, inner[0], path=path or Const(None), state=saved)
     return module
