@@ -35,7 +35,22 @@ def store(flow: Flow, target: n.Subscript, container: Value, index: Value, value
             containers.put(flow, option, index, value)
         return replacement or option
 
-    rebind(flow, target.value, container, flow.each(container, put))
+    changed = flow.each(container, put)
+    rebind(flow, target.value, container, changed)
+    if changed is not container:
+        _rebind_in_callers(flow, container, changed)
+
+
+def _rebind_in_callers(flow: Flow, old: Value, new: Value) -> None:
+    """`fill(pooled)` changes the caller's `pooled` too."""
+    for frame in reversed(flow.frames):
+        call = frame.calls[-1][0] if frame.calls else None
+        if not frame.caller or not isinstance(call, n.Call):
+            return
+        names = frame.caller.names
+        for given in (*call.args, *(value for _, value in call.keywords)):
+            if isinstance(given, n.Name) and names.get(given.id) is old:
+                flow.write(names, given.id, new)
 
 
 def rebind(flow: Flow, place: n.Expr, old: Value, new: Value) -> None:

@@ -42,7 +42,7 @@ def run_function(flow: Flow, function: Function, invocation: Invocation) -> Valu
     _bind_arguments(flow, scope.names, function, invocation)
     yields = Seq([], False) if definition.is_generator and not function.pauses else None
     calls = *flow.frames[-1].calls, (invocation.node, flow.statement)
-    frame = Frame(function, [], yields, calls, flow.steps, ends)
+    frame = Frame(function, [], yields, calls, flow.steps, ends, flow.scope)
     saved = flow.scope, flow.statement, flow.when
     flow.scope = scope
     flow.frames.append(frame)

@@ -67,6 +67,7 @@ class Frame:
     """The step at which it did."""
     ends: float = inf
     """The step after which its calls are no longer followed."""
+    caller: Scope | None = None
 
 
 class Flow:

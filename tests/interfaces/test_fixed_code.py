@@ -12,7 +12,7 @@ from interface_samples import ROOT, imblint
 
 from imblint.reports.manual import page
 
-FIXABLE = ["IMB001", "IMB004", "IMB005", "IMB007", "IMB011", "IMB013", "IMB015", "IMB016"]
+FIXABLE = [f"IMB{number:03}" for number in (1, 4, 5, 7, 11, 13, 15, 16, 19, 20, 21, 23, 24)]
 
 
 @pytest.mark.parametrize("code", FIXABLE)

@@ -238,7 +238,7 @@ def test_strict_makes_gaps_warnings_that_can_be_accepted():
 
 def test_show_uses_the_cache_of_check_and_reads_only_what_no_rule_asked_for(monkeypatch):
     Path("a.py").write_text(CLEAN)
-    Path("b.py").write_text(RAW + TRAIN)
+    Path("b.py").write_text((RAW + TRAIN).replace("f1_score", "matthews_corrcoef"))
     Path("rows.csv").write_text("x,fraud\n" + "1,0\n" * 95 + "2,1\n" * 5)
     check(["."])
     ran, run_entry = [], running.run_entry
