@@ -17,7 +17,7 @@ from imblint.domain.escapes import reachable
 from imblint.domain.knowledge import Knowledge
 from imblint.domain.sole_models import is_shifted
 from imblint.facts.gaps import Gap
-from imblint.facts.summary import Summary
+from imblint.facts.summary import Summary, packed, unpacked
 
 MOST_STEPS = 50_000
 """For all the runs of one program together."""
@@ -97,8 +97,8 @@ def _with_models(summary: Summary, other: Summary, knowledge: Knowledge) -> Summ
         # Each run numbers its objects from zero.
         own = f"{knowledge.flow.entry}#"
         apart = f"{own}{len(summary.saves)}/"
-        renamed = other.graph.replace(json.dumps(own)[:-1], json.dumps(apart)[:-1])
-        graph = json.dumps(json.loads(renamed) | json.loads(graph or "{}"), separators=(",", ":"))
+        renamed = unpacked(other.graph).replace(json.dumps(own)[:-1], json.dumps(apart)[:-1])
+        graph = packed(json.dumps(json.loads(renamed) | json.loads(unpacked(graph))))
         saves = [s._replace(node=s.node and s.node.replace(own, apart)) for s in saves]
     return summary._replace(saves=(*summary.saves, *saves), graph=graph)
 

@@ -18,6 +18,7 @@ from types import FunctionType
 from typing import Any, TypeVar
 
 from imblint.facts.events import Fit, Model, Prediction
+from imblint.facts.summary import packed, unpacked
 from imblint.flow import modules
 from imblint.flow.conditions import Assumption
 from imblint.flow.machine import Flow
@@ -88,7 +89,8 @@ class Freezer:
         while self._unwritten:
             name, value = self._unwritten.popitem()
             self._graph[name] = self._node(value)
-        return ids, json.dumps(self._graph, separators=(",", ":"), check_circular=False)
+        text = json.dumps(self._graph, separators=(",", ":"), check_circular=False)
+        return ids, packed(text)
 
     def thaw(self, graph: str, name: str) -> Any:
         self._loaded = zlib.crc32(graph.encode(), self._loaded)
@@ -242,7 +244,7 @@ def _distinct(fits: list[Fit]) -> list[Fit]:
 
 @lru_cache(maxsize=16)
 def _nodes(graph: str) -> dict[str, Any]:
-    nodes: dict[str, Any] = json.loads(graph)
+    nodes: dict[str, Any] = json.loads(unpacked(graph))
     return nodes
 
 

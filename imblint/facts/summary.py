@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import zlib
+from binascii import a2b_base64, b2a_base64
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -28,7 +30,7 @@ class Summary(NamedTuple):
     saves: tuple[Save, ...] = ()
     loads: tuple[Tail, ...] = ()
     graph: str = ""
-    """The saved values with their whole history, as JSON."""
+    """The saved values with their whole history, as compressed JSON."""
     refutes: tuple[str, ...] = ()
     """What other runs may have assumed, in the terms of `Finding.assumes`, and this one saw."""
 
@@ -41,6 +43,15 @@ class Link(NamedTuple):
 
 
 Links = Mapping[Tail, Link]
+
+
+def packed(graph: str) -> str:
+    """A graph repeats its paths and class names, so it packs well."""
+    return b2a_base64(zlib.compress(graph.encode(), 1), newline=False).decode()
+
+
+def unpacked(graph: str) -> str:
+    return zlib.decompress(a2b_base64(graph)).decode() if graph else "{}"
 
 
 def agreement(one: Tail, other: Tail) -> int:

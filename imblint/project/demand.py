@@ -49,7 +49,7 @@ class Demand:
     @cached_property
     def linking(self) -> Linking:
         summaries = {entry: self._summary(entry) for entry in self.outcomes}
-        return Linking(summaries, self.project.families.may_link)
+        return Linking(summaries, self.project.families)
 
     @property
     def asked_for(self) -> frozenset[str]:
@@ -76,11 +76,14 @@ class Demand:
         while more := set(self._wanted()) - self.outcomes.keys():
             self._add(more)
         links = {entry: self.linking.links(entry) for entry in self.outcomes}
-        due = self._stale | {
-            entry
-            for entry, outcome in self.outcomes.items()
-            if outcome.links != fingerprint(links[entry]) and self._runs[entry] < _MOST_RUNS
-        }
+        due = set(self._stale)
+        for entry, outcome in self.outcomes.items():
+            if outcome.links == (linked := fingerprint(links[entry])):
+                continue
+            if self._runs[entry] < _MOST_RUNS:
+                due.add(entry)
+            else:  # Or every later check would try again.
+                self._kept.remember(entry, replace(outcome, links=linked))
         return {
             entry: None if self.outcomes[entry] is UNRUN else links[entry]
             for entry in sorted(due)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, cached_property
 from typing import Protocol
 
 Family = tuple[str, ...]
@@ -40,6 +40,20 @@ class Families:
     def may_link(self, path: str, other: str) -> bool:
         same_folder = os.path.dirname(path) == os.path.dirname(other)
         return same_folder or are_related(self.of(path), self.of(other))
+
+    def around(self, path: str) -> list[str]:
+        """The files that it may be linked with."""
+        own = self.of(path)
+        return sorted(
+            p for other, paths in self._members.items() if are_related(own, other) for p in paths
+        )
+
+    @cached_property
+    def _members(self) -> dict[Family, list[str]]:
+        by_family = defaultdict(list)
+        for path in self._project.paths:
+            by_family[self.of(path)].append(path)
+        return by_family
 
     def _family_of_folder(self, folder: str) -> Family:
         parent, name = os.path.split(folder)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from imblint.core.paths import shared_depth
 from imblint.facts.summary import Link, Save, Summary, Tail, agreement
+from imblint.project.families import Families, Family, are_related
 
 _MOST_WRITER_FOLDERS = 3
 """Equally near writers in more folders than this are separate projects."""
@@ -24,21 +25,20 @@ class Match(NamedTuple):
 class Shelf:
     """What some entries have saved, and which of it a load gets."""
 
-    def __init__(self, may_link: Callable[[str, str], bool]) -> None:
-        self.may_link = may_link
+    def __init__(self, families: Families) -> None:
+        self._families = families
         self._graphs: dict[str, str] = {}
         self._refuters: dict[str, set[str]] = defaultdict(set)
-        self._by_name: dict[str, dict[str, list[Save]]] = defaultdict(dict)
-        self._patterns: dict[str, None] = {}
+        self._saves: dict[Family, dict[str, dict[str, list[Save]]]] = defaultdict(dict)
+        """By the writer's family, the file's name and the writer."""
 
     def add(self, entry: str, summary: Summary) -> None:
         self._graphs[entry] = summary.graph
         for assumption in summary.refutes:
             self._refuters[assumption].add(entry)
         for name in dict.fromkeys(save.tail[-1] for save in summary.saves):
-            self._by_name[name][entry] = [save for save in summary.saves if save.tail[-1] == name]
-            if "*" in name:
-                self._patterns[name] = None
+            by_writer = self._saves[self._families.of(entry)].setdefault(name, {})
+            by_writer[entry] = [save for save in summary.saves if save.tail[-1] == name]
 
     def holds(self, assumptions: tuple[str, ...], entry: str) -> bool:
         """Whether no other entry has seen what `entry` assumed not to happen."""
@@ -46,13 +46,15 @@ class Shelf:
 
     def best(self, reader: str, tail: Tail) -> list[Match]:
         """The writers in the reader's nearest folder, and of those the closest spelling."""
-        names = self._by_name if "*" in tail[-1] else [tail[-1], *self._patterns]
+        family = self._families.of(reader) if self._saves else ()
         ranked = [
             ((shared_depth(writer, reader), shared, save.tail == tail), Match(writer, save))
-            for name in names
+            for other, by_name in self._saves.items()
+            if are_related(family, other)
+            for name, by_writer in by_name.items()
             if agreement((name,), tail[-1:])
-            for writer, saves in self._by_name.get(name, {}).items()
-            if writer != reader and self.may_link(writer, reader)
+            for writer, saves in by_writer.items()
+            if writer != reader
             for save in saves
             if (shared := agreement(save.tail, tail)) and self.holds(save.assumes, writer)
         ]
@@ -78,10 +80,9 @@ class Guessed(dict[Tail, Link]):
 
 
 class Linking(Shelf):
-    def __init__(
-        self, summaries: Mapping[str, Summary], may_link: Callable[[str, str], bool]
-    ) -> None:
-        super().__init__(may_link)
+    def __init__(self, summaries: Mapping[str, Summary], families: Families) -> None:
+        super().__init__(families)
+        self.may_link = families.may_link
         for entry, summary in summaries.items():
             self.add(entry, summary)
         self.matches = {

@@ -54,11 +54,8 @@ class Project:
         self.is_entry = cache(self._is_entry)
         self._is_active = cache(self._acts_on_ml)
         self.families = Families(self)
-        self.shelf = Shelf(self.families.may_link)
+        self.shelf = Shelf(self.families)
         """What the entries that this process ran have saved."""
-        self._matching = cache(
-            lambda p: [f for f in sorted(self.paths) if self.files.matches(f, p)]
-        )
         self._stands_alone = stands_alone
         self._leads_to_action = Search(self.imported_by, self._is_active)
 
@@ -107,10 +104,8 @@ class Project:
         """The other files of this one's family whose code matches all the patterns."""
         return [
             path
-            for path in self._matching(patterns[0])
-            if path != near
-            and self.families.may_link(path, near)
-            and all(self.files.matches(path, pattern) for pattern in patterns[1:])
+            for path in self.families.around(near)
+            if path != near and all(self.files.matches(path, pattern) for pattern in patterns)
         ]
 
     def index(self, path: str) -> dict[str, Any]:
