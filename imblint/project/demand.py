@@ -14,7 +14,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 from imblint.facts.summary import Links, Summary, Tail
-from imblint.project.families import Family, are_related
+from imblint.project.families import Family
 from imblint.project.graph import reachable
 from imblint.project.linking import Linking
 from imblint.project.outcome import UNRUN, Memo, Outcome, Outcomes, fingerprint
@@ -158,19 +158,11 @@ class Demand:
         project = self.project
         return [
             path
-            for other, paths in self._unused.items()
-            if are_related(family, other)
-            for path in paths
-            if (
+            for path in project.families.around(family)
+            if path not in self._touching
+            and (
                 any(project.has(module, trait) for module in self._program(path))
                 if project.is_entry(path)
                 else project.has(path, "saves") and project.has(path, "loads")
             )
         ]
-
-    @cached_property
-    def _unused(self) -> dict[Family, list[str]]:
-        by_family = defaultdict(list)
-        for path in sorted(self.project.paths - self._touching):
-            by_family[self.project.families.of(path)].append(path)
-        return by_family

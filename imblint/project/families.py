@@ -41,12 +41,10 @@ class Families:
         same_folder = os.path.dirname(path) == os.path.dirname(other)
         return same_folder or are_related(self.of(path), self.of(other))
 
-    def around(self, path: str) -> list[str]:
-        """The files that it may be linked with."""
-        own = self.of(path)
-        return sorted(
-            p for other, paths in self._members.items() if are_related(own, other) for p in paths
-        )
+    def around(self, family: Family) -> list[str]:
+        """The files that one of this family may be linked with."""
+        related = (paths for other, paths in self._members.items() if are_related(family, other))
+        return sorted(path for paths in related for path in paths)
 
     @cached_property
     def _members(self) -> dict[Family, list[str]]:

@@ -104,7 +104,7 @@ class Project:
         """The other files of this one's family whose code matches all the patterns."""
         return [
             path
-            for path in self.families.around(near)
+            for path in self.families.around(self.families.of(near))
             if path != near and all(self.files.matches(path, pattern) for pattern in patterns)
         ]
 
