@@ -105,6 +105,8 @@ def _stack(fit: Fit, first: Weighting, second: Weighting) -> bool:
         return False
     if _are_refused(fit, first, second):
         return True
+    if first.raised and second.raised and first.raised != second.raised:
+        return False  # a focal alpha of 0.25 takes back some of what the class weights give
     if first.automatic or second.automatic:
         return fit.stacks_automatic and not any(rebalance.full for rebalance in fit.rebalances)
     return True

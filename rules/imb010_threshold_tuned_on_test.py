@@ -162,6 +162,12 @@ def _same(one: Rows, other: Rows) -> bool:
     return one.overlaps(other) and one.parts == other.parts and not _apart(one, other)
 
 
+def _include(whole: Rows, part: Rows) -> bool:
+    """The table that these rows were picked from, or the same rows taken one by one."""
+    only_blind = all(isinstance(event, Filter) and event.blind for event in whole.beyond(part))
+    return whole.origin is part.origin and only_blind and bool(part.course)
+
+
 def _apart(one: Rows, other: Rows) -> bool:
     """`y[first_mask]` and `y[second_mask]` may have no row in common."""
     return all(
@@ -193,6 +199,8 @@ def _is_honest(facts: Facts, score: Score, rows: Rows, tuned: list[tuple[Score, 
     other = score.truth.rows
     if other.origin.file and not other.origin.file.path and other.origin is not rows.origin:
         return False  # whatever a user uploads
+    if any(_include(one, rows) for one in (other, score.rows) if one):
+        return False
     picked_there = any(sweep.truth and _same(sweep.truth.rows, other) for _, sweep in tuned)
     trained = _trained_on(facts, other, score.prediction.trainings())
     return not (_same(other, rows) or picked_there or trained)

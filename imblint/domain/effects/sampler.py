@@ -56,10 +56,13 @@ def weighted(call: Call, *, weights: Arg, size: Arg, replace: Arg) -> Value:
         fact.counted_at = odds.counted_at
         fact.per_class = odds.shape == "class" and len(odds.numbers or "..") > 1
         fact.weighed_rows = odds.rows if odds.shape == "example" else None
-        in_full = (odds.powers or {}).get(EACH, -1) <= -1 and not odds.softened
-        fact.rebalance.full = repeats and in_full
+        fact.rebalance.full = repeats and _evens_in_full(odds)
     fact.rebalance.ineffective = fact.per_class or fact.exhaustive
     return sampler
+
+
+def _evens_in_full(odds: Amount) -> bool:
+    return (odds.powers or {}).get(EACH, -1) <= -1 and not odds.softened
 
 
 def _draws_evenly(run: Run, call: Call, sampler: Instance) -> bool:
@@ -75,10 +78,11 @@ def own_sampler(run: Run, call: Call, sampler: Instance) -> Value:
     """The user's sampler class rebalances if it weights or draws class by class."""
     if not isinstance(sampler.meaning, BatchSampler):
         held = (thing for thing in reachable([sampler]) if isinstance(thing, Amount))
-        weighs = any(amount.falls_with_frequency for amount in held)
-        if not weighs and not _draws_evenly(run, call, sampler):
+        odds = [amount for amount in held if amount.falls_with_frequency]
+        if not odds and not _draws_evenly(run, call, sampler):
             return sampler
         run.escape(sampler, models=False)  # from here on the sampler answers for its weights
         sampler.meaning = even_sampler(call, fresh(), sampler.cls.definition.name)
         sampler.meaning.fact.rebalance.site = sampler.site
+        sampler.meaning.fact.rebalance.full = all(map(_evens_in_full, odds))
     return sampler.meaning

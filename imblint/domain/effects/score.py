@@ -101,9 +101,9 @@ def _are_swapped(truth: Data, guess: Data) -> bool:
 
 
 def _is_no_comparison(labels: Data, guess: Data) -> bool:
-    """Unseen labels may be a second model's, but probabilities cannot be the reference."""
+    """Unseen labels may be a second model's, but not a loader's. Probabilities are no reference."""
     are_probabilities = guess.prediction and guess.prediction.level == "probability"
-    return bool(are_probabilities) or not labels.rows.origin.unseen
+    return bool(are_probabilities or labels.base) or not labels.rows.origin.unseen
 
 
 def _are_plain(given: Value | None, labels: Data) -> bool:
