@@ -93,11 +93,17 @@ def check(facts: Facts) -> Iterator[Mistake]:
     in_use = {remedy.site.place for remedy in set(used)}
     for remedy, what in built:
         if remedy.site.place not in in_use and (fit := _training_without(facts, remedy)):
+            site, advice = remedy.site, _advice(remedy, fit)
+            caller = site.caller(-1)
+            if isinstance(remedy, ComputedWeights) and caller and caller.mentions("Sampler"):
+                # The class is right, and its object never reaches a loader.
+                site, what = caller, f"{caller.result('a sampler')} is built"
+                advice = "give it to the training loader as `sampler=`, or remove it"
             yield Mistake(
-                remedy.site,
+                site,
                 f"{what}, but no training uses it",
-                _advice(remedy, fit),
-                [(remedy.site, "built here"), (fit.site, "trained without it here")],
+                advice,
+                [(site, "built here"), (fit.site, "trained without it here")],
             )
 
 

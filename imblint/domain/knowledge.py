@@ -17,7 +17,7 @@ from imblint.domain.arrays import (
     orders,
     sampling,
 )
-from imblint.domain.arrays.coercion import as_data
+from imblint.domain.arrays.coercion import as_data, as_test
 from imblint.domain.call import as_call
 from imblint.domain.declared import declared
 from imblint.domain.drivers import flags, web
@@ -201,6 +201,8 @@ class Knowledge(Run):
 
     def store(self, container: Value, index: Value, value: Value, node: n.Expr) -> Value | None:
         corrections.note_store(self, node)
+        if key := self.flow.keys.get(container):  # `totals[label]["right"] += hit`
+            manual_scores.note_store(self, [key], value, node)
         if isinstance(container, Estimator) and isinstance(index, Const):
             self.set_parameter(container, index.value, value, self.flow.site(node))
             return container
@@ -230,9 +232,8 @@ class Knowledge(Run):
             return None
         return amounts.class_counts(as_data(self, index).labels)
 
-    def filed(self, key: Value, value: Value, node: n.Expr) -> None:
-        for _, option in self.flow.options(value):
-            manual_scores.note_store(self, [key], option, node)
+    def filed(self, container: Value, value: Value, node: n.Expr) -> None:
+        manual_scores.note_filed(self, container, value, node)
 
     def operate(self, op: str, left: Value, right: Value | None, node: n.Expr) -> Value | None:
         if right is None:
@@ -252,8 +253,16 @@ class Knowledge(Run):
         return cells.unpacked(self, value, parts) if parts and value in self.cells else parts
 
     def named(self, name: str, value: Value, node: n.Expr, is_key: bool) -> None:
+        if self.flow.when and self.flow.loops and self._is_for_the_next_pass():
+            self.escape(value, models=False)
         if self.cells:
             cells.note_name(self, name, value, node, shown=is_key)
+
+    def _is_for_the_next_pass(self) -> bool:
+        """`if epoch == 160: criterion = weighted`, after this pass of the loop has trained."""
+        trained = self.facts.fits[-1].site if self.facts.fits else None
+        in_this_pass = trained is not None and self.flow.loops[-1] in trained.loops
+        return bool(trained and in_this_pass and self.flow.when[-1] not in trained.when)
 
     def tested(self, value: Value, node: n.Expr) -> None:
         for _, option in self.flow.options(value):
@@ -269,6 +278,9 @@ class Knowledge(Run):
             if constants and (weights := amounts.chosen_by_class(self, test, *constants)):
                 return weights
             return test.recoded() if test.role.label else None
+        if test.role is None and test.single:  # `weights.append(9)` under `if label:`
+            chosen = constants and amounts.chosen_by_class(self, as_test(test), *constants)
+            return chosen or (None if constants else test.recoded())
         return manual_scores.count_hits(self, test) if test.role else None
 
     def guarded(self, value: Value, assumption: Assumption) -> Value | None:

@@ -99,6 +99,14 @@ def unpack(flow: Flow, value: Value, count: int, node: n.Expr) -> list[Value]:
 
 
 def get_item(flow: Flow, value: Value, index: Value, node: n.Expr) -> Value:
+    found = _item(flow, value, index, node)
+    if isinstance(index, Thing) and isinstance(value, Seq | Dict | Unknown):
+        holders = (one for _, one in flow.options(found) if isinstance(one, Seq | Dict | Unknown))
+        flow.keys.update(dict.fromkeys(holders, index))
+    return found
+
+
+def _item(flow: Flow, value: Value, index: Value, node: n.Expr) -> Value:
     if isinstance(value, Either):
         return flow.each(value, lambda option: get_item(flow, option, index, node))
     if isinstance(index, Either):

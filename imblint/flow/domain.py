@@ -104,8 +104,8 @@ class Domain(Protocol):
     def tally(self, container: Value, index: Value, node: n.Expr) -> Value | None:
         """`container[index] += 1`. A result replaces the container."""
 
-    def filed(self, key: Value, value: Value, node: n.Expr) -> None:
-        """`table[key].append(value)`."""
+    def filed(self, container: Value, value: Value, node: n.Expr) -> None:
+        """`container.append(value)`."""
 
     def operate(self, op: str, left: Value, right: Value | None, node: n.Expr) -> Value | None: ...
 

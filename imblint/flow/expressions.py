@@ -45,15 +45,10 @@ def _items(flow: Flow, nodes: list[n.Expr]) -> tuple[list[Value], bool]:
 
 def _call(flow: Flow, node: n.Call) -> Value:
     function = node.func
-    place, key = function.value if type(function) is n.Attribute else function, None
-    if type(place) is n.Subscript and getattr(function, "name", None) == "append":
-        table, key = flow.evaluate(place.value), flow.evaluate(place.index)
-        target = _look_up(flow, table, key, place)
-    else:
-        target = flow.evaluate(place)
+    target = flow.evaluate(function.value if type(function) is n.Attribute else function)
     args, exact = _items(flow, node.args)
-    if key and args:
-        flow.domain.filed(key, containers.as_decided(flow, args[0], flow.when), node)
+    if args and getattr(function, "name", None) in ("append", "extend", "update"):
+        flow.domain.filed(target, containers.as_decided(flow, args[0], flow.when), node)
     invocation = Invocation(node, args, {}, not exact)
     for name, expression in node.keywords:
         value = flow.evaluate(expression)
@@ -97,7 +92,18 @@ def _formatted(flow: Flow, node: n.FString) -> Value:
 
 def _binary(flow: Flow, node: n.Binary) -> Value:
     left = flow.evaluate(node.left)
+    if type(left) is Const and type(left.value) is int and flow.open_loops:
+        _note_counter(flow, node)
     return operators.binary(flow, node.op, left, flow.evaluate(node.right), node)
+
+
+def _note_counter(flow: Flow, node: n.Binary) -> None:
+    """`self.epoch >= 160` has another answer once the loop has counted on."""
+    place = node.left
+    if node.op in ("<", "<=", ">", ">=", "==") and type(place) is n.Attribute:
+        owner = flow.scope.get(n.dotted(place.value) or "")
+        if isinstance(owner, Instance):
+            flow.counters.append((owner, place.name))
 
 
 def _unary(flow: Flow, node: n.Unary) -> Value:

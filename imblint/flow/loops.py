@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from imblint.flow.containers import elements
 from imblint.flow.machine import Exit, Flow
-from imblint.flow.values import Const, Seq, Value, flag
+from imblint.flow.values import Const, Seq, Unknown, Value, flag
 from imblint.syntax import nodes as n
 
 MOST_UNROLLED = 100
@@ -46,15 +46,27 @@ def repeat(
                 return ended if ended == "return" else None
         return None
 
+    earlier = len(flow.counters)
     ended = run_passes()
     changed = flow.domain.changes_next_pass
-    if flow.repeats * 2 <= MOST_UNROLLED and any(changed(v, names[k]) for k, v in before.items()):
+    counted = not exact and _counted_on(flow, earlier)
+    if flow.repeats * 2 <= MOST_UNROLLED and (
+        counted or any(changed(v, names[k]) for k, v in before.items())
+    ):
         flow.repeats *= 2
         run_passes()
     if not exact:
         flow.open_loops.pop()
     flow.loops, flow.repeats = loops, repeats
     return ended
+
+
+def _counted_on(flow: Flow, earlier: int) -> bool:
+    """Whether a pass compared an attribute as a constant, and then made a counter of it."""
+    met = flow.counters[earlier:]
+    kept = [pair for pair in met if not isinstance(pair[0].attributes.get(pair[1]), Unknown)]
+    flow.counters[earlier:] = dict.fromkeys(kept) if flow.open_loops[1:] else ()
+    return len(kept) < len(met)
 
 
 def _passes(flow: Flow, sequence: Seq) -> tuple[list[Value], bool]:

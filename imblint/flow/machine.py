@@ -29,6 +29,7 @@ from imblint.flow.values import (
     Class,
     Either,
     Function,
+    Instance,
     Module,
     Scope,
     Seq,
@@ -93,6 +94,10 @@ class Flow:
         """What each loop of unknown length runs over."""
         self.looped_over: dict[Value, n.Expr] = {}
         """How the source of each of those is written."""
+        self.keys: dict[Value, Thing] = {}
+        """What each item of a table was last looked up by, if that was no plain key."""
+        self.counters: list[tuple[Instance, str]] = []
+        """The attributes whose whole number decided a comparison in the loops under way."""
         self.repeats = 1
         self.registers_from_afar = False
         """A decorator from another module is running, which files that never ran may use too."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from imblint.core.record import changed
 from imblint.domain.arrays import orders
-from imblint.domain.arrays.coercion import seen_data
+from imblint.domain.arrays.coercion import as_test, seen_data
 from imblint.domain.run import Run
 from imblint.domain.values import (
     CLASSES,
@@ -119,7 +119,7 @@ def _appended_by_class(run: Run, weights: Seq) -> Amount | None:
         return None
     values = [value for arm, value in sorted(arms, key=lambda pair: not pair[0].holds)]
     if len(values) == 2:
-        return chosen_by_class(run, test, *values)
+        return chosen_by_class(run, as_test(test), *values)
     table = as_amount(run, Seq(values))
     if not table or are_labels(table) or not isinstance(test.role, Mask) or not test.role.label:
         return None

@@ -42,6 +42,12 @@ def mask_of(data: Data, label: str | None) -> Data:
     return changed(data.recoded(), role=Mask(data.labels, label))
 
 
+def as_test(data: Data) -> Data:
+    """`if label:` asks for class 1."""
+    is_traced = data.rows.origin.site or (data.single and not data.rows.origin.unseen)
+    return mask_of(data, "1") if is_traced and not data.role else data
+
+
 def seen_data(run: Run, value: Value | None) -> Data | None:
     """`value` as data if it is known to hold some."""
     value = meaning(value)

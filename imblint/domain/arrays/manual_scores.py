@@ -7,9 +7,10 @@ from typing import Any
 from imblint.core.record import changed
 from imblint.domain import batches
 from imblint.domain.arrays.coercion import fresh, seen_data
+from imblint.domain.arrays.sampling import picked_class
 from imblint.domain.escapes import reachable
 from imblint.domain.run import Run
-from imblint.domain.values import CLASSES, Cutoff, Data, Hits, Mask, Measure, meaning
+from imblint.domain.values import CLASSES, INDICES, Cutoff, Data, Hits, Mask, Measure, meaning
 from imblint.facts.events import ACCURACY, SEES_RARE, Prediction, ProbabilityUse, Score, Sweep
 from imblint.facts.rows import Labels
 from imblint.flow.site import Site
@@ -72,9 +73,11 @@ def combined(run: Run, left: Data, right: Data, node: n.Expr) -> Data | None:
 
 
 def note_selection(run: Run, data: Data, by: Data, node: n.Expr) -> None:
-    """`predicted[y == 1]`."""
+    """`predicted[y == 1]`, or the same by the positions of that class."""
     if _judged(data) and isinstance(by.role, Mask) and by.role.label:
         by_class(run, data, by.role.labels, node)
+    elif _judged(data) and by.role is INDICES and (pick := picked_class(by.rows)):
+        by_class(run, data, pick.labels, node)
     elif data.prediction and isinstance(by.role, Hits):  # the classes that were hit
         by_class(run, by, None, node)
 
@@ -111,6 +114,30 @@ def note_store(run: Run, indices: list[Value], value: Value, node: n.Expr) -> No
         by_class(run, stored, None, node)
 
 
+def note_filed(run: Run, container: Value, value: Value, node: n.Expr) -> None:
+    """`said[label].append(predicted)`, `Counter.update(labels[hits])`, or either under a test."""
+    keys = [run.flow.keys.get(option) for _, option in run.flow.options(container)]
+    for test in (one.subject for one in run.flow.when if one.holds):
+        mask = test.role if isinstance(test, Data) else None
+        if isinstance(mask, Mask) and mask.label and not mask.label.startswith("not "):
+            keys.append(Data(mask.labels.rows, mask.labels.column))
+    given = value.items if isinstance(value, Seq) and value.kind == "list" else [value]
+    for data in (meaning(option) for one in given[:1] for _, option in run.flow.options(one)):
+        if not isinstance(data, Data):
+            continue
+        if isinstance(container, Dict) or (data.columns and "hit" in data.columns):
+            note_grouping(run, changed(data, role=None), node)
+        for key in keys:
+            if isinstance(key, Data) and (guess := _judged(data)) and _may_be_truth(key, guess):
+                by_class(run, data, None, node)
+
+
+def _may_be_truth(key: Data, guess: Prediction) -> bool:
+    """Votes are filed by patient too."""
+    learnt = [fit.labels for fit in guess.trainings() if fit.labels]
+    return key.role is not INDICES and not (learnt and all(map(key.labels.other_column, learnt)))
+
+
 def note_tally(run: Run, index: Value, node: n.Expr) -> None:
     """`matrix[truth][predicted] += 1`, or `correct[label] += 1` under a test of a hit."""
     subjects = [a.subject for a in run.flow.when if isinstance(a.subject, Data)]
@@ -132,7 +159,9 @@ def tested(run: Run, data: Data, node: n.Expr) -> None:
             role.sweep.pick(run.flow.site(node), by_best=compared and not role.against_limit)
     for assumption in run.flow.when:
         other = assumption.subject
-        if isinstance(other, Data) and Mask in (type(other.role), type(data.role)):
+        if isinstance(other, Data) and (
+            Mask in (type(other.role), type(data.role)) or (other.single and data.single)
+        ):
             combined(run, other, data, node)
 
 

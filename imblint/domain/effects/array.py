@@ -15,7 +15,7 @@ from imblint.domain.arrays import (
     sampling,
     score_columns,
 )
-from imblint.domain.arrays.coercion import fresh, mask_of, seen_data
+from imblint.domain.arrays.coercion import as_test, fresh, mask_of, seen_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects import layer
 from imblint.domain.values import (
@@ -219,7 +219,7 @@ def where(call: Call, test: Data) -> Value:
     given = [meaning(choice) or choice for choice in call.args]
     if test.prediction and all(isinstance(choice, Const) for choice in given):
         return test
-    if weights := amounts.chosen_by_class(call.run, test, given[0], given[1]):
+    if weights := amounts.chosen_by_class(call.run, as_test(test), given[0], given[1]):
         return weights
     kept = next((c for c in given if isinstance(c, Data | Amount)), test)
     if isinstance(kept, Amount):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from imblint.core.record import changed
 from imblint.domain.arrays import amounts, indexing, manual_scores, orders
-from imblint.domain.arrays.coercion import as_data
+from imblint.domain.arrays.coercion import as_data, seen_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import CLASSES, Amount, Data, Groups
 from imblint.facts.events import Counted
@@ -28,11 +28,20 @@ def _count(call: Call, data: Data, layout: str, by_size: bool = False) -> Amount
 
 
 def classes(
-    call: Call, data: Data, *, column: Arg, by_size: Arg, ascending: Arg, layout: str = "series"
+    call: Call,
+    data: Data,
+    *,
+    column: Arg,
+    by_size: Arg,
+    ascending: Arg,
+    weights: Arg = None,
+    layout: str = "series",
 ) -> Value:
     """`y.value_counts()`, `np.bincount(y)` or `Counter(y)`."""
     if isinstance(name := constant(column), str):
         data = as_data(call.run, indexing.column_of(call.run, data, name))
+    if hits := seen_data(call.run, weights):
+        manual_scores.note_grouping(call.run, hits, call.node)
     counts = _count(call, data, layout, constant(by_size) is True)
     counts.smallest_first, counts.of_keys = constant(ascending) is True, layout == "mapping"
     if counts.by_size:
