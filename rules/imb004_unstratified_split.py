@@ -59,7 +59,7 @@ from imblint.facts.events import LOSS, by_event
 from imblint.facts.mistake import SETTLE_BALANCE, Mistake, evidence
 from imblint.facts.questions import Facts
 from imblint.facts.rows import ClassPick, Event, Labels, Rebalance, Split
-from imblint.flow.conditions import is_fallback
+from imblint.flow.conditions import compatible, is_fallback
 
 from .advice import code, stratify
 
@@ -114,8 +114,21 @@ def check(facts: Facts) -> Iterator[Mistake]:
             ],
             subject=split,
             severity="note" if plenty or balance.state == "unknown" else None,
-            causes=[r for rows in split.inputs for r in rows.events(Rebalance)],
+            causes=_rebalances_before(facts, split),
         )
+
+
+def _rebalances_before(facts: Facts, split: Split) -> list[Rebalance]:
+    """In any branch: `if skewed: X, y = smote(X, y)` and the split after it are one mistake."""
+    site = split.site
+    twins = (s for s in facts.splits if s.site.node is site.node and s.site.calls == site.calls)
+    return [
+        rebalance
+        for twin in twins
+        if twin is split or not compatible(twin.site.when, site.when)
+        for rows in twin.inputs
+        for rebalance in rows.events(Rebalance)
+    ]
 
 
 def _is_of_one_class(split: Split, target: Labels) -> bool:

@@ -60,12 +60,18 @@ class Summariser:
         score = mistake.subject
         if not mistake.unless_scored or not isinstance(score, Score):
             return ()
-        names = (name for model, name in self._shared.items() if _stands_for(model, score.model))
+        names = [name for model, name in self._shared.items() if _stands_for(model, score.model)]
+        if score.model and (names or self._is_saved_nameless(score.model)):
+            names.append(_loaded_like(score.model))
         return tuple(
             f"{name} {kind}"
             for name in (*names, *self._written_predictions(score))
             for kind in mistake.unless_scored
         )
+
+    def _is_saved_nameless(self, model: Model) -> bool:
+        things = reachable(self._run.exchange.nameless)
+        return any(t.model is model for t in things if isinstance(t, Estimator | Network))
 
     def _written_predictions(self, score: Score) -> list[str]:
         """`table.to_csv(path)` with a column of predictions, which another script may score."""
@@ -83,6 +89,9 @@ class Summariser:
             truth, is_traced = score.truth, score.model and score.model.site
             if truth and truth.column.name and truth.rows.origin.file and not is_traced:
                 yield f"{_predictions_of(truth.column.name)} {score.kind}"
+        for model, kind in scored:
+            if model and not model.fits and model.lead and model.lead.loaded is not None:
+                yield f"{_loaded_like(model)} {kind}"
         for model, name in self._shared.items():
             kinds: set[str] = {kind for other, kind in scored if _stands_for(model, other)}
             if model.reloaded and model in on_known_rows:
@@ -90,6 +99,11 @@ class Summariser:
             if model.may_be_scored_unseen or not facts.complete:
                 kinds |= {ACCURACY, ROC_AUC, SEES_RARE}
             yield from (f"{name} {kind}" for kind in kinds)
+
+
+def _loaded_like(model: Model) -> str:
+    """A model from a path that no save was linked to may be any saved one that would fit."""
+    return f"a loaded {model.name} network" if model.is_network else "a loaded estimator"
 
 
 def _predictions_of(column: object) -> str:

@@ -323,7 +323,8 @@ class Facts:
         def is_peer(other: Score) -> bool:
             if other.model is model or (model and other.model and other.model is model.stands_with):
                 return True
-            if other.model is None or other.model.name is None:
+            wraps_unseen = model and model.kind == "estimator" and model.name is None
+            if other.model is None or other.model.name is None or wraps_unseen:
                 root = other.site.root
                 if root and root != score.site.root:
                     return root in self.handed_over  # else nothing runs it

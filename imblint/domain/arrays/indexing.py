@@ -32,6 +32,7 @@ from imblint.facts.rows import (
     Content,
     Filter,
     Part,
+    Rebalance,
     Rows,
 )
 from imblint.flow.values import (
@@ -224,8 +225,12 @@ def selected_rows(rows: Rows, by: Data) -> Rows:
     if not any(isinstance(event, Part) for event in added):
         # Positions worked out from several views of each example put no copies into these rows.
         added = [event for event in added if not isinstance(event, Augment)]
+    # Copies stand at the end, where positions that were counted without them do not reach.
+    is_earlier = by.rows.origin is rows.origin and any(
+        isinstance(event, Rebalance) and event.kind == "over" for event in rows.beyond(by.rows)
+    )
     for event in added:
-        if isinstance(event, Part):
+        if isinstance(event, Part) and not is_earlier:
             event.split.inputs.append(rows)
     if added:
         by.rows.origin.link(rows.origin)
@@ -268,6 +273,8 @@ def unpack(run: Run, value: Value, count: int) -> list[Value] | None:
         return [Data(Rows(known.rows.origin, (Filter(),)), role=INDICES)] * count
     if known.role is OPAQUE:
         return [known.then(Filter()) for _ in range(count)]
+    if known.prediction and known.prediction.level == "unknown":
+        return [known.recoded() for _ in range(count)]  # some of several results may be scores
     riders = known.columns or {} if known.base else {}
     return [riders.get(i) or changed(known, members=()) for i in range(count)]
 

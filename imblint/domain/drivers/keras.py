@@ -14,6 +14,7 @@ from imblint.domain.drivers import keras_functions
 from imblint.domain.drivers.hooks import call_hook, own_and_other
 from imblint.domain.effects import layer
 from imblint.domain.effects.estimator import objective_named
+from imblint.domain.effects.loader import weights_in_items
 from imblint.domain.effects.network import new_network, note_callbacks
 from imblint.domain.effects.score import averaged
 from imblint.domain.effects.split import fold_split
@@ -122,11 +123,12 @@ def fit_model(
     call.library = "keras"
     data, truth = examples(call, features, labels)
     rows, scored = data.rows, (data, truth) if reports else None
-    given = sample_weights(call) or weightings(run, call.site(), _WEIGHTS, _riding(data), "keras")
+    riding = _riding(call, features)
+    given = sample_weights(call) or weightings(run, call.site(), _WEIGHTS, riding, "keras")
     weighted = bool(given)
     if validation_data:
         parts = validation_data.items if isinstance(validation_data, Seq) else [validation_data]
-        weighted = len(parts) > 2 or bool(_riding(as_data(run, next(iter(parts), None))))
+        weighted = len(parts) > 2 or bool(_riding(call, next(iter(parts), None)))
         run.escape(Seq(parts[2:]), models=False)
         scored = examples(call, *[*parts, None, None][:2])
     elif validation_split and number(validation_split) != 0:
@@ -164,9 +166,12 @@ def fit_model(
     return Unknown()
 
 
-def _riding(batches: Data) -> Value | None:
+def _riding(call: Call, batches: Value | None) -> Value | None:
     """The third member of each batch is its examples' weights."""
-    return (batches.columns or {}).get(2)
+    if isinstance(batches, Seq) and not batches.exact:  # what a generator yields
+        yielded = (one.items[2:] for one in batches.items if isinstance(one, Seq))
+        return next((rest[0] for rest in yielded if rest), None)
+    return (weights_in_items(call, batches) or as_data(call.run, batches).columns or {}).get(2)
 
 
 def evaluate(
@@ -174,7 +179,7 @@ def evaluate(
 ) -> Value:
     """`model.evaluate(X, y)`."""
     scored = examples(call, features, labels)
-    weighted = bool(sample_weight or _riding(scored[0]))
+    weighted = bool(sample_weight or _riding(call, features))
     call.run.escape(sample_weight or NONE, models=False)
 
     def score(compiled: Compiled | None) -> None:

@@ -54,7 +54,7 @@ def new(
         rows = indexing.selected_rows(rows, sampler)
     elif sampler:
         call.run.escape(sampler)
-    if isinstance(dataset, Instance) and (riders := _weights_in_items(call, dataset)):
+    if riders := weights_in_items(call, dataset):
         data = changed(data, columns=riders)
     is_whole = isinstance(batch_size, Amount) and batch_size.share == 1
     is_default = not (batch_size or call.open or "batch_sampler" in call.keywords)
@@ -62,8 +62,10 @@ def new(
     return changed(data, rows=rows, role=BATCHES, base=data, single=False, unbatched=unbatched)
 
 
-def _weights_in_items(call: Call, dataset: Instance) -> dict[object, Value]:
+def weights_in_items(call: Call, dataset: Value | None) -> dict[object, Value]:
     """`return image, label, self.weights[i]`: weights by their place in each batch."""
+    if not isinstance(dataset, Instance):
+        return {}
     getter = dataset.cls.find("__getitem__")
     names = getter.definition.mentions if isinstance(getter, Function) else frozenset()
     held = [dataset.attributes[name] for name in names & dataset.attributes.keys()]
