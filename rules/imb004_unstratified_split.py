@@ -74,7 +74,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
     scored = by_event(
         (score.truth.rows, score.truth)
         for score in facts.scores
-        if score.truth and score.kind != LOSS
+        if score.truth and (score.kind != LOSS or (score.model and score.model.classifies))
         if not (score.model and score.model.classifies is False)
     )
     remedied = by_event(

@@ -66,8 +66,17 @@ class Run:
             model.escaped = model.escaped or judge not in self.criteria
         if self.limits:
             self._note_lost_remedies()
+        self._turn_cuts()
         self.facts.impossible = self.flow.impossible
         return self.facts
+
+    def _turn_cuts(self) -> None:
+        """`train, val = rows[cut:], rows[:cut]`: the part that is not trained on is held out."""
+        trained = {part for fit in self.facts.fits for part in fit.rows.parts}
+        for split, _ in self.cuts.values():
+            if split.held_out in trained and split.training not in trained:
+                split.training, split.held_out = split.held_out, split.training
+                split.training.held_out, split.held_out.held_out = False, True
 
     def _note_lost_remedies(self) -> None:
         """Lost rows show in the training that lacks them. A lost remedy would leave no trace."""

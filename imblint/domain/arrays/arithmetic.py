@@ -109,6 +109,9 @@ def _on_lists(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value | No
         if label is not None and len(sequence.items) == 1 and count:
             return constant_labels(label, count)
         return run.flow.sequence(list(sequence.items), exact=False)
+    few = data and sequence.exact and all(getattr(one, "single", False) for one in sequence.items)
+    if op == "+" and isinstance(other, Data) and few and not other.role:
+        return other.recoded()  # `[group] + values` is one longer row
     if op == "+" and isinstance(other, Data) and (data or not sequence.items):
         return stack(run, [other, data], run.flow.site(node)) if data else other
     return None
@@ -303,6 +306,8 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
     prediction = data.prediction
     assert prediction
     level, factor = prediction.level, number(other)
+    if op == "+" and any(_is_about_labels(test.subject, data) for test in run.flow.when):
+        prediction.model.escaped = True  # `if label: found += score` sums class by class
     if level == "labels":
         recodes = isinstance(other, Const) and op != "/" and _is_whole(other.value)
         return data if recodes else data.at("derived")  # else votes are being averaged
@@ -353,6 +358,11 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
         use = ProbabilityUse(site, prediction, data.rows, "turned into an expected cost")
         run.facts.probability_uses.append(use)
     return data.at("total" if level == "total" else "scaled")
+
+
+def _is_about_labels(tested: object, scored: Data) -> bool:
+    plain = isinstance(tested, Data) and (tested.role is None or isinstance(tested.role, Mask))
+    return plain and isinstance(tested, Data) and tested.single and tested.rows.related(scored.rows)
 
 
 def _is_whole(value: object) -> bool:

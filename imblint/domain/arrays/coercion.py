@@ -163,6 +163,7 @@ def _held_by(run: Run, instance: Instance) -> Data:
     """The rows that a data set object was given or loaded."""
     instance.meaning = fresh()  # so that an object that holds itself ends the search
     values = [*instance.arguments, *instance.attributes.values()]
+    values.sort(key=lambda value: isinstance(value, Dict))  # every part may share a lookup table
     found = (seen_data(run, value) for value in values)
     held = [data for data in found if data and not joining.is_each_class(data.rows)]
     if not held:
