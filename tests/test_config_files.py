@@ -283,6 +283,15 @@ def test_a_finding_names_the_config_that_makes_it(project, name):
     assert {step.span.path for step in found.trace} == {"conf/both.yaml", "train.py"}
 
 
+def test_in_a_collection_a_program_gets_no_config_of_another_project(project):
+    code = TRAINING + SPELLINGS["no default"]
+    both = switches()["conf/run.yaml"]
+    files = {f"study{number}/train.py": code for number in range(10)}
+    found = project({**files, "study3/conf/run.yaml": both})
+    assert [finding.path for finding in found] == ["study3/train.py"]
+    assert len(project({"shared/run.yaml": both})) == 10
+
+
 def test_a_sample_stands_in_for_a_missing_config(project):
     files = {"conf/run.example.yaml": switches()["conf/run.yaml"]}
     assert project({"train.py": TRAINING + SPELLINGS["items"], **files})

@@ -97,7 +97,8 @@ class Configuration:
 
     def matching(self, pattern: str) -> list[Path]:
         pattern = pattern.replace("[", "[[]")
-        return [p for p in self.flow.workspace.config_files() if fnmatchcase(p.as_posix(), pattern)]
+        paths = self.flow.workspace.config_files(self.flow.entry)
+        return [path for path in paths if fnmatchcase(path.as_posix(), pattern)]
 
     def read(self, path: Path, kind: Format) -> Node:
         """Raises `BadConfig`."""

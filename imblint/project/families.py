@@ -46,6 +46,12 @@ class Families:
         related = (paths for other, paths in self._members.items() if are_related(family, other))
         return sorted(path for paths in related for path in paths)
 
+    def is_apart(self, folder: str) -> bool:
+        """Whether the folder is one project of a collection."""
+        parent, name = os.path.split(folder)
+        is_lone = folder != self._project.root and name in self._lone(parent)
+        return is_lone and any(map(self._project.is_entry, self._subfolders(parent)[name]))
+
     @cached_property
     def _members(self) -> dict[Family, list[str]]:
         by_family = defaultdict(list)

@@ -44,8 +44,8 @@ class Dependencies:
     """Each question to `paths_matching`, and its answer."""
     libraries: dict[str, str | None] = field(default_factory=dict)
     """For each folder that was asked about, the project's own library that it is in."""
-    configs: str | None = None
-    """The digest of the list of config files, if that was asked for."""
+    configs: dict[str, str] = field(default_factory=dict)
+    """For each question to `config_files`, the digest of its answer."""
 
     def still_hold(self, project: Project) -> bool:
         find = project.modules.find
@@ -53,7 +53,7 @@ class Dependencies:
             all(project.files.digest(path) == old for path, old in self.digests.items())
             and all(find(path, name, level) == found for path, name, level, found in self.modules)
             and all(stamp(path) == old for path, old in self.stamps.items())
-            and (self.configs is None or self.configs == project.configs_digest)
+            and all(project.configs_digest(near) == old for near, old in self.configs.items())
             and all(project.matching(near, what) == found for near, what, found in self.searches)
             and all(project.modules.own_library(f) == old for f, old in self.libraries.items())
         )

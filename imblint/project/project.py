@@ -6,7 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property, partial
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from imblint.project.modules import Modules
 from imblint.project.roots import is_catch_all
 from imblint.project.traits import Trait
 from imblint.sources.configs import ALL_SUFFIXES
-from imblint.sources.discovery import walk
+from imblint.sources.discovery import ancestors, walk
 from imblint.sources.reading import Content, is_notebook
 
 _MOST_CONFIG_FILES = _MOST_CONFIG_FOLDERS = 2_000
@@ -54,6 +54,8 @@ class Project:
         self.is_entry = cache(self._is_entry)
         self._is_active = cache(self._acts_on_ml)
         self.families = Families(self)
+        self._configs_below = cache(self._find_configs)
+        self._digest_below = cache(lambda top: digest(ascii(self._configs_below(top)).encode()))
         self.shelf = Shelf(self.families)
         """What the entries that this process ran have saved."""
         self._stands_alone = stands_alone
@@ -76,20 +78,29 @@ class Project:
         """Those that a check is sure to look at: any file may import a module, none a notebook."""
         return self.paths if self.named_configs or _has_module(self.requested) else self.requested
 
-    @cached_property
-    def config_files(self) -> list[Path]:
+    def config_files(self, near: str) -> list[Path]:
+        """In a collection, those of this file's project and those that belong to none."""
+        return [path for top in self._tops(near) for path in self._configs_below(top)]
+
+    def configs_digest(self, near: str) -> str:
+        return " ".join(map(self._digest_below, self._tops(near)))
+
+    def _tops(self, path: str) -> list[str]:
+        inner = takewhile(self.root.__ne__, ancestors(os.path.dirname(path)))
+        is_inside = path.startswith(os.path.join(self.root, ""))
+        return [self.root, *filter(self.families.is_apart, inner if is_inside else ())]
+
+    def _find_configs(self, top: str) -> list[Path]:
         found = walk(
-            self.root,
+            top,
             lambda folder: self.config.exclude,
             suffixes=ALL_SUFFIXES,
-            max_folders=1 if is_catch_all(self.root) else _MOST_CONFIG_FOLDERS,
-            stops_at=lambda folder, _: os.path.basename(folder).startswith(_NO_CONFIGS),
+            max_folders=1 if is_catch_all(top) else _MOST_CONFIG_FOLDERS,
+            stops_at=lambda folder, _: (
+                os.path.basename(folder).startswith(_NO_CONFIGS) or self.families.is_apart(folder)
+            ),
         )
         return [Path(path) for path in islice(found, _MOST_CONFIG_FILES)]
-
-    @cached_property
-    def configs_digest(self) -> str:
-        return digest(ascii(self.config_files).encode())
 
     def entries_through(self, paths: Iterable[str]) -> set[str]:
         """The entries whose runs can pass through these files: they, and their importers."""

@@ -63,9 +63,9 @@ class RecordingWorkspace:
         self.dependencies.searches.append((str(near), list(patterns), found))
         return list(map(Path, found))
 
-    def config_files(self) -> list[Path]:
-        self.dependencies.configs = self._project.configs_digest
-        return self._project.config_files
+    def config_files(self, near: Path) -> list[Path]:
+        self.dependencies.configs[str(near)] = self._project.configs_digest(str(near))
+        return self._project.config_files(str(near))
 
     def depend_on(self, path: Path) -> None:
         stamps = self.dependencies.stamps

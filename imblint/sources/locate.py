@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
+from imblint.sources.discovery import ancestors
 from imblint.sources.workspace import Workspace
 
 _URL = re.compile(r"[A-Za-z][\w+.-]++://")
@@ -19,15 +22,19 @@ def locate(written: str, script: Path, workspace: Workspace) -> Path | None:
     if not written or "\0" in written or _URL.match(written):
         return None
     spelled = written.replace("\\", "/")
-    folders = [folder for folder in script.parents if folder.is_relative_to(workspace.root)]
-    candidates = (Path(os.path.normpath(folder / spelled)) for folder in folders)
-    for candidate in dict.fromkeys(candidates):
-        if not candidate.is_relative_to(workspace.root):
-            continue
+    root = os.path.join(workspace.root, "")
+    inside = partial(_is_inside, root)
+    folders = takewhile(inside, ancestors(os.path.dirname(script)))
+    candidates = (os.path.normpath(os.path.join(folder, spelled)) for folder in folders)
+    for candidate in map(Path, filter(inside, dict.fromkeys(candidates))):
         workspace.depend_on(candidate)
         # Unlike pathlib, `os.path` answers False for a name that is too long or a loop of links.
-        if os.path.exists(candidate):
-            real = candidate.resolve()
-            inside = real.is_relative_to(workspace.root.resolve())
-            return candidate if inside and (real.is_file() or real.is_dir()) else None
+        if os.path.isfile(candidate) or os.path.isdir(candidate):
+            real_root = os.path.join(os.path.realpath(root), "")
+            return candidate if _is_inside(real_root, os.path.realpath(candidate)) else None
     return None
+
+
+def _is_inside(root: str, path: str) -> bool:
+    """`root` ends in a separator. `Path.is_relative_to` takes several times as long."""
+    return os.path.normcase(path + os.sep).startswith(os.path.normcase(root))

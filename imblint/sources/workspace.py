@@ -26,8 +26,8 @@ class Workspace(Protocol):
     def paths_matching(self, near: Path, *patterns: str) -> list[Path]:
         """The other files of this one's project whose code matches all the regular expressions."""
 
-    def config_files(self) -> list[Path]:
-        """The project's YAML, JSON, TOML and INI files."""
+    def config_files(self, near: Path) -> list[Path]:
+        """The YAML, JSON, TOML and INI files of this file's project."""
 
     def depend_on(self, path: Path) -> None:
         """Record that a data file or folder, present or not, was consulted."""

@@ -10,5 +10,6 @@ def take_over() -> None:
     """Call this first thing, and never where a user's code runs: it makes libcst unusable to it."""
     global is_ours
     is_ours = True
-    gc.set_threshold(500_000, 10, 100)  # A syntax tree is many objects and no garbage.
+    # A syntax tree is many objects and no garbage. What a run leaves is cheapest to free at once.
+    gc.set_threshold(50_000, 100, 100)
     atexit.register(gc.freeze)  # Or Python would search the kept trees once more as it exits.
