@@ -172,9 +172,7 @@ def call_method(run: Run, receiver: Value, name: str, invocation: Invocation) ->
 def _method(call: Call, receiver: Value) -> Value:
     run, name = call.run, call.name
     known = base_of(run, receiver) if isinstance(receiver, Instance) else meaning(receiver)
-    is_opaque = isinstance(known, Data) and known.role is OPAQUE
-    if known and is_opaque and (unseen.is_of_a_model(name) or leads.TRAINS.fullmatch(name)):
-        # Unseen code was given rows and gave back a model.
+    if isinstance(known, Data) and _is_a_model(known, name):
         known = meaning(run.stand_ins.setdefault(known, Unknown()))
     if isinstance(known, Unknown):
         if method_row(ANY_VALUE, name):
@@ -201,6 +199,13 @@ def _method(call: Call, receiver: Value) -> Value:
         return Unknown()
     result = _unseen(call, *([receiver] if call.values() and isinstance(known, Network) else []))
     return leads.of_unseen_call(call, result, known)
+
+
+def _is_a_model(data: Data, method: str) -> bool:
+    """Unseen code was given rows and gave back a model, or a table of results held one."""
+    if data.role is OPAQUE:
+        return unseen.is_of_a_model(method) or bool(leads.TRAINS.fullmatch(method))
+    return not data.role and method.startswith("predict") and unseen.is_of_a_model(method)
 
 
 def read_attribute(run: Run, value: Value, name: str, node: n.Expr) -> Value | None:

@@ -27,6 +27,12 @@ def data_set(call: Call, data: Data) -> Value:
     return data.base or data
 
 
+def table(call: Call, data: Data) -> Value | None:
+    """`fetch_openml(name).frame`. Of a file, that name is a column."""
+    origin = data.rows.origin
+    return data if origin.site and not (origin.file or data.rows.history) else None
+
+
 def loss(call: Call, data: Data) -> Value | None:
     """`model(**batch).loss`."""
     guess = data.prediction

@@ -7,6 +7,7 @@ from imblint.domain.arrays import indexing
 from imblint.domain.arrays.coercion import as_data, fresh
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects import predict, read, split
+from imblint.domain.effects.estimator import objective_named
 from imblint.domain.effects.score import apply_scoring
 from imblint.domain.effects.trainings import examples, sample_weights, train_each, watch
 from imblint.domain.values import Data, Estimator
@@ -15,10 +16,11 @@ from imblint.flow.text import is_text
 from imblint.flow.values import Const, Seq, Unknown, Value, constant
 
 
-def new(call: Call, *, label: Arg, folds: Arg) -> Estimator:
+def new(call: Call, *, label: Arg, folds: Arg, task: Arg = None) -> Estimator:
     """`TabularPredictor(label="y")`. It reports scores of its own, which are not followed."""
     site = call.site()
     model = Model(site, call.name, [], escaped=True, library=call.library, kind="estimator")
+    model.classifies = objective_named(task).get("classifies")
     parameters = {name: value for name, value in (("label", label), ("folds", folds)) if value}
     return Estimator(call.name, site, model, parameters, open=call.open)
 

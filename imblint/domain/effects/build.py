@@ -7,6 +7,7 @@ from imblint.domain.arrays import amounts, arithmetic, manual_scores, orders
 from imblint.domain.arrays.coercion import fresh, through_unknown
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import NOISE, Amount, Data, Inert, LibraryObject, meaning
+from imblint.facts.rows import Origin, Rows
 from imblint.flow.calls import call_with
 from imblint.flow.loops import repeat
 from imblint.flow.text import is_text
@@ -88,7 +89,9 @@ def noise(call: Call) -> Value:
 def filled(
     call: Call, *, size: Arg, value: Arg, label: int = 0, may_be_weights: bool = False
 ) -> Value:
-    """`np.ones(100)` may be the labels of one class."""
+    """`np.ones(100)` may be the labels of one class, and `np.empty((0, 3))` has no rows yet."""
+    if number(size.items[0] if isinstance(size, Seq) and size.items else size) == 0:
+        return Data(Rows(Origin(empty=True)))
     if count := number(size):
         return arithmetic.constant_labels(call.constant(value) if value else label, count)
     return Amount("unknown", {}) if may_be_weights else Unknown()

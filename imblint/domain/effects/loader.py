@@ -26,6 +26,11 @@ def of_arrays(call: Call) -> Value:
     return Data(rows, members[-1].column, members=tuple(members))
 
 
+def of_examples(call: Call, *, features: Arg, labels: Arg) -> Value:
+    """`ImageDataset(paths, labels=y, transform=resize)`."""
+    return of_arrays(changed(call, args=[Seq([*filter(None, (features, labels))])]))
+
+
 def subset(call: Call, whole: Data, *, indices: Arg) -> Value:
     """`Subset(dataset, indices)`."""
     rows = indexing.selected_rows(whole.rows, as_data(call.run, indices))

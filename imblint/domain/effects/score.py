@@ -101,9 +101,13 @@ def _are_swapped(truth: Data, guess: Data) -> bool:
 
 
 def _is_no_comparison(labels: Data, guess: Data) -> bool:
-    """Unseen labels may be a second model's, but not a loader's. Probabilities are no reference."""
-    are_probabilities = guess.prediction and guess.prediction.level == "probability"
-    return bool(are_probabilities or labels.base) or not labels.rows.origin.unseen
+    """Unseen labels may be a second model's, unless they were loaded or split with the features.
+
+    Scores are no reference, whatever they are compared with.
+    """
+    are_scores = guess.prediction and guess.prediction.level in ("probability", "raw")
+    with_features = labels.base or (labels.rows.parts and labels.rows.related(guess.rows))
+    return bool(are_scores or with_features) or not labels.rows.origin.unseen
 
 
 def _are_plain(given: Value | None, labels: Data) -> bool:
