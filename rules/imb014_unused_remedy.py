@@ -178,7 +178,7 @@ def _training_without(facts: Facts, remedy: Remedy) -> Fit | None:
         # Computed weights are often printed, and then typed in or computed again.
         computed = isinstance(remedy, ComputedWeights)
         given = [weighting for fit in fits for weighting in fit.weightings]
-        elsewhere = any(not w.certain or computed for w in given)
+        elsewhere = any(not w.certain or computed or _are_alike(w, remedy) for w in given)
         return fits[0] if fits and not elsewhere else None
     # Rows that were evened by hand are often positions, which are easily lost on the way.
     if any(fit.rows.origin.unseen and not (fit.rows.parts and remedy.name) for fit in fits):
@@ -188,6 +188,14 @@ def _training_without(facts: Facts, remedy: Remedy) -> Fit | None:
     if remedy.kind != "batches":
         fits = [fit for fit in fits if fit.rows.related(remedy.before)]
     return fits[0] if fits else None
+
+
+def _are_alike(given: Weighting, spare: Remedy) -> bool:
+    """One set of weights may go to two losses, of which one only evaluates."""
+    return isinstance(spare, Weighting) and (
+        (given.parameter, given.written_at, given.counted, given.numbers)
+        == (spare.parameter, spare.written_at, spare.counted, spare.numbers)
+    )
 
 
 def _follows(later: Site, earlier: Site) -> bool:

@@ -31,6 +31,10 @@ Content = Literal["pixels", "token ids"]
 _PART_NAMES = {"train", "training", "val", "validation", "dev", "test", "testing"}
 
 
+def names_a_part(word: object) -> bool:
+    return isinstance(word, str) and word.lower() in _PART_NAMES
+
+
 class DataFile(NamedTuple):
     path: str
     """As the script spells it."""
@@ -159,7 +163,7 @@ class ClassPick(Event):
     @property
     def is_class(self) -> bool:
         """False for `df[df.fold == "train"]`."""
-        return self.label.removeprefix("not ").lower() not in _PART_NAMES
+        return not names_a_part(self.label.removeprefix("not "))
 
     def excludes(self, other: ClassPick) -> bool:
         same_column = self.labels.column.name == other.labels.column.name

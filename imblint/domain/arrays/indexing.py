@@ -31,9 +31,11 @@ from imblint.facts.rows import (
     Column,
     Content,
     Filter,
+    Origin,
     Part,
     Rebalance,
     Rows,
+    names_a_part,
 )
 from imblint.flow.values import (
     NONE,
@@ -59,6 +61,9 @@ _INVERSE = ("/", True, 1)
 def column_of(run: Run, frame: Data, key: object) -> Value:
     """`df["y"]`: what the code assigned to that column, or else the file's own."""
 
+    if names_a_part(key) and not (frame.rows.origin.site or frame.rows.course or frame.role):
+        return _part_of(run, frame, key)
+
     def read(value: Value) -> Value:
         known = meaning(value)
         if known is NONE:  # this branch did not assign it
@@ -72,6 +77,16 @@ def column_of(run: Run, frame: Data, key: object) -> Value:
         return changed(known, rows=frame.rows, column=column, single=frame.single)
 
     return run.flow.each((frame.columns or {}).get(key, NONE), read)
+
+
+def _part_of(run: Run, parts: Data, name: object) -> Value:
+    """`data_sets["test"]`: what was taken for one table is a dict of them."""
+    if name in (parts.columns or {}):
+        return (parts.columns or {})[name]
+    whole = parts.rows.origin
+    origin = run.sources.setdefault((whole, name), Origin(unseen=whole.unseen, lead=whole.lead))
+    origin.link(whole)
+    return changed(parts, rows=Rows(origin), columns=None)
 
 
 def _loaded_column(frame: Data, key: object) -> Data:
@@ -200,6 +215,8 @@ def select(run: Run, data: Data, index: Value, node: n.Expr) -> Value:
     manual_scores.note_selection(run, data, by, node)
     if by.role is CLASSES:
         return data
+    if isinstance(data.role, Hits) and by.prediction and not by.prediction.is_labels:
+        data = changed(data, role=None)  # the hits in a band of confidence judge the confidence
     if data.role is None and isinstance(by.role, Hits):  # `labels[hits]` may be counted by class
         return changed(data, rows=selected_rows(data.rows, by), columns={"hit": by})
     if data.role is CLASSES and by.role is None:

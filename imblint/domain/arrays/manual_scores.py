@@ -108,10 +108,10 @@ def note_grouping(run: Run, data: Data, node: n.Expr) -> None:
 
 def note_store(run: Run, indices: list[Value], value: Value, node: n.Expr) -> None:
     """`correct[label] += hit`."""
-    stored = meaning(value)
     by_label = any(isinstance(meaning(index), Data) for index in indices)
-    if by_label and isinstance(stored, Data) and isinstance(stored.role, Hits):
-        by_class(run, stored, None, node)
+    for _, option in run.flow.options(value) if by_label else ():
+        if isinstance(stored := meaning(option), Data) and isinstance(stored.role, Hits):
+            by_class(run, stored, None, node)
 
 
 def note_filed(run: Run, container: Value, value: Value, node: n.Expr) -> None:

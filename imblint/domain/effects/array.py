@@ -36,6 +36,7 @@ from imblint.domain.values import (
 from imblint.facts.networks import Squash
 from imblint.facts.rows import ClassPick, Column, Labels, Rebalance
 from imblint.flow.calls import call_with
+from imblint.flow.site import Site
 from imblint.flow.values import (
     Const,
     Dict,
@@ -204,12 +205,18 @@ def nonzero(call: Call, data: Data, *, of_cells: bool = False) -> Value:
 
     Positions `of_cells` that are kept unflattened are pairs, such as the links of a matrix.
     """
-    if isinstance(data.role, Measure):
+    if isinstance(data.role, Measure) or (data.prediction and _is_assigned_to(call.site())):
         return data
     if of_cells and call.site().assigned() and isinstance(data.role, Mask):
         data = mask_of(data, None)
     mask = data if data.role else mask_of(data, "1")
     return Data(indexing.selected_rows(data.rows, mask), role=INDICES)
+
+
+def _is_assigned_to(positions: Site) -> bool:
+    """`said[np.where(scores > t)] = 1`, where the positions do what their mask would."""
+    targets = getattr(positions.statement, "targets", ())
+    return any(getattr(target, "index", None) is positions.node for target in targets)
 
 
 def where(call: Call, test: Data) -> Value:

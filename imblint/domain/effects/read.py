@@ -51,7 +51,8 @@ def table(call: Call, *, path: Arg, reader: str | None = None) -> Value:
 
 def hub(call: Call) -> Value:
     """`load_dataset("imdb")`: one data set or a dict of them, as their use will show."""
-    return leads.of_unseen_call(call, Unknown())
+    call.run.loaded.add(loaded := Unknown())
+    return leads.of_unseen_call(call, loaded)
 
 
 def folders(call: Call, *, path: Arg, subset: Arg, batches: bool = False) -> Value:
