@@ -299,6 +299,8 @@ class Traits:
     """What an estimator's row says of how it trains."""
 
     cross_validates: bool = False
+    validates_unless: str | None = None
+    """It reports on a part of its rows that it sets aside, unless it gets this parameter."""
     undersamples: Literal["before weighting", "after weighting"] | None = None
     several_targets: bool = False
     recalibrates: bool = False

@@ -18,11 +18,24 @@ from imblint.facts.rows import Part
 from imblint.flow import calls
 from imblint.flow.containers import pair
 from imblint.flow.domain import Invocation
-from imblint.flow.values import NONE, Instance, Partial, Ref, Seq, Unknown, Value, contents, is_none
+from imblint.flow.text import is_text
+from imblint.flow.values import (
+    NONE,
+    Instance,
+    Partial,
+    Ref,
+    Seq,
+    Unknown,
+    Value,
+    constant,
+    contents,
+    is_none,
+    number,
+)
 from imblint.libraries import named
 
 
-def loaders(call: Call, *, table: Arg, held_out: Arg) -> Value:
+def loaders(call: Call, *, table: Arg, held_out: Arg, share: Arg = None) -> Value:
     """`ImageDataLoaders.from_df(df)` sets rows aside at random, unless some are `held_out`."""
     data = seen_data(call.run, table)
     positions = seen_data(call.run, held_out)
@@ -31,11 +44,21 @@ def loaders(call: Call, *, table: Arg, held_out: Arg) -> Value:
         if drawn and isinstance(drawn[-1], Part):  # `valid_idx=df.sample(frac=0.2).index`
             training = sampling.without(call.run, data, positions)
             return LibraryObject({"train": training, "valid": data.then(drawn[-1])})
+    if data and number(share) == 0:
+        return LibraryObject({"train": data, "valid": fresh()})
     if data is None or held_out:
         call.run.escape(table or NONE, models=False)
         return LibraryObject({"train": fresh(), "valid": fresh()})
     training, valid = sides(record_split(call, [data], None), data)
     return LibraryObject({"train": training, "valid": valid})
+
+
+def from_block(call: Call, block: LibraryObject, *, source: Arg) -> Value:
+    """`DataBlock(...).dataloaders(df)` splits at random, unless it has another `splitter`."""
+    splitter = block.arguments.get("splitter")
+    is_random = splitter is None or isinstance(splitter, LibraryObject)
+    is_table = "get_items" not in block.arguments
+    return loaders(call, table=source, held_out=None if is_random and is_table else Unknown())
 
 
 def learner(
@@ -95,14 +118,20 @@ def fit(call: Call, made: LibraryObject, *, callbacks: Arg) -> Value:
     return Unknown()
 
 
-def predict(call: Call, made: LibraryObject, *, data: Arg, single: bool = False) -> Value:
+def predict(
+    call: Call, made: LibraryObject, *, data: Arg, part: Arg, single: bool = False
+) -> Value:
     """`probabilities, labels = learn.get_preds()`, or `name, label, p = learn.predict(image)`."""
-    rows = (as_data(call.run, data) if data else _rows(call, made, "valid")).rows
+    own = "train" if number(part) == 0 else "valid"
+    rows = (as_data(call.run, data) if data else _rows(call, made, own)).rows
     prediction = Prediction(call.site(), _network(made).model, [], "probability")
     scores = Data(rows, role=prediction, single=single)
     if single:
         return pair(scores.at("labels"), scores.at("labels"), scores)
-    return Seq([scores, Data(rows), Unknown()][: 3 if len(call.keywords) > bool(data) else 2])
+    results: dict[str, Value] = {"with_input": Data(rows), "scores": scores, "labels": Data(rows)}
+    results |= {"with_decoded": scores.at("labels"), "with_loss": Unknown()}
+    asked = {"scores", "labels", *(key for key, value in call.keywords.items() if constant(value))}
+    return Seq([value for key, value in results.items() if key in asked])
 
 
 def interpret(call: Call, made: Value) -> Value:
@@ -118,8 +147,9 @@ def export(call: Call, made: LibraryObject, *, path: Arg) -> Value:
     return save(call, path, _network(made))
 
 
-def restore(call: Call, *, path: Arg) -> Value:
-    """`load_learner("model.pkl")`."""
+def restore(call: Call, *, path: Arg, file: Arg) -> Value:
+    """`load_learner("model.pkl")`, or version 1's `load_learner(folder, "model.pkl")`."""
+    path = file if is_text(file) else path
     found = contents(load.network(call, path=path, level="probability", named=False))
     network = next((one for one in found if isinstance(one, Network)), new_network(call))
     return LibraryObject({"<network>": network})

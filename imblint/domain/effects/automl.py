@@ -43,13 +43,16 @@ def _labels(call: Call, rows: Data, label: Value | None) -> Data:
 
 
 def fit(call: Call, made: Estimator, *, table: Arg, labels: Arg, label: Arg, watched: Arg) -> Value:
-    """`search.fit(X, y)`, which validates on parts of these rows unless it is given others."""
+    """`search.fit(X, y)`, which validates on parts of these rows unless it is given others.
+
+    A number of `folds` holds even then.
+    """
     if label:
         call.run.set_parameter(made, "label", label, call.site())
     rows = _rows(call, table)
     rows, truth = examples(call, rows, labels or _labels(call, rows, made.parameters.get("label")))
     folds = made.parameters.get("folds")
-    if not (watched or call.open or made.open) and (folds is None or constant(folds)):
+    if not (call.open or made.open) and (constant(folds) if folds else not watched):
         split.fold_split(call, "built in", rows, truth, None).name = made.name
     fits = train_each(call, made, rows, truth, sample_weights(call), False)
     if watched:
@@ -57,12 +60,14 @@ def fit(call: Call, made: Estimator, *, table: Arg, labels: Arg, label: Arg, wat
     return made
 
 
-def report(call: Call, made: Estimator, *, table: Arg) -> Value:
-    """`predictor.evaluate(test)`, whose scores see the rare class."""
+def report(call: Call, made: Estimator, *, table: Arg, scoring: str = "f1") -> Value:
+    """`predictor.evaluate(test)`, which reports `scoring` among others."""
     if table:
         rows = _rows(call, table)
         guess = predict.estimator(call, made, features=rows, level="labels")
-        apply_scoring(call, Const("f1"), _labels(call, rows, made.parameters.get("label")), guess)
+        apply_scoring(
+            call, Const(scoring), _labels(call, rows, made.parameters.get("label")), guess
+        )
     return Unknown()
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from imblint.core.record import changed
 from imblint.domain.call import Arg, Call
-from imblint.domain.values import Estimator, Structure, Traits, Transformer, meaning
+from imblint.domain.values import BatchSampler, Estimator, Structure, Traits, Transformer, meaning
 from imblint.facts.events import Model, ModelKind
 from imblint.flow.values import Dict, Seq, Unknown, Value, constant
 from imblint.libraries import named
@@ -43,6 +43,8 @@ def new(
         model.score_methods = (*(name for name in more if asked in more[name]), *scores)
     made = Estimator(call.name, site, model, call.named(), open=call.open)
     made.traits = Traits(label_column=constant(label_column), **traits)
+    samplers = [value for value in call.values() if isinstance(value, BatchSampler)]
+    call.run.escape(Seq([*samplers]))  # `iterator_train__sampler=`
     inner = [value for value in call.values() if isinstance(meaning(value), Estimator)]
     made.members = tuple(_unnamed(call, members) if members else inner)
     if made.members:

@@ -81,9 +81,11 @@ def drop(call: Call, data: Data, *, rows: Arg, axis: Arg) -> Value:
     return sampling.without(call.run, data, dropped) if dropped else changed(data, as_loaded=False)
 
 
-def rename(call: Call, data: Data, *, names: Arg) -> Value:
-    """`df.rename(columns={"Class": "y"})`."""
+def rename(call: Call, data: Data, *, names: Arg, new: Arg) -> Value:
+    """`df.rename(columns={"Class": "y"})`, or one name and its `new` one."""
     columns = dict(data.columns or {})
+    if isinstance(constant(names), str) and isinstance(constant(new), str):
+        columns[constant(new)] = indexing.column_of(call.run, data, constant(names))
     for old, name in names.entries.items() if isinstance(names, Dict) else ():
         columns[constant(name)] = indexing.column_of(call.run, data, old)
     return changed(data, columns=columns or None)

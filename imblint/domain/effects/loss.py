@@ -78,7 +78,7 @@ def focal(
     ignored = needs and not call.constant(switch)
     if share is None:
         found = weightings(call.run, site, "alpha", alpha, call.library)
-    elif binary and (share > 0.5 or ignored):
+    elif binary and (0.5 < share <= 1 or ignored):
         found = [Weighting(site, "alpha", library=call.library)]
         call.run.facts.weightings += found
         if ignored:

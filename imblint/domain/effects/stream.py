@@ -8,10 +8,12 @@ from imblint.domain.arrays.coercion import as_data, seen_data, through_unknown
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.draw import head
 from imblint.domain.values import Amount, Data, Mask
-from imblint.facts.rows import Filter, Labels, Rebalance, Rows
+from imblint.facts.rows import Draw, Filter, Labels, Rebalance, RebalanceKind, Rows
 from imblint.flow import containers
 from imblint.flow.calls import call_with
-from imblint.flow.values import Function, Seq, Slice, Value, contents, number
+from imblint.flow.values import Function, Seq, Slice, Value, constant, contents, number
+
+_EXHAUSTED: dict[object, RebalanceKind] = {"first_exhausted": "under", "all_exhausted": "over"}
 
 
 def _applied(call: Call, data: Data, function: Arg) -> Value | None:
@@ -56,25 +58,45 @@ def part(call: Call, data: Data, *, count: Arg, rest: bool = False) -> Value | N
     return sampling.sliced(call.run, data, bounds, call.site())
 
 
-def _evened(call: Call, like: Data, rows: Rows, labels: Labels, shares: Arg) -> Data:
-    numbers = set(map(number, shares.items)) if isinstance(shares, Seq) else {None}
-    full = shares is None or (len(numbers) == 1 and None not in numbers)
-    event = Rebalance(call.site(), "batches", rows, labels, full, call.name, library=call.library)
+def _evened(
+    call: Call, like: Data, rows: Rows, labels: Labels, full: bool, kind: RebalanceKind
+) -> Data:
+    event = Rebalance(call.site(), kind, rows, labels, full, call.name, library=call.library)
     return changed(like, rows=call.run.rebalanced(event))
 
 
-def mixed(call: Call, *, streams: Arg, shares: Arg) -> Value:
-    """`Dataset.sample_from_datasets([rare, common], weights=[0.5, 0.5])`."""
+def _are_even(shares: Arg) -> bool:
+    numbers = set(map(number, shares.items)) if isinstance(shares, Seq) else {None}
+    return shares is None or (len(numbers) == 1 and None not in numbers)
+
+
+def mixed(call: Call, *, streams: Arg, shares: Arg, stops: Arg) -> Value:
+    """`Dataset.sample_from_datasets([rare.repeat(), common.repeat()], weights=[0.5, 0.5])`.
+
+    Unless a stream repeats or the mix `stops` with the first, it is even only at its start.
+    """
     pieces = [as_data(call.run, one) for one in contents(streams)] if streams else []
+    lasts = bool(constant(stops)) or any(piece.rows.events(Draw) for piece in pieces)
+    return _of_classes(call, pieces, lasts and _are_even(shares), "batches")
+
+
+def interleaved(call: Call, *, streams: Arg, shares: Arg, until: Arg) -> Value:
+    """`interleave_datasets([rare, common])` makes a table, of as many rows as `until` says."""
+    pieces = [as_data(call.run, one) for one in contents(streams)] if streams else []
+    kind = _EXHAUSTED.get(constant(until))
+    return _of_classes(call, pieces if kind else [], _are_even(shares), kind or "over")
+
+
+def _of_classes(call: Call, pieces: list[Data], full: bool, kind: RebalanceKind) -> Value:
     picks = [sampling.picked_class(piece.rows) for piece in pieces]
     if not (picks and all(picks) and (pick := picks[0])):
         call.run.escape(Seq(call.values()), models=False)
         return through_unknown(call.run, call.values())
     rows = pieces[0].rows
     whole = Rows(rows.origin, rows.history[: rows.history.index(pick)])
-    return _evened(call, pieces[0], whole, pick.labels, shares)
+    return _evened(call, pieces[0], whole, pick.labels, full, kind)
 
 
 def rejected(call: Call, data: Data, *, shares: Arg) -> Value:
     """`examples.rejection_resample(class_of, target_dist=[0.5, 0.5])`."""
-    return _evened(call, data, data.rows, data.labels, shares)
+    return _evened(call, data, data.rows, data.labels, _are_even(shares), "batches")

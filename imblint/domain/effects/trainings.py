@@ -82,7 +82,8 @@ def _fit_plain(
     call: Call, made: Estimator, features: Data, labels: Data, given: list[Weighting], trial: bool
 ) -> list[Fit]:
     site, rows, traits = call.site(), features.rows, made.traits
-    if traits.cross_validates:
+    validates = traits.validates_unless and traits.validates_unless not in made.parameters
+    if traits.cross_validates or (validates and not (made.open or trial)):
         fold_split(call, "built in", features, labels, made.parameters.get("cv")).name = made.name
     if traits.undersamples:
         inside = Rebalance(made.site, "under", rows, labels.labels, name=made.name, inside_fit=True)
