@@ -4,8 +4,10 @@
 
 A model trained with class weights, rebalanced rows or a focal loss, whose output goes into a Brier
 score, a log loss, a calibration curve, an expected cost or a threshold derived from costs, or is
-shown or served as a risk. The model may be saved by one file and loaded by another. Where the
-paths cannot be compared, it counts if each saved model that could be the loaded one had a remedy.
+shown or served as a risk. The model may be saved by one file and loaded by another. Of several
+programs that write that file, one with a remedy is enough, unless another calibrates. Where the
+paths cannot be compared, the network's class and the words in the file's name pick the likeliest
+saved models, and each of those must have had a remedy.
 
 Scores that only rank rows or meet a tuned or fixed threshold are fine. So are probabilities that
 were calibrated on untouched rows or corrected by the ratio of the priors, in the odds, the logits

@@ -8,10 +8,12 @@ from functools import cached_property
 from imblint.domain.escapes import reachable
 from imblint.domain.exchange import Saved
 from imblint.domain.run import Run
+from imblint.domain.sole_models import is_followed, is_shifted
 from imblint.domain.values import Data, Estimator, Network
 from imblint.facts.events import ACCURACY, LOSS, ROC_AUC, SEES_RARE, Model, Score
 from imblint.facts.mistake import Mistake
 from imblint.facts.rows import Rebalance
+from imblint.facts.sorts import is_sort
 from imblint.facts.summary import AFTER_LOADING, Save, Summary
 
 
@@ -127,6 +129,8 @@ def _stands_for(model: Model, other: Model | None) -> bool:
 
 def _is_of_note(saved: Saved) -> bool:
     """Whether a reader would know more with it than with a file of unknown origin."""
+    if is_sort(saved.tail):
+        return is_followed(saved.value)
     return any(
         thing.rows.course or thing.role or thing.rows.origin.counts or thing.rows.origin.file
         if isinstance(thing, Data)
@@ -143,6 +147,8 @@ def _described(saved: Saved, node: str | None) -> Save:
     remedies = [bool(fit.rebalances or fit.weightings or fit.focal) for fit in fits]
     if not models:
         remedies = [bool(t.rows.events(Rebalance)) for t in things if isinstance(t, Data)]
+    if is_sort(saved.tail):
+        remedies = [is_shifted(saved.value)]
     site = saved.site
     return Save(
         saved.tail,
@@ -151,4 +157,5 @@ def _described(saved: Saved, node: str | None) -> Save:
         is_remedied=bool(remedies) and all(remedies),
         call=repr(tuple(site.place)),
         assumes=(site.root,) if site.root else (),
+        is_calibrated=any(isinstance(t, Estimator) and t.kind == "calibrator" for t in things),
     )

@@ -32,7 +32,7 @@ class Exchange:
         self.saved: list[Saved] = []
         self.nameless: list[Value] = []
         """What was saved at a path that could not be resolved."""
-        self.by_sort: dict[tuple[str, Model], Saved] = {}
+        self.by_sort: dict[tuple[Tail, Model], Saved] = {}
         """The saved models once more, for readers whose paths cannot be compared."""
         self.loads: set[Tail] = set()
         """The paths that were read, and not written by this run."""

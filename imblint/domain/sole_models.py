@@ -1,14 +1,13 @@
-"""The model that an app shows, where its path cannot be compared with that of any save.
+"""The model that an app shows, where its path leads to no one save.
 
-`load_model(newest_file("runs"))` can only be one of the Keras models that the project saves. So
-each model is also saved under its sort, and if all of that sort were trained with a remedy, the
-loaded one was too. Only the uses of its probabilities learn of this.
+`load_model(newest_file("runs"))` can only be one of the Keras models that the project saves. If
+those that fit best (`facts/sorts.py`) had a remedy, the loaded one had too. Only the uses of its
+probabilities learn of this.
 """
 
 from __future__ import annotations
 
-import re
-from collections import defaultdict
+from collections import Counter
 
 from imblint.core.record import changed
 from imblint.domain.escapes import reachable
@@ -16,71 +15,84 @@ from imblint.domain.exchange import Saved
 from imblint.domain.run import Run
 from imblint.domain.values import Estimator, Network
 from imblint.facts.events import Model
-from imblint.facts.summary import Tail, agreement
+from imblint.facts.sorts import is_shown_remedied, likeness, sort_tail
+from imblint.facts.summary import Tail
 from imblint.flow.conditions import by_default
 from imblint.flow.site import Site
 from imblint.flow.values import Value
 
-_SAY_NOTHING = frozenset({
-    "model", "models", "best", "final", "last", "latest", "trained", "saved", "my", "weights",
-    "checkpoint", "ckpt", "classifier", "clf", "pipeline", "net", "epoch", "v",
-})  # fmt: skip
-"""Words that do not tell one model's file from another's."""
-
-
-def _sort_of(model: Model) -> str | None:
-    """A file name that no real file has. Weights fit only a network of their own class."""
-    if not model.is_network:
-        return None if model.classifies is False else "=.estimator"
-    if model.library == "keras":
-        return "=.keras"
-    return model.name and f"=.{model.name}"
-
 
 def note_saved(run: Run, tail: Tail, value: Value, site: Site) -> None:
-    """Each model in `value` is saved under its sort, behind the name of its real file."""
-    for thing in reachable([value]):
-        if isinstance(thing, Estimator | Network) and (sort := _sort_of(thing.model)):
-            name = tail[-1] if tail else "*"
-            saved = Saved((name, sort), site, thing, run.facts.counted)
-            run.exchange.by_sort[name, thing.model] = saved
+    """Each model in `value` is saved under its sort, but not the layers of a trained one."""
+    things = [thing for thing in reachable([value]) if isinstance(thing, Estimator | Network)]
+    trained = [thing for thing in things if thing.model.fits]
+    for thing in trained or things:
+        model = thing.model
+        is_passed_on = not trained and _file_of(model) is not None
+        if model.kind != "detector" and not is_passed_on and (key := sort_tail(model, tail)):
+            run.exchange.by_sort[key, model] = Saved(key, site, thing, run.facts.counted)
+
+
+def _note_unsaved(run: Run) -> None:
+    """A framework may have saved a network out of sight. Its class still tells it."""
+    saved = {model for _, model in run.exchange.by_sort}
+    for fit in run.facts.fits:
+        model = fit.model
+        if model.is_network and model.name and model not in saved and not model.reloaded:
+            saved.add(model)
+            if is_shifted(network := Network(model)):
+                note_saved(run, (), network, fit.site)
 
 
 def identify(run: Run) -> None:
     """Give each use of an unknown model's probabilities the training that it must have had."""
+    _note_unsaved(run)
     uses = run.facts.probability_uses
-    shown: dict[str | None, dict[Model, None]] = defaultdict(dict)
-    for use in uses:
-        shown[_sort_of(use.prediction.model)][use.prediction.model] = None
-    for sort, models in shown.items():
-        files = {model.lead.loaded if model.lead and not model.fits else None for model in models}
-        loaded = files.pop()
-        # Of several files, some may be other people's models.
-        trained = (
-            _only_kind(run, sort, loaded) if sort and loaded is not None and not files else None
-        )
-        for i, use in enumerate(uses):
-            if trained and use.prediction.model in models:
-                known = changed(use.prediction, model=trained, fits=trained.fits[-1:])
-                uses[i] = changed(use, prediction=known)
+    wanted = {
+        model: tail
+        for model in dict.fromkeys(use.prediction.model for use in uses)
+        if not model.fits
+        and (file := _file_of(model)) is not None
+        and (tail := sort_tail(model, file))
+    }
+    files = Counter(tail[-1] for tail in set(wanted.values()) if tail[0] or tail[1] != "*")
+    trained = {t: _trained(run, t, files[t[-1]] <= 1) for t in dict.fromkeys(wanted.values())}
+    for i, use in enumerate(uses):
+        if model := trained.get(wanted.get(use.prediction.model, ())):
+            known = changed(use.prediction, model=model, fits=model.fits[-1:])
+            uses[i] = changed(use, prediction=known)
 
 
-def _only_kind(run: Run, sort: str, loaded: Tail) -> Model | None:
-    """One of the saved models of this sort, if all had a remedy and it may be the loaded one."""
-    exchange = run.exchange
-    exchange.loads.add((sort,))
-    graph, saves = exchange.links.get((sort,), ("", ()))
-    own = (saved.value for saved in exchange.by_sort.values() if saved.tail[-1] == sort)
-    if not all(save.is_remedied for save in saves) or not all(map(is_shifted, own)):
+def _file_of(model: Model) -> Tail | None:
+    return model.lead.loaded if model.lead else None
+
+
+def _trained(run: Run, wanted: Tail, is_alone: bool) -> Model | None:
+    """Unless it `is_alone`, it is one of several files, which may hold other people's models."""
+    saved = _saved_here(run, wanted)
+    if saved is None:
+        saved = run.exchange.received(run.flow, wanted)
+    for one in reversed(saved):
+        found = likeness(one.tail, wanted)
+        is_meant = found and (is_alone or found.is_clear)
+        if is_meant and isinstance(one.value, Estimator | Network) and is_shifted(one.value):
+            one.value.model.reloaded = True
+            return one.value.model
+    return None
+
+
+def _saved_here(run: Run, wanted: Tail) -> list[Saved] | None:
+    """None if this run trains no model that fits."""
+    own = [
+        (found, saved)
+        for saved in run.exchange.by_sort.values()
+        if is_followed(saved.value) and (found := likeness(saved.tail, wanted))
+    ]
+    if not own:
         return None
-    if not any(_may_be_renamed(save.tail[0], loaded) for save in saves):
-        return None
-    things = [exchange.freezer(run.flow).thaw(graph, s.node).value for s in saves if s.node]
-    if not things or not all(map(is_shifted, things)):
-        return None
-    model: Model = things[-1].model
-    model.reloaded = True
-    return model
+    best = max(found for found, _ in own)
+    likeliest = [saved for found, saved in own if found == best]
+    return likeliest if is_shown_remedied(best, [is_shifted(s.value) for s in likeliest]) else []
 
 
 def is_shifted(thing: Value) -> bool:
@@ -96,12 +108,9 @@ def is_shifted(thing: Value) -> bool:
     )
 
 
-def _may_be_renamed(saved: str, loaded: Tail) -> bool:
-    """`best_model.h5` may be a copy of `lungs.h5`, but `faces.h5` is another model."""
-    if not loaded or agreement((saved,), loaded[-1:]):
-        return True
-    return _words(loaded[-1]) <= _words(saved)
-
-
-def _words(name: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]+", (name.rpartition(".")[0] or name).lower())) - _SAY_NOTHING
+def is_followed(thing: Value) -> bool:
+    """Whether it is known if this model had a remedy."""
+    if not isinstance(thing, Estimator | Network) or not thing.model.fits:
+        return False
+    fit = thing.model.fits[-1]
+    return bool(thing.model.site and not fit.gaps and not fit.site.root) or is_shifted(thing)

@@ -24,6 +24,7 @@ class Save(NamedTuple):
     call: str
     """The same for two entries that save through one line of a shared module."""
     assumes: tuple[str, ...]
+    is_calibrated: bool = False
 
 
 class Summary(NamedTuple):

@@ -13,6 +13,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cache, cached_property
 
+from imblint.facts.sorts import is_sort
 from imblint.facts.summary import Links, Summary, Tail
 from imblint.project.families import Family
 from imblint.project.graph import reachable
@@ -132,6 +133,8 @@ class Demand:
             saves = [save for save in analysis.summary.saves if save.node]
             for tail in analysis.summary.loads:
                 yield from self._spelling(entry, tail, "saves")
+                if is_sort(tail):  # A framework may save what it trains.
+                    yield from self._spelling(entry, tail, "fits")
             for save in saves:
                 yield from self._spelling(
                     entry, save.tail, "restores" if save.is_model else "loads"

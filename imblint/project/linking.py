@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from imblint.core.paths import shared_depth
+from imblint.facts.sorts import is_shown_remedied, is_sort, likeness
 from imblint.facts.summary import Link, Save, Summary, Tail, agreement
 from imblint.project.families import Families, Family, are_related
 
@@ -48,7 +49,7 @@ class Shelf:
         """The writers in the reader's nearest folder, and of those the closest spelling."""
         family = self._families.of(reader) if self._saves else ()
         ranked = [
-            ((shared_depth(writer, reader), shared, save.tail == tail), Match(writer, save))
+            (rank, Match(writer, save))
             for other, by_name in self._saves.items()
             if are_related(family, other)
             for name, by_writer in by_name.items()
@@ -56,11 +57,13 @@ class Shelf:
             for writer, saves in by_writer.items()
             if writer != reader
             for save in saves
-            if (shared := agreement(save.tail, tail)) and self.holds(save.assumes, writer)
+            if (rank := _rank(save, tail, shared_depth(writer, reader)))
+            and self.holds(save.assumes, writer)
         ]
-        best = max((rank for rank, _ in ranked), default=(0, 0, False))
+        best = max((rank for rank, _ in ranked), default=(0,))
         found = sorted((match for rank, match in ranked if rank == best), key=_by_place)
-        branches = {tuple(os.path.dirname(m.writer).split(os.sep)[: best[0] + 1]) for m in found}
+        depth = shared_depth(found[0].writer, reader) if found else 0
+        branches = {tuple(os.path.dirname(m.writer).split(os.sep)[: depth + 1]) for m in found}
         return found if len(branches) <= _MOST_WRITER_FOLDERS else []
 
     def link(self, chosen: list[Match]) -> Link:
@@ -74,7 +77,7 @@ class Guessed(dict[Tail, Link]):
         self._shelf, self._reader = shelf, reader
 
     def get(self, tail: Tail, default: Any = None) -> Any:
-        if tail not in self and (chosen := _agreed(self._shelf.best(self._reader, tail))):
+        if tail not in self and (chosen := _agreed(self._shelf.best(self._reader, tail), tail)):
             self[tail] = self._shelf.link(chosen)
         return super().get(tail, default)
 
@@ -91,7 +94,9 @@ class Linking(Shelf):
         }
         """For each reader and path, the saves that fit it best, even if they disagree."""
         self._chosen = {
-            reader: {tail: chosen for tail, found in loads.items() if (chosen := _agreed(found))}
+            reader: {
+                tail: chosen for tail, found in loads.items() if (chosen := _agreed(found, tail))
+            }
             for reader, loads in self.matches.items()
         }
         self._break_cycles()
@@ -123,9 +128,28 @@ def _by_place(match: Match) -> tuple[str, Tail]:
     return match.writer, match.save.tail
 
 
-def _agreed(matches: list[Match]) -> list[Match]:
+def _rank(save: Save, loaded: Tail, depth: int) -> tuple[int, ...] | None:
+    if is_sort(loaded):
+        found = likeness(save.tail, loaded)
+        # A training that was not followed counts only where it is clearly the one meant.
+        if not found or not (save.node or found.is_clear):
+            return None
+        return found.same_name, found.same_class, depth, found.shared_words
+    shared = 0 if is_sort(save.tail) else agreement(save.tail, loaded)
+    return (depth, shared, save.tail == loaded) if shared else None
+
+
+def _agreed(matches: list[Match], loaded: Tail) -> list[Match]:
     """One writer's saves. Several writers count as one only if they would tell the same story."""
     saves = [match.save for match in matches]
+    if saves and is_sort(loaded):
+        found, remedied = likeness(saves[0].tail, loaded), [s.is_remedied for s in saves if s.node]
+        # Whoever calibrates a model does so after it was trained.
+        if not (found and is_shown_remedied(found, remedied)) or any(
+            s.is_calibrated for s in saves
+        ):
+            return []
+        return [match for match in matches if match.save.is_remedied][-1:]
     are_alike = len({(save.call, save.is_remedied) for save in saves}) == 1
     are_remedied = all(save.is_model and save.is_remedied for save in saves)
     writers = {match.writer for match in matches}

@@ -96,7 +96,10 @@ class Modules:
         return sorted(dict.fromkeys([*above, *sources]), key=self.is_package)
 
     def _added_bases(self, importer: str, top: str) -> Iterator[str]:
-        """The project's parent, and folders that the importer seems to put on `sys.path`."""
+        """Where a package is installed from, and what the importer seems to put on `sys.path`."""
+        for base in self._bases(os.path.dirname(importer)):
+            for name in sorted(self._names(base) & {top, top.replace("_", "-")}):  # `name/src/name`
+                yield from (os.path.join(base, name), os.path.join(base, name, "src"))
         if top == os.path.basename(self._root):
             yield os.path.dirname(self._root)
         hints = self._files.search_path_hints(importer)

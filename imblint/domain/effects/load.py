@@ -11,9 +11,11 @@ from imblint.domain.effects.read import source
 from imblint.domain.saved_files import saved_at, tail_of
 from imblint.domain.values import Data, Estimator, Network, meaning
 from imblint.facts.events import Level
+from imblint.facts.gaps import Lead
 from imblint.facts.rows import Augment
+from imblint.facts.sorts import words
 from imblint.flow.containers import pair
-from imblint.flow.text import parts_of
+from imblint.flow.text import parts_of, spelled
 from imblint.flow.values import NONE, Instance, Seq, Unknown, Value, contents, member, number
 
 
@@ -41,9 +43,20 @@ def into(call: Call, receiver: Estimator | Network, *, path: Arg, state: Arg) ->
             break
     else:
         if not receiver.model.fits:
-            own = leads.of_file(call, path, tail_of(path))
-            receiver.model.lead = call.run.lead_of(state) if state else own
+            receiver.model.lead = _file_behind(call, state) or leads.of_file(
+                call, path, tail_of(path)
+            )
     return NONE
+
+
+def _file_behind(call: Call, state: Arg) -> Lead | None:
+    """`checkpoint.get("model", checkpoint)`, with its keys renamed or not, came from one file."""
+    for item in contents(state) if state else ():
+        known = meaning(item)
+        lead = known.rows.origin.lead if isinstance(known, Data) else call.run.lead_of(item)
+        if lead and lead.loaded is not None:
+            return lead
+    return None
 
 
 def network(
@@ -59,12 +72,18 @@ def network(
     saved = saved_at(call, path)
     if saved is None or not any(isinstance(item, Network | Instance) for item in contents(saved)):
         saved = new_network(call, call.dotted.split(".")[-2] if named else None, level)
-        if not named:  # A named one may come from a hub.
+        if not (named and may_be_on_a_hub(path)):
             saved.model.lead = leads.of_file(call, path, tail_of(path))
     if classifies and isinstance(saved, Network):
         saved.model.classifies = True
         saved.model.stated_classes = int(number(num_labels) or 0) or None
     return saved
+
+
+def may_be_on_a_hub(path: Arg) -> bool:
+    """`bert-base-cased` and `owner/name` may be, but not `./tuned` or `results/best`."""
+    name = spelled(path) or "."
+    return name[0] not in "./" and name.count("/") < 2 and bool(words(f"{name.split('/')[-1]}."))
 
 
 def booster(call: Call, *, path: Arg, params: Arg) -> Value:
