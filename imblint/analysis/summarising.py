@@ -8,7 +8,7 @@ from functools import cached_property
 from imblint.domain.escapes import reachable
 from imblint.domain.exchange import Saved
 from imblint.domain.run import Run
-from imblint.domain.sole_models import is_followed, is_shifted
+from imblint.domain.sole_models import is_followed, is_shifted, model_of
 from imblint.domain.values import Data, Estimator, Network
 from imblint.facts.events import ACCURACY, LOSS, ROC_AUC, SEES_RARE, Model, Score
 from imblint.facts.mistake import Mistake
@@ -130,7 +130,7 @@ def _stands_for(model: Model, other: Model | None) -> bool:
 def _is_of_note(saved: Saved) -> bool:
     """Whether a reader would know more with it than with a file of unknown origin."""
     if is_sort(saved.tail):
-        return is_followed(saved.value)
+        return is_followed(model_of(saved.value))
     return any(
         thing.rows.course or thing.role or thing.rows.origin.counts or thing.rows.origin.file
         if isinstance(thing, Data)
@@ -148,7 +148,7 @@ def _described(saved: Saved, node: str | None) -> Save:
     if not models:
         remedies = [bool(t.rows.events(Rebalance)) for t in things if isinstance(t, Data)]
     if is_sort(saved.tail):
-        remedies = [is_shifted(saved.value)]
+        remedies = list(map(is_shifted, models[-1:]))
     site = saved.site
     return Save(
         saved.tail,

@@ -15,7 +15,7 @@ from imblint.core.findings import Finding
 from imblint.domain.configuration import Offer
 from imblint.domain.escapes import reachable
 from imblint.domain.knowledge import Knowledge
-from imblint.domain.sole_models import is_shifted
+from imblint.domain.sole_models import is_shifted, model_of
 from imblint.facts.gaps import Gap
 from imblint.facts.summary import Summary, packed, unpacked
 
@@ -85,7 +85,7 @@ def _with_models(summary: Summary, other: Summary, knowledge: Knowledge) -> Summ
     shifted = {
         saved.tail
         for saved in (*exchange.saved, *exchange.by_sort.values())
-        if any(map(is_shifted, reachable([saved.value])))
+        if any(is_shifted(model_of(thing)) for thing in reachable([saved.value]))
     }
     saves = [
         save if save.tail in shifted else save._replace(node=None, is_remedied=False)

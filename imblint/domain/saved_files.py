@@ -10,9 +10,10 @@ from imblint.domain.call import Call
 from imblint.domain.copied_folders import note_example
 from imblint.domain.escapes import reachable
 from imblint.domain.exchange import Saved
-from imblint.domain.sole_models import note_saved
+from imblint.domain.sole_models import is_followed, note_saved
 from imblint.domain.values import Data, Estimator, Hits, Measure, Network
 from imblint.facts.events import ACCURACY
+from imblint.facts.gaps import Lead
 from imblint.facts.rows import Filter
 from imblint.facts.summary import Tail, agreement
 from imblint.flow.text import parts_of
@@ -94,6 +95,8 @@ def _read_back(saved: Saved, tail: Tail) -> Value:
         for thing in reachable([saved.value]):
             if isinstance(thing, Estimator | Network):
                 thing.model.reloaded = True
+                if thing.model.fits and not is_followed(thing.model):  # Another writer may tell.
+                    thing.model.lead = Lead(saved.site, tail[-1], None, tail)
         return saved.value
     # A name with an unknown part stands for many files, each with some of the rows.
     rows = saved.value.rows

@@ -19,14 +19,15 @@ from imblint.facts.sorts import is_shown_remedied, likeness, sort_tail
 from imblint.facts.summary import Tail
 from imblint.flow.conditions import by_default
 from imblint.flow.site import Site
-from imblint.flow.values import Value
+from imblint.flow.values import Value, contents
 
 
 def note_saved(run: Run, tail: Tail, value: Value, site: Site) -> None:
     """Each model in `value` is saved under its sort, but not the layers of a trained one."""
     things = [thing for thing in reachable([value]) if isinstance(thing, Estimator | Network)]
     trained = [thing for thing in things if thing.model.fits]
-    for thing in trained or things:
+    outermost = [getattr(item, "meaning", None) or item for item in contents(value)]
+    for thing in trained or [thing for thing in things if thing in outermost]:
         model = thing.model
         is_passed_on = not trained and _file_of(model) is not None
         if model.kind != "detector" and not is_passed_on and (key := sort_tail(model, tail)):
@@ -40,8 +41,8 @@ def _note_unsaved(run: Run) -> None:
         model = fit.model
         if model.is_network and model.name and model not in saved and not model.reloaded:
             saved.add(model)
-            if is_shifted(network := Network(model)):
-                note_saved(run, (), network, fit.site)
+            if is_shifted(model):
+                note_saved(run, (), Network(model), fit.site)
 
 
 def identify(run: Run) -> None:
@@ -51,7 +52,7 @@ def identify(run: Run) -> None:
     wanted = {
         model: tail
         for model in dict.fromkeys(use.prediction.model for use in uses)
-        if not model.fits
+        if not is_followed(model)
         and (file := _file_of(model)) is not None
         and (tail := sort_tail(model, file))
     }
@@ -74,10 +75,9 @@ def _trained(run: Run, wanted: Tail, is_alone: bool) -> Model | None:
         saved = run.exchange.received(run.flow, wanted)
     for one in reversed(saved):
         found = likeness(one.tail, wanted)
-        is_meant = found and (is_alone or found.is_clear)
-        if is_meant and isinstance(one.value, Estimator | Network) and is_shifted(one.value):
-            one.value.model.reloaded = True
-            return one.value.model
+        if found and (is_alone or found.is_clear) and is_shifted(model := model_of(one.value)):
+            model.reloaded = True
+            return model
     return None
 
 
@@ -85,32 +85,39 @@ def _saved_here(run: Run, wanted: Tail) -> list[Saved] | None:
     """None if this run trains no model that fits."""
     own = [
         (found, saved)
-        for saved in run.exchange.by_sort.values()
-        if is_followed(saved.value) and (found := likeness(saved.tail, wanted))
+        for (_, model), saved in run.exchange.by_sort.items()
+        if is_followed(model) and (found := likeness(saved.tail, wanted))
     ]
     if not own:
         return None
     best = max(found for found, _ in own)
     likeliest = [saved for found, saved in own if found == best]
-    return likeliest if is_shown_remedied(best, [is_shifted(s.value) for s in likeliest]) else []
+    return (
+        likeliest
+        if is_shown_remedied(best, [is_shifted(model_of(s.value)) for s in likeliest])
+        else []
+    )
 
 
-def is_shifted(thing: Value) -> bool:
-    """Whether it is a model that was trained with a remedy, with each setting as it stands."""
-    fits = thing.model.fits if isinstance(thing, Estimator | Network) else []
-    latest = next((fit.site.node for fit in reversed(fits)), None)  # one call, a fit for each loss
+def model_of(thing: Value) -> Model:
+    return thing.model if isinstance(thing, Estimator | Network) else Model(None, None, [])
+
+
+def is_shifted(model: Model) -> bool:
+    """Whether it was trained with a remedy, with each setting as it stands."""
     return any(
         by_default(fit.site.when + site.when) is not False
-        for fit in fits
-        if fit.site.node is latest and not fit.corrected
+        for fit in model.fits
+        if fit.site.node is model.fits[-1].site.node  # one call, a fit for each loss
+        and not fit.corrected
         for site in (fit.focal, *(remedy.site for remedy in (*fit.rebalances, *fit.weightings)))
         if site
     )
 
 
-def is_followed(thing: Value) -> bool:
-    """Whether it is known if this model had a remedy."""
-    if not isinstance(thing, Estimator | Network) or not thing.model.fits:
+def is_followed(model: Model) -> bool:
+    """Whether it is known if it had a remedy."""
+    if not model.fits:
         return False
-    fit = thing.model.fits[-1]
-    return bool(thing.model.site and not fit.gaps and not fit.site.root) or is_shifted(thing)
+    fit = model.fits[-1]
+    return bool(model.site and not fit.gaps and not fit.site.root) or is_shifted(model)

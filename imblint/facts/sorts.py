@@ -8,10 +8,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from imblint.facts.events import Model
 from imblint.facts.summary import Tail, agreement
+
+if TYPE_CHECKING:  # A check from the cache loads no parser.
+    from imblint.facts.events import Model
 
 _MARK = "=."
 _SAY_NOTHING = frozenset({
