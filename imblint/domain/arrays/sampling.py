@@ -45,7 +45,9 @@ def draw(
     if isinstance(size, Amount) and size.powers:
         own = set(size.powers) == {pick.label}
         deliberate, full = not own or (replace and size.share != 1), not own and size.share == 1
-        key = float(size.share or 0.5) if own else size.identity()
+        # `5000 * y.mean()` is some share of the class, as no more than all of it can be drawn.
+        share = size.share if replace or (size.share or 0) <= 1 else None
+        key = float(share or 0.5) if own else size.identity()
     elif isinstance(size, Amount) and size.powers is None:
         key = 0.5  # some part of a count, in a way that cannot be followed
     elif fraction:
@@ -172,6 +174,10 @@ def without(run: Run, data: Data, dropped: Data) -> Data:
     if isinstance(last, Rebalance):
         return data.then(Filter(rest_of=last))
     pick = next((event for event in added if isinstance(event, ClassPick)), None)
+    if isinstance(last, Draw) and not dropped.rows.related(data.rows):
+        return data.then(Filter())  # which rows these are was lost
+    if isinstance(last, Draw) and not pick and isinstance(last.size, float) and last.size < 1:
+        return data.then(changed(last, size=1 - last.size))  # the rest of that class
     if pick and isinstance(last, Draw) and (last.deliberate or pick.label != "1"):
         thinned = Rebalance(last.site, "under", data.rows, pick.labels, False, thinned=pick.label)
         return changed(data, rows=run.rebalanced(thinned))
