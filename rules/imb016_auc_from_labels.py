@@ -69,7 +69,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
         if not score.needs_scores or not prediction or not prediction.is_labels:
             continue
         model = prediction.model
-        if model.is_baseline or is_fallback(score.site.when + prediction.site.when):
+        if model.is_baseline or is_fallback(score.site.when + prediction.site.when, after_try=True):
             continue
         source = "these are classes, not scores"
         if score.asked_by == "scorer":

@@ -61,6 +61,12 @@ def on_array(call: Call, value: Value, data_types: tuple[str, ...] = ()) -> Valu
 
     if isinstance(known, Either):
         return run.flow.each(known, lambda option: on_array(call, option, data_types))
+    if isinstance(known, Seq) and known.exact and [*map(type, known.items)] == [Either]:
+        # `torch.tensor([weight])` keeps the condition of each value that the weight can have.
+        single = known
+        return run.flow.each(
+            single.items[0], lambda item: on_array(call, changed(single, items=[item]), data_types)
+        )
     if isinstance(known, Seq | Const) and (result := run_rows(rows_for(known), call, known)):
         return result
     if isinstance(known, Seq | Dict):

@@ -9,7 +9,7 @@ from itertools import product
 from math import prod
 
 from imblint.core.record import changed
-from imblint.flow import containers, settings, text
+from imblint.flow import calls, containers, settings, text
 from imblint.flow.calls import BUILTINS, call_with, get_attribute, own_attribute
 from imblint.flow.conditions import FALLBACK
 from imblint.flow.containers import element, elements, pair
@@ -251,6 +251,38 @@ def _cast(flow: Flow, call: Invocation) -> Value | None:
 @builtin("functools.partial")
 def _partial(flow: Flow, call: Invocation) -> Value | None:
     return Partial(call.args[0], call.args[1:], call.keywords)
+
+
+@builtin("asyncio.to_thread", "anyio.to_thread.run_sync")
+@builtin("fastapi.concurrency.run_in_threadpool", "starlette.concurrency.run_in_threadpool")
+def _in_a_thread(flow: Flow, call: Invocation) -> Value | None:
+    return calls.call(flow, call.args[0], changed(call, args=call.args[1:]))
+
+
+@builtin("asyncio.run", "asyncio.wait_for", "asyncio.create_task")
+def _awaited(flow: Flow, call: Invocation) -> Value | None:
+    """A call that is put off is followed where it is written."""
+    return call.args[0]
+
+
+@builtin("asyncio.get_event_loop", "asyncio.get_running_loop", needs=0)
+def _event_loop(flow: Flow, call: Invocation) -> Value | None:
+    return Ref("asyncio.AbstractEventLoop")
+
+
+@builtin("asyncio.AbstractEventLoop.run_in_executor", needs=2)
+def _in_an_executor(flow: Flow, call: Invocation) -> Value | None:
+    return call_with(flow, call.args[1], call.node, *call.args[2:])
+
+
+@builtin("torch.multiprocessing.spawn")
+def _spawn(flow: Flow, call: Invocation) -> Value | None:
+    """Each process gets its rank, and then the `args`."""
+    given = call.args[1] if call.args[1:] else call.keywords.get("args", pair())
+    if not isinstance(given, Seq) or not given.exact:
+        return None
+    call_with(flow, call.args[0], call.node, Unknown(), *given.items)
+    return NONE
 
 
 @builtin("super", needs=0)

@@ -119,5 +119,6 @@ def combine(first: Condition, second: Condition) -> bool:
     return not only_first or not only_second or by_default(only_first + only_second) is True
 
 
-def is_fallback(condition: Condition) -> bool:
-    return any(a.key is FALLBACK and a.holds for a in condition)
+def is_fallback(condition: Condition, after_try: bool = False) -> bool:
+    """With `after_try`, so is the code that follows a `try` whose body returns."""
+    return any(a.key is FALLBACK and a.holds and (after_try or not a.by_default) for a in condition)

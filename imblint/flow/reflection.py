@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+from pathlib import Path
+
 from imblint.flow.builtins import builtin
 from imblint.flow.calls import get_attribute
 from imblint.flow.domain import Invocation
@@ -42,6 +45,25 @@ def _import_module(flow: Flow, call: Invocation) -> Value | None:
     inner = name.lstrip(".")
     path = flow.workspace.find_module(flow.scope.module.path, inner, len(name) - len(inner))
     return module_at(flow, path) if path else None
+
+
+@builtin("importlib.util.spec_from_file_location", needs=2)
+def _spec(flow: Flow, call: Invocation) -> Value | None:
+    """The way to import `2_model.py`. The spec stands for its module, which runs when needed."""
+    written = spelled(call.args[1]) or ""
+    if not written.endswith(".py"):
+        return None
+    for folder in (flow.scope.module.path.parent, flow.workspace.root):
+        path = Path(os.path.normpath(folder / written))
+        is_ours = path.is_relative_to(flow.workspace.root)
+        if is_ours and (found := flow.workspace.find_module(path, path.stem, 1)):
+            return module_at(flow, found)
+    return None
+
+
+@builtin("importlib.util.module_from_spec")
+def _module_from_spec(flow: Flow, call: Invocation) -> Value | None:
+    return call.args[0] if isinstance(call.args[0], Module) else None
 
 
 @builtin("eval")

@@ -6,7 +6,7 @@ from functools import partial
 
 from imblint.flow import containers, operators
 from imblint.flow.assignment import assign, rebind, store
-from imblint.flow.conditions import FALLBACK, Assumption
+from imblint.flow.conditions import FALLBACK, Assumption, is_fallback
 from imblint.flow.definitions import execute_class, execute_function
 from imblint.flow.loops import repeat
 from imblint.flow.machine import EXECUTE, Exit, Flow
@@ -133,10 +133,19 @@ def _try(flow: Flow, node: n.Try) -> Exit:
             ]
         )
 
-    start = flow.when
-    ended = flow.branch([((failed.negated(),), partial(flow.run, node.body)), ((failed,), handle)])
-    if ended is None and failed in flow.when:
-        flow.when = start  # the body returned; what follows is not only a fallback
+    start, only_on_failure = flow.when, False
+
+    def attempt() -> Exit:
+        nonlocal only_on_failure
+        ended = flow.run(node.body)
+        only_on_failure = bool(ended) or is_fallback(flow.when[len(start) :])
+        return ended
+
+    ended = flow.branch([((failed.negated(),), attempt), ((failed,), handle)])
+    if ended is None and only_on_failure and failed.negated() not in flow.when:
+        # The body returned. What follows may be the usual way, as when a cache is missing.
+        flow.when = start
+        flow.assume((failed._replace(by_default=True),))
     return ended
 
 
