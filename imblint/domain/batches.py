@@ -100,11 +100,18 @@ def note_arithmetic(run: Run, op: str, data: Data, other: Value, node: n.Expr) -
     if isinstance(statement, n.Update):
         grows = statement.operation is node
     else:
-        targets = map(n.dotted, getattr(statement, "targets", ()))
-        grows = isinstance(node, n.Binary) and (n.dotted(node.left) or "") in targets
+        targets = map(_holder, getattr(statement, "targets", ()))
+        grows = isinstance(node, n.Binary) and (_holder(node.left) or "") in targets
     if grows and not (isinstance(other, Data) and other.role):
         _record(run, score, node)
     return data
+
+
+def _holder(node: n.Expr) -> str | None:
+    """`total`, also in `total["f1"]` and `total.get(name, 0)`."""
+    if isinstance(node, n.Call) and isinstance(node.func, n.Attribute):
+        node = node.func.value
+    return n.dotted(node.value if isinstance(node, n.Subscript) else node)
 
 
 def note_reduction(run: Run, data: Data, axis: Value | None, node: n.Expr) -> Data:

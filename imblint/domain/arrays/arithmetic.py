@@ -60,6 +60,7 @@ def unary(run: Run, op: str, value: Value) -> Value | None:
         role.split.complete = True
         return changed(known, role=RandomMask(role.split, not role.held_out))
     if op == "~" and isinstance(role, Among):
+        role.parts[-1].split.complete = True
         return changed(known, role=Among([*role.parts[:-1], role.parts[-1].other]))
     if op == "~" and role is None:
         return mask_of(known, "0")

@@ -51,6 +51,7 @@ from imblint.flow.values import (
     Value,
     constant,
     member,
+    number,
 )
 from imblint.syntax import nodes as n
 
@@ -321,6 +322,8 @@ def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) 
         return _store_column(run, target, key, value, partly=len(where) > 1)
     if isinstance(stored, Amount) and isinstance(target, Data | Amount | Unknown):
         return None if isinstance(key, str) else amounts.stored(stored, meaning(where[0]))
+    if isinstance(target, Unknown) and number(value) == 1 and (labels := _one_hot(where)):
+        return labels
     if isinstance(target, Unknown) and not isinstance(where[0], Const) and target.parent is None:
         filling = _marked(run, where[0]) if constant(value) else seen_data(run, value)
         return changed(filling, single=False) if filling else None
@@ -343,6 +346,14 @@ def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) 
     if isinstance(stored, Data) and target.rows.origin.counts:
         return changed(stored, single=False)  # an empty array is being filled
     return target.recoded() if by and isinstance(stored, Const) else target
+
+
+def _one_hot(where: list[Value]) -> Data | None:
+    """`matrix[i, label] = 1`, which may mark several classes in a row."""
+    labels = meaning(where[-1]) if len(where) == 2 else None
+    if not isinstance(labels, Data) or labels.role:
+        return None
+    return changed(labels, column=SEVERAL_COLUMNS if labels.single else labels.column, single=False)
 
 
 def _is_fold(positions: Data) -> bool:

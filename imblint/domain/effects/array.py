@@ -34,7 +34,7 @@ from imblint.domain.values import (
     meaning,
 )
 from imblint.facts.networks import Squash
-from imblint.facts.rows import ClassPick, Column, Labels, Rebalance
+from imblint.facts.rows import ClassPick, Column, Labels, Part, Rebalance
 from imblint.flow.calls import call_with
 from imblint.flow.site import Site
 from imblint.flow.values import (
@@ -241,8 +241,9 @@ def mask(call: Call, data: Data, *, among: Arg) -> Value:
     if isinstance(among, Seq) and among.exact and len(among.items) == 1 and not data.role:
         return mask_of(data, indexing.label_in(among.items[0]))
     ids = seen_data(call.run, among)
-    if ids and any(part not in data.rows.history for part in ids.rows.parts):
-        return changed(data, role=Among(ids.rows.parts))
+    parts = ids.rows.events(Part) if ids else []
+    if any(part not in data.rows.history for part in parts):
+        return changed(data, role=Among(parts))
     return data if data.role and not isinstance(data.role, Mask) else mask_of(data, None)
 
 

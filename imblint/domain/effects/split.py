@@ -78,6 +78,7 @@ def arrays(call: Call, *, stratify: Arg, shuffle: Arg) -> Value | None:
         or isinstance(call.args[0], Seq)
         or (given[0].rows.origin.unseen and not given[0].role)
     )
+    alone = alone and not _holds_records(call.args[0])
     if not (stratify or alone or call.open) and constant(shuffle) is True:
         split.unstratified = split.site
     parts = (
@@ -88,6 +89,14 @@ def arrays(call: Call, *, stratify: Arg, shuffle: Arg) -> Value | None:
         for side in sides(split, data)
     )
     return call.run.flow.sequence([*parts])
+
+
+def _holds_records(value: Value) -> bool:
+    """`[(path, label), ...]`: each is an example, and no group's id."""
+    items = value.items if isinstance(value, Seq) else []
+    return bool(items) and all(
+        isinstance(item, Seq) and item.exact and len(item.items) > 1 for item in items
+    )
 
 
 def at_random(

@@ -22,7 +22,9 @@ def append(call: Call, data: Data, *, rows: Arg, axis: Arg) -> Value:
         return data
     if constant(axis) in _BY_COLUMN:
         return side_by_side([data, *others])
-    return joining.stack(call.run, [data, *others], call.site())
+    # Each chunk of a file that a loop adds has the rows of the whole, and yet is no copy.
+    copies = not call.run.flow.open_loops or any(piece.augmented for piece in others)
+    return joining.stack(call.run, [data, *others], call.site(), copies)
 
 
 def _pieces(call: Call, value: Value | None) -> list[Data]:
