@@ -84,6 +84,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
         rows = sweep.truth.rows
         if not _same(rows, score.truth.rows) or not _is_held_out(facts, score, sweep, rows):
             continue
+        if not all(_include(other, rows) or _same(other, rows) for other in sweep.handed_on_with):
+            continue
         later = (o for o in facts.peers(score) if o.model is score.model or _may_reuse(o, sweep))
         same_run = (other for other in later if compatible(other.site.when, score.site.when))
         honest = (other for other in same_run if _is_honest(facts, other, rows, tuned))
@@ -106,9 +108,11 @@ def check(facts: Facts) -> Iterator[Mistake]:
 
 def _is_validation(facts: Facts, other: Score, score: Score, sweep: Sweep) -> bool:
     """Whether `other` is on a part that came before the final one, and without the threshold."""
-    assert sweep.picked and other.prediction
-    if other.prediction.tuned_by or (
-        other.site.order > sweep.picked.order and not other.needs_scores
+    assert sweep.picked
+    if (
+        not other.prediction
+        or other.prediction.tuned_by
+        or (other.site.order > sweep.picked.order and not other.needs_scores)
     ):
         return False
     own, theirs = (_on_rows_of(facts, one) for one in (score, other))
@@ -194,7 +198,7 @@ def _is_held_out(facts: Facts, score: Score, sweep: Sweep, rows: Rows) -> bool:
 
 def _is_honest(facts: Facts, score: Score, rows: Rows, tuned: list[tuple[Score, Sweep]]) -> bool:
     """A score on other held-out rows, which did not pick a threshold of their own."""
-    if score.kind == LOSS or score.selects or not score.truth or not score.prediction:
+    if score.kind == LOSS or score.selects or not score.truth:
         return False
     other = score.truth.rows
     if other.origin.file and not other.origin.file.path and other.origin is not rows.origin:
@@ -202,5 +206,8 @@ def _is_honest(facts: Facts, score: Score, rows: Rows, tuned: list[tuple[Score, 
     if any(_include(one, rows) for one in (other, score.rows) if one):
         return False
     picked_there = any(sweep.truth and _same(sweep.truth.rows, other) for _, sweep in tuned)
-    trained = _trained_on(facts, other, score.prediction.trainings())
+    if not score.prediction and not other.parts:
+        return False  # neither its model nor its labels were followed
+    fits = score.prediction.trainings() if score.prediction else facts.fits
+    trained = _trained_on(facts, other, fits)
     return not (_same(other, rows) or picked_there or trained)

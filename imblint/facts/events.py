@@ -183,6 +183,8 @@ class Sweep:
     """It was picked as the best, rather than as one that passes a fixed limit."""
     meets_target: bool = False
     """It is the point where a curve reaches a stated value: `(precisions >= 0.9).argmax()`."""
+    handed_on_with: tuple[Rows, ...] = ()
+    """The rows that went to unseen code together with the threshold."""
 
     def pick(self, site: Site, by_best: bool) -> None:
         if self.picked is None or (by_best and not self.by_best):

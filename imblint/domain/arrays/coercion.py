@@ -48,6 +48,15 @@ def as_test(data: Data) -> Data:
     return mask_of(data, "1") if is_traced and not data.role else data
 
 
+def pooled_predictions(groups: Data) -> Data | None:
+    """`results.groupby("patient").mean()`: the same model's scores, one row for each group."""
+    columns = (groups.columns or {}).items()
+    pooled = {
+        name: one.recoded() for name, one in columns if isinstance(one, Data) and one.prediction
+    }
+    return Data(groups.rows, columns={**pooled}) if pooled else None
+
+
 def seen_data(run: Run, value: Value | None) -> Data | None:
     """`value` as data if it is known to hold some."""
     value = meaning(value)

@@ -379,7 +379,7 @@ def _store_column(run: Run, frame: Data, key: str, value: Value, partly: bool) -
         value = amounts.as_amount(run, value) or seen_data(run, value) or value
     stored = meaning(value)
     longer = isinstance(stored, Data) and len(stored.rows.course) > len(frame.rows.course)
-    if longer and isinstance(stored, Data) and not frame.rows.origin.file:
+    if longer and isinstance(stored, Data) and not (frame.rows.origin.file or names_a_part(key)):
         run.overwrite(frame, rows=stored.rows)
     as_loaded = frame.as_loaded and isinstance(stored, Data) and stored.column.name == key
     run.overwrite(frame, columns={**(frame.columns or {}), key: value}, as_loaded=as_loaded)

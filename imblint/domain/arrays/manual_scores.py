@@ -232,6 +232,15 @@ def pick(run: Run, candidates: Value, sweep: Sweep, node: n.Expr) -> Value | Non
     return changed(fresh(), role=Cutoff(sweep))
 
 
+def note_handed_on(given: list[Value]) -> None:
+    """`report(model, X_test, y_test, threshold)`: unseen code may score these rows at it."""
+    found = [data for data in map(meaning, given) if isinstance(data, Data)]
+    rows = [data.rows for data in found if not isinstance(data.role, Cutoff | Measure)]
+    for data in found:
+        if isinstance(data.role, Cutoff):
+            data.role.sweep.handed_on_with += tuple(rows)
+
+
 def note_reports(run: Run, values: list[Value], node: n.Expr) -> None:
     """The best score of a search is printed or logged as the model's score."""
     for thing in reachable(value for value in values if not isinstance(value, Seq)):

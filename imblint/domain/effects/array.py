@@ -15,7 +15,7 @@ from imblint.domain.arrays import (
     sampling,
     score_columns,
 )
-from imblint.domain.arrays.coercion import as_test, fresh, mask_of, seen_data
+from imblint.domain.arrays.coercion import as_test, fresh, mask_of, pooled_predictions, seen_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects import layer
 from imblint.domain.values import (
@@ -114,7 +114,7 @@ def reduce(call: Call, data: Data, *, axis: Arg, averages: bool = False) -> Valu
     if isinstance(role, Measure | Cutoff):
         return batches.note_reduction(call.run, data, axis, call.node)
     if isinstance(role, Groups):
-        return fresh(unseen=True)
+        return pooled_predictions(data) or fresh(unseen=True)
     if data.augmented or data.single or (axis and averages):
         return data.recoded()
     return changed(amounts.count_of(data.labels, "1"), may_be_array=bool(axis))

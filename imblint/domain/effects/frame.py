@@ -6,7 +6,7 @@ import re
 
 from imblint.core.record import changed
 from imblint.domain.arrays import amounts, indexing, manual_scores, sampling
-from imblint.domain.arrays.coercion import as_data, fresh, opposite, seen_data
+from imblint.domain.arrays.coercion import as_data, fresh, opposite, pooled_predictions, seen_data
 from imblint.domain.arrays.joining import side_by_side
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.array import weights_by_label
@@ -161,6 +161,8 @@ def summary(call: Call, data: Data, *, studies: bool = False) -> Value:
     """`df.describe()`: its rows are no longer examples."""
     if data.role and not isinstance(data.role, Groups):
         return data.recoded()
+    if data.role and (pooled := pooled_predictions(data)):
+        return pooled
     if studies:
         call.run.escape(data, models=False)  # evened rows are made to study the features too
     return Unknown()

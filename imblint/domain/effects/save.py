@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from imblint.domain.arrays import manual_scores
 from imblint.domain.call import Arg, Call
 from imblint.domain.copied_folders import note_example
 from imblint.domain.saved_files import save
@@ -10,8 +11,10 @@ from imblint.flow.containers import new_dict
 from imblint.flow.values import Unknown, Value
 
 
-def value(call: Call, saved: Value, *, path: Arg) -> Value:
-    """`joblib.dump(model, path)` or `df.to_csv(path)`."""
+def value(call: Call, saved: Value, *, path: Arg, readable: bool = False) -> Value:
+    """`joblib.dump(model, path)` or `df.to_csv(path)`. Scores in a `readable` file are reported."""
+    if readable:
+        manual_scores.note_reports(call.run, [saved], call.node)
     return save(call, path, saved)
 
 

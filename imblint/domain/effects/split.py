@@ -95,7 +95,9 @@ def _holds_records(value: Value) -> bool:
     """`[(path, label), ...]`: each is an example, and no group's id."""
     items = value.items if isinstance(value, Seq) else []
     return bool(items) and all(
-        isinstance(item, Seq) and item.exact and len(item.items) > 1 for item in items
+        len(item.items if isinstance(item, Seq) and item.exact else getattr(item, "entries", ()))
+        > 1
+        for item in items
     )
 
 
