@@ -28,6 +28,12 @@ from tqdm import tqdm
 df = pd.read_csv("t.csv")
 """
 STEPS = {
+    "<keras>": "import keras, tensorflow as tf, tensorflow.keras.backend as K\n<split table>\n"
+    'net = keras.Sequential([keras.layers.Dense(1, "sigmoid")])',
+    "<keras on even rows>": 'net.compile("adam", own)\n'
+    "net.fit(*SMOTE().fit_resample(X_train, y_train))",
+    "<keras probabilities>": 'net.compile("adam", own)\nnet.fit(X_train, y_train)\n'
+    "print(brier_score_loss(y_test, net.predict(X_test)))",
     "<weighted training>": (
         "<rows>\nloader = DataLoader(train)\n"
         "crit = nn.CrossEntropyLoss(weight=torch.tensor(1 / np.bincount(y)))\n<train>"

@@ -25,6 +25,9 @@ from imblint.flow.site import Site
 from imblint.flow.values import Seq, Thing, Unknown, Value, contents
 from imblint.syntax import nodes as n
 
+Operation = tuple[str, Data, Value, Site]
+"""An operator, the data that its result takes after, and the other operand."""
+
 
 class Run:
     flow: Flow
@@ -51,6 +54,8 @@ class Run:
         """What the decorators of each function pass to it."""
         self.batch_loops: dict[Value, BatchLoop | None] = {}
         self.cells: dict[Value, Cells] = {}
+        self.operations: list[Operation] | None = None
+        """The arithmetic on data, while a loss that a framework calls is being run."""
         self.criteria: set[Model] = set()
         self.leads: dict[Value, Lead] = {}
         """Where each unknown value came from."""

@@ -209,6 +209,8 @@ def _on_data(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value:
         a = as_data(run, a)
     data = max((v for v in (a, b) if isinstance(v, Data)), key=_rank)
     other = b if data is a else a
+    if run.operations is not None:
+        run.operations.append((op, data, other, run.flow.site(node)))
     if isinstance(other, Amount):
         if op == "+" and data.rows.origin.counts and not data.rows.origin.site and not data.role:
             return other  # `totals = zeros(n)`, to which each batch's counts are added

@@ -95,21 +95,22 @@ def after(run: Run, op: str, loss: Loss, other: Value, first: bool, node: n.Expr
     if op != "*" or peer or (isinstance(other, Data) and other.prediction):
         return loss
     if constant is not None:
-        return changed(loss, alpha=loss.alpha or _alpha(run, other, first, node))
+        return changed(loss, alpha=loss.alpha or alpha_at(run, other, first, run.flow.site(node)))
     if loss.alpha and not (loss.alpha.picking or loss.entropies or isinstance(other, Amount)):
         return changed(loss, alpha=changed(loss.alpha, picking=True))
     return changed(loss, by_class=True)
 
 
-def _alpha(run: Run, factor: Value, second: bool, node: n.Expr) -> Alpha | None:
+def alpha_at(run: Run, factor: Value, second: bool, site: Site) -> Alpha | None:
     """Any other number is a scale that its author takes for one."""
+    node = site.node
     written: n.Expr | None = None
     if isinstance(node, n.Binary):
         written = node.right if second else node.left
     elif isinstance(node, n.Call) and node.args:
         written = node.args[-1 if second else 0]
     name = n.dotted(written.value if isinstance(written, n.Unary) else written) or ""
-    value, site = _known_number(factor), run.flow.site(node)
+    value = _known_number(factor)
     if not value or "alpha" not in name.lower() or _is_for_some_rows(site):
         return None
     is_choice = isinstance(factor, Const) and _is_chosen_by_data(run, name)

@@ -14,6 +14,7 @@ from imblint.domain.drivers import keras_functions
 from imblint.domain.drivers.hooks import call_hook, own_and_other
 from imblint.domain.effects import layer
 from imblint.domain.effects.estimator import objective_named
+from imblint.domain.effects.fit import backward
 from imblint.domain.effects.loader import weights_in_items
 from imblint.domain.effects.network import new_network, note_callbacks
 from imblint.domain.effects.score import averaged
@@ -24,6 +25,7 @@ from imblint.facts.events import ACCURACY, SEES_RARE, Fit, Model, Prediction, Sc
 from imblint.facts.rows import Augment
 from imblint.flow.values import NONE, Const, Seq, Unknown, Value, constant, contents, number
 from imblint.libraries import table_of
+from imblint.syntax import nodes as n
 
 _WEIGHTS = "sample_weight"
 _HOOKS = (
@@ -149,10 +151,10 @@ def fit_model(
             fit.focal = compiled.loss.site if compiled.loss.focal else None
         elif compiled and compiled.loss:
             run.escape(compiled.loss)
-            keras_functions.run_loss(call, network, compiled.loss, truth)
+            is_traced = keras_functions.run_loss(call, network, compiled.loss, truth, fit)
             if objective_named(Const(_name(compiled.loss))).get("focal"):
                 fit.focal = compiled.site
-            if _name(compiled.loss) is None:
+            if _name(compiled.loss) is None and not is_traced:
                 fit.gaps = (leads.of_loss(compiled.site, None),)
         run.facts.add_fit(fit)
 
@@ -172,6 +174,14 @@ def _riding(call: Call, batches: Value | None) -> Value | None:
         yielded = (one.items[2:] for one in batches.items if isinstance(one, Seq))
         return next((rest[0] for rest in yielded if rest), None)
     return (weights_in_items(call, batches) or as_data(call.run, batches).columns or {}).get(2)
+
+
+def gradient(call: Call, *, target: Arg, sources: Arg) -> Value:
+    """`tape.gradient(loss, model.trainable_variables)` trains. One for a heat map does not."""
+    written = n.dotted(call.node_of(sources)) or getattr(sources, "key", None)
+    if target and str(written).endswith(("variables", "weights", "vars", "params")):
+        call.run.flow.each(target, lambda loss: backward(call, as_data(call.run, loss)))
+    return Unknown()
 
 
 def evaluate(

@@ -14,6 +14,8 @@ from imblint.flow.conditions import by_default
 from imblint.flow.site import Site
 from imblint.flow.values import Unknown, Value, constant, number
 
+_REDUCTIONS = ("mean", "sum", "sum_over_batch_size", "auto")
+
 
 def entropy(
     call: Call,
@@ -42,7 +44,7 @@ def entropy(
     found += weightings(run, site, "pos_weight", pos_weight, call.library)
     for weighting in found:
         weighting.in_loss = output is None
-    reduced = constant(reduction) in ("mean", "sum") and call.constant(reduce, True) is True
+    reduced = constant(reduction) in _REDUCTIONS and call.constant(reduce, True) is True
     weighted = bool(found) or unseen or weighs_classes
     made = Criterion(site, found, reduced, weighted, name=call.name, binary=binary)
     made.takes_logits, made.element_weight = takes_logits, element_weight
@@ -99,8 +101,10 @@ def _used(call: Call, criterion: Criterion, output: Value | None, truth: Value |
     return apply(call, criterion, output=output, truth=truth) if output else criterion
 
 
-def apply(call: Call, criterion: Criterion, *, output: Arg, truth: Arg) -> Value:
-    """`criterion(outputs, labels)`."""
+def apply(
+    call: Call, criterion: Criterion, *, output: Arg, truth: Arg, weights: Arg = None
+) -> Value:
+    """`criterion(outputs, labels)`, perhaps with `weights` for the examples."""
     run, site = call.run, call.site()
     data, labels = as_data(run, output), as_data(run, truth)
     if not data.role:
@@ -111,7 +115,7 @@ def apply(call: Call, criterion: Criterion, *, output: Arg, truth: Arg) -> Value
     loss = Loss(
         site,
         guess,
-        tuple(criterion.weightings),
+        (*criterion.weightings, *weightings(run, site, "sample_weight", weights, call.library)),
         criterion.reduced,
         criterion.weighted,
         "entropy" if criterion.classifies and not criterion.focal else "derived",
