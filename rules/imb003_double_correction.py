@@ -97,6 +97,7 @@ def _corrects_again(weighting: Weighting, rebalance: Rebalance) -> bool:
     seen = weighting.counted.rows.events(Rebalance) if weighting.counted else []
     # By hand, the labels are rebalanced by a call of their own.
     counted_after = rebalance in seen or (seen and rebalance.name is None)
+    counted_after = counted_after and not weighting.numbers  # constants, looked up by label
     return rebalance.full and not weighting.automatic and not counted_after
 
 
