@@ -91,6 +91,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
         honest = (other for other in same_run if _is_honest(facts, other, rows, tuned))
         if not all(_is_validation(facts, other, score, sweep) for other in honest):
             continue
+        if _may_be_tested_unseen(facts, score, rows):
+            continue
         names = map(_part_name, _on_rows_of(facts, score))
         yield Mistake(
             sweep.picked,
@@ -104,6 +106,16 @@ def check(facts: Facts) -> Iterator[Mistake]:
             subject=score,
             unless_scored=() if "test" in names else (AFTER_LOADING,),
         )
+
+
+def _may_be_tested_unseen(facts: Facts, score: Score, rows: Rows) -> bool:
+    """A split set other rows aside too, and the model's way to their scores was lost."""
+    spare = {part.other for part in rows.parts if not (part.held_out or part.split.folds)}
+    if not spare or "test" in map(_part_name, _on_rows_of(facts, score)):
+        return False
+    untraced = (other.truth for other in facts.scores if other.truth and not other.prediction)
+    is_lost = bool(score.model and score.model.may_be_scored_unseen)
+    return is_lost or any(spare.intersection(truth.rows.parts) for truth in untraced)
 
 
 def _is_validation(facts: Facts, other: Score, score: Score, sweep: Sweep) -> bool:

@@ -22,7 +22,7 @@ from imblint.flow import calls
 from imblint.flow.domain import Invocation, Limit
 from imblint.flow.machine import Flow
 from imblint.flow.site import Site
-from imblint.flow.values import Seq, Thing, Unknown, Value, contents
+from imblint.flow.values import Instance, Seq, Thing, Unknown, Value, contents
 from imblint.syntax import nodes as n
 
 Operation = tuple[str, Data, Value, Site]
@@ -46,6 +46,8 @@ class Run:
         self.folders: dict[str, list[tuple[Site, Data]]] = {}
         """The single examples that were read from each folder, or written to it."""
         self.stand_ins: dict[Value, Unknown] = {}
+        self.data_sets: dict[Data, Instance] = {}
+        """The user's object behind each data set."""
         self.callees: dict[Value, Model] = {}
         self.judges: list[tuple[Model, Model]] = []
         """Unseen callables, each with a model whose predictions it got."""

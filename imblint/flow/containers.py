@@ -163,7 +163,7 @@ def _is_switch(value: Value) -> bool:
         return False
     if isinstance(value, Section):  # `cfg.loss_options[cfg.loss]`
         return bool(value.entries) and all(isinstance(item, Section) for item in value.values())
-    return any(isinstance(item, Function | Class | Ref) for item in value.entries.values())
+    return any(isinstance(item, Function | Class | Ref | Thing) for item in value.values())
 
 
 def _some(flow: Flow, values: list[Value], index: Value) -> Value:

@@ -119,6 +119,7 @@ def as_data(run: Run, value: Value | None) -> Data:
     if isinstance(value, Instance):
         if not isinstance(value.meaning, Data):
             value.meaning = _held_by(run, value)
+            run.data_sets[value.meaning] = value
         return value.meaning
     if data := seen_data(run, value):
         return data

@@ -24,7 +24,7 @@ def positions(call: Call, data: Data, *, of_maximum: bool = False) -> Value:
 
 def data_set(call: Call, data: Data) -> Value:
     """`loader.dataset`."""
-    return data.base or data
+    return call.run.data_sets.get(data.base, data.base) if data.base else data
 
 
 def table(call: Call, data: Data) -> Value | None:

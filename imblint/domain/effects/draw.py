@@ -113,7 +113,8 @@ def head(call: Call, data: Data, *, size: Arg) -> Value:
     """`common.head(len(rare))`."""
     if isinstance(data.role, Groups) and data.role.by and size:
         return sample(call, data, size=size)
-    if sampling.picked_class(data.rows):
+    is_optional_limit = isinstance(size, Unknown) and size.is_setting and not constant(size)
+    if sampling.picked_class(data.rows) and not is_optional_limit:
         return sampling.draw(call.run, data, call.site(), size or Const(5), False)
     return sampling.matched(call.run, data, call.site(), size) or data.then(
         Filter(by=data.sorted_by)

@@ -9,7 +9,8 @@ from imblint.core.record import changed
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import BatchSampler, Estimator, Structure, Traits, Transformer, meaning
 from imblint.facts.events import Model, ModelKind
-from imblint.flow.values import Dict, Seq, Unknown, Value, constant
+from imblint.flow.settings import origin_of
+from imblint.flow.values import Dict, Section, Seq, Setting, Unknown, Value, constant
 from imblint.libraries import named
 
 
@@ -41,7 +42,8 @@ def new(
     elif scores is not None and not (asked is ... and (probabilities_if or decisions_if)):
         more = {"predict_proba": probabilities_if, "decision_function": decisions_if}
         model.score_methods = (*(name for name in more if asked in more[name]), *scores)
-    made = Estimator(call.name, site, model, call.named(), open=call.open)
+    given = {k: v for k, v in call.named().items() if not _is_for_another_model(call, v)}
+    made = Estimator(call.name, site, model, given, open=call.open)
     made.traits = Traits(label_column=constant(label_column), **traits)
     samplers = [value for value in call.values() if isinstance(value, BatchSampler)]
     call.run.escape(Seq([*samplers]))  # `iterator_train__sampler=`
@@ -50,6 +52,13 @@ def new(
     if made.members:
         made.kind = "stack" if stacks else "ensemble"
     return made
+
+
+def _is_for_another_model(call: Call, value: Value) -> bool:
+    """`Model(**cfg.params)`: a config lists parameters for the model that it chooses."""
+    unchosen = (test.by_default is False and origin_of(test) for test in call.run.flow.when)
+    is_spread = isinstance(value, Setting) and not call.node_of(value)
+    return (is_spread or isinstance(value, Section)) and any(unchosen)
 
 
 def objective_named(name: Value | None) -> dict[str, Any]:
@@ -111,6 +120,7 @@ def search(call: Call, *, estimator: Arg, grid: Arg, scoring: Arg) -> Estimator:
             for name, values in grid.entries.items()
             if isinstance(values, Seq) and values.exact and len(values.items) == 1
             if named("models", "weight", str(name)).get("of_estimator")
+            if not _is_for_another_model(call, grid)
         }
         if fixed:
             set_at = {**(inner.set_at or {}), **dict.fromkeys(fixed.values(), call.site())}

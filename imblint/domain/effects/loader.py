@@ -59,12 +59,12 @@ def new(
         rows = indexing.selected_rows(rows, sampler)
     elif sampler:
         call.run.escape(sampler)
-    if riders := weights_in_items(call, dataset):
-        data = changed(data, columns=riders)
+    columns = weights_in_items(call, dataset) or data.columns
     is_whole = isinstance(batch_size, Amount) and batch_size.share == 1
     is_default = not (batch_size or call.open or "batch_sampler" in call.keywords)
     unbatched = is_whole or is_default or number(batch_size) == 1
-    return changed(data, rows=rows, role=BATCHES, base=data, single=False, unbatched=unbatched)
+    loader = changed(data, rows=rows, role=BATCHES, base=data, columns=columns)
+    return changed(loader, single=False, unbatched=unbatched)
 
 
 def weights_in_items(call: Call, dataset: Value | None) -> dict[object, Value]:

@@ -66,6 +66,9 @@ def _own_weightings(run: Run, made: Estimator, labels: Data) -> list[Weighting]:
             continue
         for when, option in run.flow.options(value):
             site = (made.set_at or {}).get(option, made.site)
+            is_probed = any(a.by_default is None and a not in made.site.when for a in site.when)
+            if is_probed and name in (made.traits.ignores or {}):
+                continue  # `if "class_weight" in model.get_params():`
             site = changed(site, when=both(site.when, when)) if when else site
             for weighting in weightings(run, site, name, option, made.model.library):
                 weighting.moves_probabilities = not made.traits.recalibrates
