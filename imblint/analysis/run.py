@@ -38,6 +38,7 @@ def analyse(
     def run(chosen: Chosen, usual: Summary | None) -> tuple[Analysis, Knowledge]:
         knowledge = Knowledge(settings)
         knowledge.exchange.links, knowledge.chosen_configs = links, chosen
+        knowledge.exchange.configs = ascii([*chosen.values()])
         return _analyse(entry, workspace, knowledge, targets, usual), knowledge
 
     return with_each_config(run)

@@ -94,12 +94,7 @@ def _with_models(summary: Summary, other: Summary, knowledge: Knowledge) -> Summ
     ]
     graph = summary.graph
     if any(save.node for save in saves):
-        # Each run numbers its objects from zero.
-        own = f"{knowledge.flow.entry}#"
-        apart = f"{own}{len(summary.saves)}/"
-        renamed = unpacked(other.graph).replace(json.dumps(own)[:-1], json.dumps(apart)[:-1])
-        graph = packed(json.dumps(json.loads(renamed) | json.loads(unpacked(graph))))
-        saves = [s._replace(node=s.node and s.node.replace(own, apart)) for s in saves]
+        graph = packed(json.dumps(json.loads(unpacked(other.graph)) | json.loads(unpacked(graph))))
     return summary._replace(saves=(*summary.saves, *saves), graph=graph)
 
 

@@ -29,6 +29,8 @@ class Saved:
 class Exchange:
     def __init__(self, facts: Facts) -> None:
         self.links: Links = {}
+        self.configs = ""
+        """Those that this run has in place of the defaults."""
         self.saved: list[Saved] = []
         self.nameless: list[Value] = []
         """What was saved at a path that could not be resolved."""
@@ -43,7 +45,7 @@ class Exchange:
         if self.frozen is None:
             from imblint.domain.freezing import Freezer
 
-            self.frozen = Freezer(flow, self._adopt)
+            self.frozen = Freezer(flow, self._adopt, self.configs)
         return self.frozen
 
     def received(self, flow: Flow, tail: Tail) -> list[Saved]:

@@ -64,7 +64,7 @@ class SavedSite(Site):
 class Freezer:
     """The ids of one run's objects: those that it thawed, and those that it froze."""
 
-    def __init__(self, flow: Flow, adopt: Callable[[object], None]) -> None:
+    def __init__(self, flow: Flow, adopt: Callable[[object], None], configs: str) -> None:
         self._flow = flow
         self._adopt = adopt
         self._objects: dict[str, Any] = {}
@@ -75,8 +75,8 @@ class Freezer:
         self._shared: dict[object, tuple[list[str], object]] = {}
         self._thawed: dict[str, object] = {}
         self._constants: dict[int, str] = {}
-        self._loaded = 0
-        """A checksum of what was thawed, which tells the ids of two runs of one entry apart."""
+        self._loaded = zlib.crc32(configs.encode())
+        """A checksum of its configs and of what it thawed. It tells an entry's runs apart."""
 
     def ids_of(self, kind: type[T]) -> dict[T, str]:
         """The objects of this class that other entries can have too."""

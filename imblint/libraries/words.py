@@ -13,7 +13,7 @@ from imblint.libraries.tables import SHARED, load
 
 Use = Literal[
     "rebalance", "draw", "split", "weights", "fit", "predict", "score", "save", "load", "read",
-    "move", "wire",
+    "move", "wire", "configure",
 ]  # fmt: skip
 USES: dict[str, Use] = {
     "resample": "rebalance", "sampler": "rebalance", "augment": "rebalance",
@@ -26,6 +26,8 @@ USES: dict[str, Use] = {
     "checkpoint": "load", "checkpoint.saver": "save",
     "predict": "predict", "score": "score", "save": "save", "load": "load", "read": "read",
     "move": "move", "wiring": "wire", "automl": "fit",
+    "config.file": "configure", "config.saved_or_file": "configure",
+    "config.read_into": "configure", "hydra.main": "configure", "hydra.compose": "configure",
 }  # fmt: skip
 """By a row's `do`, or its first part. Other effects only carry values from one call to the next."""
 ACTIONS: tuple[Use, ...] = ("rebalance", "split", "weights", "fit", "predict", "score", "load")

@@ -26,10 +26,6 @@ _MOST_RUNS = 5
 """Of one entry. More are needed only if what it loads keeps changing which paths it uses."""
 _IMPORT_STEPS = 3
 """How far from an entry the name of a file, and the call that saves it, may be."""
-_CONFIG_WORDS = (".yaml", ".yml", ".toml", ".ini", ".json", "conf", "cfg", "params", "settings")
-"""A program that reads a config file may use a path that its code does not spell."""
-_READERS = ("yaml", "json", "toml", "onfig", "omegaconf", "hydra", "dvc")
-"""Code that reads one holds one of these."""
 
 
 class Demand:
@@ -64,13 +60,11 @@ class Demand:
         return self.project.requested.union(readers)
 
     def _may_read_configs(self) -> set[str]:
-        project = self.project
-        return {
-            path
-            for path in (project.paths if project.named_configs else ())
-            if project.is_entry(path)
-            and any(project.files.holds(m, word) for m in self._program(path) for word in _READERS)
-        }
+        paths = self.project.paths if self.project.named_configs else ()
+        return set(filter(self._is_configured, filter(self.project.is_entry, paths)))
+
+    def _is_configured(self, path: str) -> bool:
+        return any("configured" in self.project.files.traits(m) for m in self._program(path))
 
     def due(self) -> dict[str, Links | None]:
         """The entries to run now, each with what it loads, if that is known from an earlier run."""
@@ -152,8 +146,9 @@ class Demand:
         words = re.findall(r"[^\W\d_]+", tail[-1].rpartition(".")[0] or tail[-1])
         spells = self.project.files.spells
         for path in self._others(question[0], trait):
-            wanted = (*words[:1], *words[-1:], *_CONFIG_WORDS)
-            if not words or any(spells(m, word) for word in wanted for m in self._program(path)):
+            spelled = (spells(m, w) for w in (*words[:1], *words[-1:]) for m in self._program(path))
+            # A program that reads a config file may use a path that its code does not spell.
+            if not words or any(spelled) or self._is_configured(path):
                 yield path
 
     def _other_ends(self, family: Family, trait: Trait) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -16,6 +17,8 @@ from imblint.project.families import Families, Family, are_related
 
 _MOST_WRITER_FOLDERS = 3
 """Equally near writers in more folders than this are separate projects."""
+_ByName = dict[str, dict[str, list[Save]]]
+"""One family's saves, by the file's name and the writer."""
 
 
 class Match(NamedTuple):
@@ -30,8 +33,9 @@ class Shelf:
         self._families = families
         self._graphs: dict[str, str] = {}
         self._refuters: dict[str, set[str]] = defaultdict(set)
-        self._saves: dict[Family, dict[str, dict[str, list[Save]]]] = defaultdict(dict)
-        """By the writer's family, the file's name and the writer."""
+        self._saves: dict[Family, _ByName] = defaultdict(dict)
+        self._related: dict[tuple[Family, int], list[_ByName]] = {}
+        """By a reader's family and the number of families that had saved by then."""
 
     def add(self, entry: str, summary: Summary) -> None:
         self._graphs[entry] = summary.graph
@@ -47,11 +51,9 @@ class Shelf:
 
     def best(self, reader: str, tail: Tail) -> list[Match]:
         """The writers in the reader's nearest folder, and of those the closest spelling."""
-        family = self._families.of(reader) if self._saves else ()
         ranked = [
             (rank, Match(writer, save))
-            for other, by_name in self._saves.items()
-            if are_related(family, other)
+            for by_name in self._within_reach(reader)
             for name, by_writer in by_name.items()
             if agreement((name,), tail[-1:])
             for writer, saves in by_writer.items()
@@ -65,6 +67,13 @@ class Shelf:
         depth = shared_depth(found[0].writer, reader) if found else 0
         branches = {tuple(os.path.dirname(m.writer).split(os.sep)[: depth + 1]) for m in found}
         return found if len(branches) <= _MOST_WRITER_FOLDERS else []
+
+    def _within_reach(self, reader: str) -> list[_ByName]:
+        question = self._families.of(reader) if self._saves else (), len(self._saves)
+        if question not in self._related:
+            related = filter(partial(are_related, question[0]), self._saves)
+            self._related[question] = [self._saves[family] for family in related]
+        return self._related[question]
 
     def link(self, chosen: list[Match]) -> Link:
         return Link(self._graphs[chosen[0].writer], tuple(match.save for match in chosen))

@@ -17,9 +17,9 @@ from imblint.sources.exports import has_code_in_comments
 from imblint.sources.lexing import parses, without_prose
 from imblint.sources.limits import MAX_CODE_LENGTH, first_too_deep
 
-Trait = Literal["ml", "acts", "saves", "loads", "fits", "restores"]
+Trait = Literal["ml", "acts", "saves", "loads", "fits", "restores", "configured"]
 """It shows ML; it names a call that some rule needs; it may write, or read, a model or a table;
-it may train a model; it may load one."""
+it may train a model; it may load one; it may read a config file."""
 
 _SEPARATORS = bytes(byte if chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256))
 _MODEL_FILES = (".pkl", ".joblib", ".pth", ".keras", "models:/", "runs:/")
@@ -61,6 +61,7 @@ def traits_of(code: bytes, imports: list[str], own_words: Collection[str]) -> li
         "loads": mentions("load", "read", "move", "wire"),
         "fits": mentions("fit"),
         "restores": mentions("load", "move", "wire"),
+        "configured": mentions("configure"),
     }
     return [trait for trait, holds in found.items() if holds]
 
