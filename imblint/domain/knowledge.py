@@ -52,6 +52,7 @@ from imblint.flow.values import (
     Ref,
     Seq,
     Thing,
+    Unknown,
     Value,
     constant,
 )
@@ -188,6 +189,8 @@ class Knowledge(Run):
     def item(self, value: Value, index: Value, node: n.Expr) -> Value | None:
         if isinstance(value, Inert):
             return value
+        if isinstance(value, Ref) and value.name in self.flow.objects:
+            return containers.get_item(self.flow, self.flow.objects[value.name], index, node)
         if isinstance(value, Ref) and setting(value.name, "subscripted"):
             return self.call(value.name, Invocation(node, [index], {}))
         if isinstance(value, Estimator):
@@ -214,6 +217,10 @@ class Knowledge(Run):
             return container
         if isinstance(container, Ref) and container.name.endswith((".session", ".session_state")):
             show.show_values(self, [value], node, "kept for a web page")
+            # A constant would decide branches, though the page's next run sees another value.
+            if isinstance(index, Const) and not isinstance(value, Const):
+                kept = self.flow.objects.setdefault(container.name, Unknown())
+                containers.set_child(self.flow, kept, index.value, value)
         if isinstance(container, LibraryObject) and isinstance(constant(index), str):
             self.flow.write(container.arguments, constant(index), value)
             return container

@@ -224,8 +224,7 @@ def _str(flow: Flow, call: Invocation) -> Value | None:
 
 @builtin("json.dumps")
 def _json(flow: Flow, call: Invocation) -> Value | None:
-    keys = call.args[0].entries if isinstance(call.args[0], Dict) else ()
-    return text.concatenate([" ".join(map(str, keys)), (call.args[0], "")])
+    return Text((None,), ((call.args[0], "", ""),))
 
 
 @builtin("os.path.join", "pathlib.Path", "pathlib.PurePath")

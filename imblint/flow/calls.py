@@ -30,6 +30,7 @@ from imblint.flow.values import (
     Unknown,
     Value,
     constant,
+    contents,
     flag,
     member,
     needed,
@@ -73,6 +74,12 @@ def call_with(flow: Flow, callee: Value, node: n.Expr, *args: Value) -> Value:
 
 def call_method(flow: Flow, receiver: Value, name: str, invocation: Invocation) -> Value:
     result: Value | None = None
+    if name == "__new__" and invocation.args and isinstance(invocation.args[0], Class):
+        return blank(flow, invocation.args[0], Invocation(invocation.node, [], {}))
+    if isinstance(receiver, Ref) and receiver.name in flow.objects:
+        receiver = flow.objects[receiver.name]
+        if receiver.children and name in receiver.children:
+            return call(flow, flow.narrow(receiver.children[name]), invocation)
     if isinstance(receiver, Ref) and name != "__call__":
         return call(flow, Ref(f"{receiver.name}.{name}"), invocation)
     if isinstance(receiver, Either):
@@ -156,7 +163,9 @@ def _bind(
 
 def get_attribute(flow: Flow, value: Value, name: str, node: n.Expr) -> Value:
     if isinstance(value, Ref):
-        return Ref(f"{value.name}.{name}")
+        if value.name not in flow.objects:
+            return Ref(f"{value.name}.{name}")
+        value = flow.objects[value.name]
     if isinstance(value, Either):
         return flow.each(value, lambda option: get_attribute(flow, option, name, node))
     found = own_attribute(flow, value, name, node) or flow.domain.attribute(value, name, node)
@@ -172,9 +181,7 @@ def get_attribute(flow: Flow, value: Value, name: str, node: n.Expr) -> Value:
 
 
 def instantiate(flow: Flow, cls: Class, invocation: Invocation) -> Instance:
-    instance = cls.instance = Instance(
-        cls, flow.slots(), flow.site(invocation.node), invocation.values()
-    )
+    instance = _made_by_new(flow, cls, invocation) or blank(flow, cls, invocation)
     if cls.find("__init__") or not (fields := cls.fields()):
         call_method(flow, instance, "__init__", invocation)
         return instance
@@ -190,6 +197,20 @@ def instantiate(flow: Flow, cls: Class, invocation: Invocation) -> Instance:
     if cls.find("__post_init__"):
         call_method(flow, instance, "__post_init__", Invocation(invocation.node, [], {}))
     return instance
+
+
+def blank(flow: Flow, cls: Class, invocation: Invocation) -> Instance:
+    cls.instance = Instance(cls, flow.slots(), flow.site(invocation.node), invocation.values())
+    return cls.instance
+
+
+def _made_by_new(flow: Flow, cls: Class, invocation: Invocation) -> Instance | None:
+    """A singleton's `__new__` sets its one instance up, and gives that each time."""
+    new = cls.attributes.get("__new__")
+    if not isinstance(new, Function):
+        return None
+    made = contents(call(flow, Partial(new, [cls], {}), invocation))
+    return next((one for one in made if isinstance(one, Instance) and one.cls is cls), None)
 
 
 def _is_configured(cls: Class, invocation: Invocation) -> bool:

@@ -122,6 +122,8 @@ class Flow:
         self.called: set[n.FunctionDef] = set()
         self.imported: set[str] = set()
         """The top-level names of the libraries in use."""
+        self.objects: dict[str, Unknown] = {}
+        """The names in libraries under which the program keeps values: `st.session_state`."""
         self._order = 0
         self._trail = Trail(self.join)
         self._known = Known(())

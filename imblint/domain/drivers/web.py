@@ -26,7 +26,7 @@ from imblint.flow.values import (
 )
 from imblint.syntax import nodes as n
 
-_ROUTE = re.compile(r"\.(route|api_route|get|post|put|api|callback)$|^api_view$")
+_ROUTE = re.compile(r"\.(route|api_route|get|post|put|api|callback)$|^(api_view|callback)$")
 _VIEWS = (".Resource", ".MethodView")
 _STARTUP = re.compile(r"\.(on_event|before_first_request|before_serving)$")
 
@@ -36,6 +36,7 @@ def application(call: Call, *, lifespan: Arg) -> Value:
     hosts, app = call.run.hosts, Unknown()
     hosts.app, hosts.lifespan = app, (lifespan, call.site()) if lifespan else None
     hosts.is_own_app |= call.run.flow.scope.module.path == call.run.flow.entry
+    call.run.flow.objects["flask.current_app"] = app
     hosts.request.children = {"app": app}
     return app
 

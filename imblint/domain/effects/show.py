@@ -4,65 +4,107 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
 from imblint.domain.arrays import cells, manual_scores
 from imblint.domain.call import Call
 from imblint.domain.escapes import reachable
 from imblint.domain.run import Run
-from imblint.domain.values import Amount, Data, Inert, meaning
+from imblint.domain.values import Amount, Data, Inert, LibraryObject, meaning
 from imblint.facts.events import Counted, ProbabilityUse
 from imblint.facts.rows import Origin, Rows
-from imblint.flow.text import is_text, words_of
-from imblint.flow.values import NONE, Dict, Seq, Text, Value, contents, flag
+from imblint.flow.text import fill, is_text, words_of
+from imblint.flow.values import NONE, Dict, Either, Instance, Seq, Text, Value, contents, flag
 from imblint.syntax import nodes as n
 
+Channel = Literal["print", "caption", "log"]
+
+_MOST_RECORDS = 3
 _DEEPEST_RESULT = 4
 """Of objects inside each other, as in a service's response."""
 _RISK = re.compile(r"probab|\bprob\b|risk|chance|likel|confiden|certain", re.IGNORECASE)
-
-
+_FIGURE = re.compile(r"thresh|cut|debug|\b(min|max|std|range|diff\w*|score|loss)\b", re.IGNORECASE)
+"""Words for what is only computed from probabilities, or ranks by them."""
 _EXPECTATION = re.compile(r"expect|estimat|budget|forecast|anticipat", re.IGNORECASE)
 
 
-def _probabilities(values: list[Value], words: str) -> Iterator[tuple[Data, str, str]]:
-    """Each prediction among the values, with its format spec and the words around it."""
+class _Shown(NamedTuple):
+    data: Data
+    spec: str
+    words: str
+    """Those around it."""
+    is_in_table: bool
+    """Its line holds many other figures."""
+
+
+def _probabilities(values: list[Value], words: str) -> Iterator[_Shown]:
     for value in values:
-        keys = " ".join(map(str, value.entries)) if isinstance(value, Dict) else ""
         for item in contents(value):
-            fields = item.fields if isinstance(item, Text) else ((item, "", f"{words} {keys}"),)
+            fields = item.fields if isinstance(item, Text) else ((item, "", words),)
             for field, spec, around in fields:
                 for thing in reachable([field], _DEEPEST_RESULT):
                     if isinstance(thing, Data) and thing.prediction:
-                        yield thing, spec, around
+                        keys = _keys(field if isinstance(item, Text) else value, _DEEPEST_RESULT)
+                        line = words_of(item) if isinstance(item, Text) and not fields[1:] else ""
+                        yield _Shown(thing, spec, " ".join([around, line, *keys]), len(fields) > 3)
 
 
-def show_values(run: Run, values: list[Value], node: n.Expr, audience: str | None) -> None:
+def _keys(value: Value, depth: int) -> Iterator[str]:
+    """Those of a dict or a dataclass are printed with it."""
+    inner: list[Value] = []
+    if isinstance(value, Dict):
+        yield from map(str, value.entries)
+    elif isinstance(value, Instance):
+        yield from value.cls.fields()
+    elif isinstance(value, Seq | Either):
+        inner = value.items if isinstance(value, Seq) else [one for _, one in value.options]
+    for item in inner[:_MOST_RECORDS] if depth else ():
+        yield from _keys(item, depth - 1)
+
+
+def _is_result(shown: _Shown, percent: bool, channel: Channel) -> bool:
+    """Whether it is put there for a user to read, and not for debugging."""
+    data, prediction = shown.data, shown.data.prediction
+    assert prediction
+    worded, fits = bool(_RISK.search(shown.words)) or data.rows.origin.typed, prediction.trainings()
+    familiar = any(fit.rows.related(data.rows) for fit in fits)
+    if familiar or (data.rows.origin.file and not data.single):
+        return channel == "print" and data.single and percent and worded
+    if channel == "log":
+        return worded and percent
+    # A script that only loads a model has no training to debug.
+    is_answer = (prediction.model.reloaded or not fits) and not prediction.batch
+    is_figure = shown.is_in_table or _FIGURE.search(shown.words)
+    return worded or percent or (is_answer and shown.spec.endswith("f") and not is_figure)
+
+
+def _purpose(shown: _Shown, audience: str | None, channel: Channel) -> str | None:
+    prediction = shown.data.prediction
+    assert prediction
+    percent, words = prediction.percent or shown.spec.endswith("%"), shown.words
+    if prediction.level == "total" and channel == "print":
+        if _EXPECTATION.search(words) or (percent and _RISK.search(words)):
+            return "reported as an expected total or rate"
+        return audience if percent or _RISK.search(words) else None  # a mean over views or models
+    if prediction.level == "squared error" and "brier" in words.lower():
+        return "given to the Brier score"
+    if prediction.level not in ("probability", "exponential"):  # of log-probabilities
+        return None
+    if audience or _is_result(shown, percent, channel):
+        return audience or "shown to a person as a risk"
+    return None
+
+
+def show_values(
+    run: Run, values: list[Value], node: n.Expr, audience: str | None, channel: Channel = "print"
+) -> None:
     """With an audience it is a product's output; without, perhaps only a debug print."""
     words = " ".join(words_of(value) for value in values if is_text(value))
-    for data, spec, around in _probabilities(values, words):
-        prediction = data.prediction
-        assert prediction
-        percent = prediction.percent or spec.endswith("%")
-        mean_risk = percent and _RISK.search(around)
-        if prediction.level == "total" and (mean_risk or _EXPECTATION.search(around)):
-            purpose = "reported as an expected total or rate"
-        elif prediction.level == "squared error" and "brier" in around.lower():
-            purpose = "given to the Brier score"
-        elif prediction.level not in ("probability", "exponential"):  # of log-probabilities
-            continue
-        elif audience:
-            purpose = audience
-        else:
-            worded = bool(_RISK.search(around)) or data.rows.origin.typed
-            familiar = any(fit.rows.related(data.rows) for fit in prediction.trainings())
-            familiar = familiar or bool(data.rows.origin.file and not data.single)
-            if not (data.single and percent and worded if familiar else worded or percent):
-                continue
-            purpose = "shown to a person as a risk"
-        use = ProbabilityUse(
-            run.flow.site(node), prediction, data.rows, purpose, is_print=not audience
-        )
-        run.facts.probability_uses.append(use)
+    for shown in _probabilities(values, words):
+        if (purpose := _purpose(shown, audience, channel)) and (guess := shown.data.prediction):
+            site, rows = run.flow.site(node), shown.data.rows
+            use = ProbabilityUse(site, guess, rows, purpose, is_print=not audience)
+            run.facts.probability_uses.append(use)
 
 
 def note_printed_counts(run: Run, values: list[Value], node: n.Expr) -> None:
@@ -101,6 +143,12 @@ def dashboard(call: Call) -> Value:
     return NONE
 
 
+def element(call: Call) -> Value:
+    """`tk.Label(text=f"{p:.0%}")`, whose methods can show more."""
+    dashboard(call)
+    return LibraryObject({})
+
+
 def widget(call: Call) -> Value:
     """`st.slider(...)`: a setting that a person picks."""
     return flag(None)
@@ -118,6 +166,22 @@ def logged(call: Call) -> Value:
     """`logger.info("F1 %.3f", best)`."""
     cells.note_shown(call.run, call.values(), call.node)
     manual_scores.note_reports(call.run, call.values(), call.node)
+    return Inert(call.library)
+
+
+def announced(call: Call) -> Value:
+    """`logger.info(f"risk: {p:.0%}")` may be a script's output, but is not a service's."""
+    if call.run.hosts.app is None:
+        first, *rest = call.args or [NONE]
+        line = fill(first, rest, {}, percent=True) if rest and is_text(first) else first
+        show_values(call.run, [line], call.node, None, "log")
+    return logged(call)
+
+
+def caption(call: Call) -> Value:
+    """`plt.title(f"{name}: {p:.0%}")` or `cv2.putText(frame, text, ...)`."""
+    texts = [value for value in call.values() if any(map(is_text, contents(value)))]
+    show_values(call.run, texts, call.node, None, "caption")
     return Inert(call.library)
 
 
