@@ -10,8 +10,9 @@ count too, as do two that the library refuses together.
 Weights computed from the rebalanced labels are fine, so `class_weight="balanced"` after SMOTE is
 not reported. Nor are weights that finish a partial resampling, weights that raise an undersampled
 class again, or remedies in exclusive branches. Remedies behind two flags combine only where the
-defaults or a config file switch both on. The terms of a summed loss do not multiply, and a sampler
-counts only if its weights are seen to come from the target's labels.
+defaults or a config file switch both on, and never behind two tests that cannot be decided. The
+terms of a summed loss do not multiply, and a sampler counts only if its weights are seen to come
+from the target's labels.
 
 ## Why it matters
 

@@ -59,14 +59,10 @@ def on_array(call: Call, value: Value, data_types: tuple[str, ...] = ()) -> Valu
         is_data = isinstance(known, Data)
         return methods_of((is_data and data_types) or types_of(run, known), name)
 
+    if isinstance(known, Seq):
+        known = amounts.lifted(run, known)
     if isinstance(known, Either):
         return run.flow.each(known, lambda option: on_array(call, option, data_types))
-    if isinstance(known, Seq) and known.exact and [*map(type, known.items)] == [Either]:
-        # `torch.tensor([weight])` keeps the condition of each value that the weight can have.
-        single = known
-        return run.flow.each(
-            single.items[0], lambda item: on_array(call, changed(single, items=[item]), data_types)
-        )
     if isinstance(known, Seq | Const) and (result := run_rows(rows_for(known), call, known)):
         return result
     if isinstance(known, Seq | Dict):
@@ -94,7 +90,7 @@ def _unlisted(call: Call, known: Value) -> Value:
     call.run.escape(known)
     if known.shape == "one":
         return flag(None)
-    if call.name.endswith("_"):  # `counts.reciprocal_()` works in place
+    if call.name.endswith(("_", "reverse")):  # `counts.reciprocal_()` works in place
         call.run.overwrite(known, powers=None, numbers=None, share=None)
     shape = "unknown" if known.shape == "class" else known.shape
     return changed(known, shape=shape, powers=None, numbers=None, share=None)

@@ -33,7 +33,7 @@ from imblint.facts.orders import Order, ReadByPosition
 from imblint.facts.rows import Event, Filter, Labels, Rebalance, Remedy, Rows, Split
 from imblint.flow.conditions import Condition, both, combine, common, compatible
 from imblint.flow.site import Site
-from imblint.flow.values import Const
+from imblint.flow.values import Const, Value
 from imblint.syntax.places import Place
 
 K = TypeVar("K")
@@ -159,8 +159,21 @@ class Facts:
     def together(self, first: Site, second: Site) -> bool:
         """Whether one run of the program does both."""
         joint = {*first.when, *second.when}
+        if self._is_in_doubt(first, second) and self._is_in_doubt(second, first):
+            return False  # `if ratio > 10` and `if ratio <= 10` may exclude each other
         return combine(first.when, second.when) and not any(
             joint.issuperset(condition) for condition in self.impossible
+        )
+
+    def _is_in_doubt(self, site: Site, other: Site) -> bool:
+        """Whether it alone needs a test that was not decided, and that guards against no error."""
+        return any(
+            isinstance(test.subject, Value)
+            and test.by_default is None
+            and not test.is_flag
+            and test not in other.when
+            and not any(test.negated() in condition for condition in self.impossible)
+            for test in site.when
         )
 
     def use_elsewhere(self, split: Split) -> Site | None:

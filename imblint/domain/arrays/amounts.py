@@ -23,7 +23,18 @@ from imblint.facts.events import ComputedWeights
 from imblint.facts.rows import ClassPick, Labels, Rebalance
 from imblint.flow.operators import fold
 from imblint.flow.site import Site
-from imblint.flow.values import Const, Dict, Either, Seq, Slice, Unknown, Value, constant, number
+from imblint.flow.values import (
+    Const,
+    Dict,
+    Either,
+    Entries,
+    Seq,
+    Slice,
+    Unknown,
+    Value,
+    constant,
+    number,
+)
 from imblint.syntax import nodes as n
 
 _BREADTH = ["one", "each", "class", "unknown", "example"]
@@ -92,6 +103,23 @@ def as_amount(run: Run, value: Value | None) -> Amount | None:
     made = Amount("class", powers, lead.labels, source=lead.source, by_size=lead.by_size)
     made.of_two_classes, made.may_be_array = len(entries) == 2, lead.may_be_array
     return changed(made, smallest_first=lead.smallest_first)
+
+
+def lifted(run: Run, value: Value) -> Value:
+    """`[1, ratio]` or `{0: 1, 1: ratio}`, where `ratio` is a choice, as a choice of tables."""
+    items = value.items if isinstance(value, Seq) and value.exact else []
+    items = [*value.entries.values()] if isinstance(value, Dict) and not value.others else items
+    choices = [item for item in items if isinstance(item, Either)]
+    if len(choices) != 1 or any(isinstance(item, Data | Seq | Dict) for item in items):
+        return value
+
+    def table(option: Value) -> Value:
+        chosen = [option if item is choices[0] else item for item in items]
+        if isinstance(value, Dict):
+            return Dict(Entries(zip(value.entries, chosen, strict=True)), [])
+        return changed(value, items=chosen)
+
+    return run.flow.each(choices[0], table)
 
 
 def chosen_by_class(run: Run, test: Data, yes: Value, no: Value) -> Amount | None:
@@ -309,11 +337,14 @@ def item(run: Run, amount: Amount, index: Value, node: n.Expr) -> Value:
     if isinstance(by, Data) and by.role is CLASSES:
         return changed(amount, shape="each" if by.single else "class", by_size=False)
     if isinstance(by, Data | Seq) and (data := seen_data(run, by)) and data.role is not INDICES:
+        if data.of_one_class:  # `counts[1 - y]` is the other class's
+            amount = changed(amount, powers=None, numbers=None)
         orders.note_reading(run, ordered, run.flow.site(node))
         return changed(amount, shape="example", rows=data.rows, labels=amount.labels or data.labels)
     if ordered.positional and isinstance(by, Unknown) and by in run.flow.open_loops:
         amount = ordered  # `[1 / counts[i] for i in range(n)]`
-    if isinstance(by, Slice) and by.step:  # `counts[::-1]` gives each class another's
+    if isinstance(by, Seq) or (isinstance(by, Slice) and by.step):
+        # `counts[::-1]` and `counts[[1, 0]]` give each class another's.
         return changed(some_classes(run, amount), powers=None, numbers=None)
     amount = changed(amount, of_two_classes=False)
     return some_classes(run, amount) if isinstance(by, Slice) else changed(amount, shape="unknown")

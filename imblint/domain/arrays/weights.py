@@ -21,7 +21,7 @@ def weightings(
 ) -> list[Weighting]:
     """One for each thing that `value` can be and that favours some class."""
     found = []
-    for when, option in run.flow.options(value) if value else ():
+    for when, option in run.flow.options(amounts.lifted(run, value)) if value else ():
         for thing in reachable([option]):
             if isinstance(thing, Amount) and thing.source:
                 thing.source.escaped = True  # from here on the weighting answers for them

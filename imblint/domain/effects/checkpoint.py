@@ -63,3 +63,16 @@ def restore(call: Call, cls: Class, *, path: Arg) -> Value | None:
         if len(inner) == 1:  # `task.net`; of several, it is not known which one was trained
             load.into(call, inner[0], path=path or Const(None), state=saved)
     return module
+
+
+def pretrained(call: Call, cls: Class, *, path: Arg, config: Arg) -> Value | None:
+    """`Tagger.from_pretrained(path, weights=w)`: the user's class gets the unknown keywords."""
+    if not cls.find("forward"):
+        return None
+    keywords = {name: given for name, given in call.keywords.items() if given not in (path, config)}
+    arguments = [config or Unknown(), *call.args[1:]]
+    module = calls.instantiate(call.run.flow, cls, Invocation(call.node, arguments, keywords))
+    network, saved = network_of(module), saved_at(call, path)
+    if network and (saved or not load.may_be_on_a_hub(path)):
+        load.into(call, network, path=path or Const(None), state=saved)
+    return module
