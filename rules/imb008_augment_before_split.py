@@ -4,8 +4,9 @@
 
 Flipped, rotated, jittered or otherwise altered copies are joined to the original examples, and
 the enlarged set is then split, by a library call or by Keras' `validation_split`. A folder counts
-too, if the copies are written into it and it is then read as a data set. Augmenting the
-training part after the split is fine, and so are transforms applied as each batch is loaded.
+too, if the copies are written into it and it is then read as a data set, or its files are listed
+and dealt out. Augmenting the training part after the split is fine, and so are transforms applied
+as each batch is loaded.
 
 ## Why it matters
 

@@ -5,14 +5,16 @@ from __future__ import annotations
 import posixpath
 
 from imblint.domain.exchange import Saved
-from imblint.domain.run import Run
+from imblint.domain.run import Example, Run
 from imblint.domain.values import Data
 from imblint.facts.rows import Augment, Origin, Rows
-from imblint.facts.summary import Tail
+from imblint.facts.summary import Tail, agreement
 from imblint.flow.conditions import compatible
 from imblint.flow.site import Site
 from imblint.flow.text import parts_of, spelled
 from imblint.flow.values import Value
+
+_MOST_COMPARED = 50
 
 
 def _folder(path: Value | None, is_file: bool) -> str | None:
@@ -23,31 +25,58 @@ def _folder(path: Value | None, is_file: bool) -> str | None:
     return posixpath.normpath(folder) if folder else None
 
 
-def note_example(run: Run, path: Value | None, data: Data, site: Site) -> None:
-    """One example that is read from this path, or written to it."""
-    if data.single and (folder := _folder(path, is_file=True)):
-        run.folders.setdefault(folder, []).append((site, data))
-        _publish(run, folder)
+def _leaf(path: Value | None, is_file: bool) -> str:
+    """The folder that holds the files themselves: `data/train/*`."""
+    written = "".join("*" if part is None else part for part in parts_of(path)).replace("\\", "/")
+    return posixpath.normpath(posixpath.dirname(written) if is_file else written)
 
 
-def copies_in(run: Run, path: Value | None) -> Augment | None:
-    """Where an example's variant was put beside it, if this names the folder of all the classes."""
-    folder = _folder(path, is_file=False)
-    near = (filled for filled in run.folders if folder in (filled, posixpath.dirname(filled)))
-    own = next(filter(None, (_copies_among(run.folders[filled]) for filled in near)), None)
-    return own or _copies_from_elsewhere(run, path)
+def note_example(run: Run, path: Value | None, data: Data, site: Site, read: bool = False) -> None:
+    """One example that is `read` from this path, or written to it."""
+    if read:
+        run.latest_read = site
+    if not (data.single or data.augmented) or not (folder := _folder(path, is_file=True)):
+        return
+    examples = run.folders.setdefault(folder, [])
+    examples.append(Example(site, data, _leaf(path, is_file=True), read))
+    new = examples[-1]
+    if _is_one_of_many(run, data):
+        note_copies(run, folder, new.leaf, site)
+    for other in examples[-_MOST_COMPARED:]:
+        if _are_twins(new, other):
+            variant = other if other.data.augmented else new
+            note_copies(run, folder, variant.leaf, variant.site)
 
 
-def _copies_among(examples: list[tuple[Site, Data]]) -> Augment | None:
-    for site, data in examples:
-        if data.augmented and any(
-            other.augmented is not data.augmented
-            and other.rows.overlaps(data.rows)
-            and compatible(site.when, there.when)
-            for there, other in examples
-        ):
-            return Augment(site)
-    return None
+def _is_one_of_many(run: Run, data: Data) -> bool:
+    """`for _ in range(5): save(vary(image))`, or a loop over a generator's variants."""
+    varied, read = data.augmented, run.latest_read
+    if not (varied and read):
+        return False
+    is_deeper = varied.loops != read.loops == varied.loops[: len(read.loops)]
+    sources = (run.flow.looped_over.get(item) for item in run.flow.open_loops)
+    return bool(read.loops) and (is_deeper or varied.node in sources)
+
+
+def _are_twins(one: Example, other: Example) -> bool:
+    if one.data.augmented is other.data.augmented or not compatible(one.site.when, other.site.when):
+        return False
+    are_written_together = not (one.read or other.read) and one.leaf == other.leaf
+    return are_written_together or one.data.rows.overlaps(other.data.rows)
+
+
+def note_saved_variants(run: Run, path: Value | None, site: Site) -> None:
+    """`generator.flow(image, save_to_dir=path)`."""
+    if folder := _folder(path, is_file=False):
+        note_copies(run, folder, _leaf(path, is_file=False), site)
+
+
+def note_copies(run: Run, filled: str, leaf: str, site: Site) -> None:
+    """Tell this entry and the others of copies in a folder, which may be that of one class."""
+    tails = [_as_file(folder) for folder in (filled, posixpath.dirname(filled)) if folder]
+    if not any(saved.tail == _as_listing(leaf) for saved in run.exchange.saved):
+        data = Data(Rows(Origin(site), (Augment(site),)))
+        run.exchange.saved += [Saved(tail, site, data, []) for tail in (*tails, _as_listing(leaf))]
 
 
 def _as_file(folder: str) -> Tail:
@@ -55,21 +84,26 @@ def _as_file(folder: str) -> Tail:
     return (f"{folder.lstrip('./')}.copies",)
 
 
-def _publish(run: Run, filled: str) -> None:
-    """Tell the other entries of copies in this folder, which may be that of one class."""
-    if any(saved.tail == _as_file(filled) for saved in run.exchange.saved):
-        return
-    if copies := _copies_among(run.folders[filled]):
-        data = Data(Rows(Origin(copies.site), (copies,)))
-        for folder in filter(None, (filled, posixpath.dirname(filled))):
-            run.exchange.saved.append(Saved(_as_file(folder), copies.site, data, []))
+def _as_listing(leaf: str) -> Tail:
+    return (f"{leaf.lstrip('./')}.{leaf.lstrip('./').count('/')} deep",)
 
 
-def _copies_from_elsewhere(run: Run, path: Value | None) -> Augment | None:
-    """Where another entry put copies into this folder. A pattern may match other files."""
-    written = spelled(path)
-    if not written or "*" in written:
-        return None
-    received = run.exchange.received(run.flow, _as_file(posixpath.normpath(written)))
-    tables = (saved.value for saved in received if isinstance(saved.value, Data))
+def copies_in(run: Run, path: Value | None) -> Augment | None:
+    """Where an example's variant was put beside it, if this names the folder of all the classes."""
+    folder, written = _folder(path, is_file=False), spelled(path)
+    # A pattern may match other files than those that another entry wrote.
+    return _copies(run, _as_file(folder), "*" not in (written or "*")) if folder else None
+
+
+def copies_listed(run: Run, path: Value | None) -> Augment | None:
+    """The same for a folder that holds the files themselves."""
+    is_known = _folder(path, is_file=False)
+    return _copies(run, _as_listing(_leaf(path, is_file=False)), True) if is_known else None
+
+
+def _copies(run: Run, tail: Tail, from_elsewhere: bool) -> Augment | None:
+    found = [saved for saved in run.exchange.saved if agreement(saved.tail, tail)]
+    if not found and from_elsewhere:
+        found = run.exchange.received(run.flow, tail)
+    tables = (saved.value for saved in found if isinstance(saved.value, Data))
     return next((copies for data in tables for copies in data.rows.events(Augment)), None)

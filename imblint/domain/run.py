@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from imblint.core.picture import GapKind
 from imblint.core.record import changed
@@ -29,6 +30,15 @@ Operation = tuple[str, Data, Value, Site]
 """An operator, the data that its result takes after, and the other operand."""
 
 
+class Example(NamedTuple):
+    """One that was `read` from a folder, or written to it."""
+
+    site: Site
+    data: Data
+    leaf: str
+    read: bool
+
+
 class Run:
     flow: Flow
 
@@ -43,8 +53,9 @@ class Run:
         self.parsed: set[Value] = set()
         """Those among them that are JSON data."""
         self.cuts: dict[object, tuple[Split, set[bool]]] = {}
-        self.folders: dict[str, list[tuple[Site, Data]]] = {}
-        """The single examples that were read from each folder, or written to it."""
+        self.folders: dict[str, list[Example]] = {}
+        self.latest_read: Site | None = None
+        """Where a single example was last read."""
         self.stand_ins: dict[Value, Unknown] = {}
         self.data_sets: dict[Data, Instance] = {}
         """The user's object behind each data set."""

@@ -15,10 +15,12 @@ Use = Literal[
     "rebalance", "draw", "split", "weights", "fit", "predict", "score", "save", "load", "read",
     "move", "wire", "configure",
 ]  # fmt: skip
-USES: dict[str, Use] = {
+USES: dict[str, Use | None] = {
     "resample": "rebalance", "sampler": "rebalance", "augment": "rebalance",
     "draw": "draw", "stack": "draw",
     "split": "split", "stream.mixed": "rebalance", "stream.rejected": "rebalance",
+    "stream.interleaved": "rebalance", "move.divided": "split", "move.listed": "read",
+    "move.working_folder": None,
     "fastai": "fit", "fastai.restore": "load", "fastai.export": "save",
     "weigh": "weights", "loss": "weights",
     "estimator": "fit", "fit": "fit", "booster": "fit", "keras": "fit", "lightning": "fit",
@@ -70,7 +72,7 @@ def _names_by_use(table: str) -> dict[Use, set[str]]:
     found: dict[Use, set[str]] = defaultdict(set)
     for row in load(table).rows():
         effect = row.options.get("do", "")
-        use = USES.get(effect) or USES.get(effect.partition(".")[0])
+        use = USES.get(effect, USES.get(effect.partition(".")[0]))
         if use and row.word and row.name not in _ANY_OBJECT:
             found[use].add(row.name.rpartition(".")[2])
     return found

@@ -7,6 +7,7 @@ from imblint.domain.arrays import score_columns
 from imblint.domain.arrays.coercion import as_data, fresh
 from imblint.domain.arrays.joining import side_by_side
 from imblint.domain.call import Arg, Call
+from imblint.domain.copied_folders import note_saved_variants
 from imblint.domain.values import BATCHES, Data, LibraryObject
 from imblint.flow.values import Unknown, Value, contents
 
@@ -24,8 +25,9 @@ def composed(call: Call, *, steps: Arg) -> Value:
     return next(found, Unknown())
 
 
-def batches(call: Call, *, features: Arg, labels: Arg) -> Value:
+def batches(call: Call, *, features: Arg, labels: Arg, save_to_dir: Arg) -> Value:
     """`generator.flow(X, y)`."""
+    note_saved_variants(call.run, save_to_dir, call.site())
     given = [as_data(call.run, value) for value in (features, labels) if value]
     if not given:
         return fresh(unseen=True)

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import re
 
+from imblint.core.record import changed
+from imblint.domain.arrays.coercion import fresh
 from imblint.domain.call import Arg, Call
-from imblint.domain.copied_folders import copies_in
+from imblint.domain.copied_folders import copies_in, copies_listed, note_example
 from imblint.domain.effects import load
+from imblint.domain.effects.split import record_split
 from imblint.domain.saved_files import copy, save
 from imblint.domain.values import Data
 from imblint.facts.rows import Origin, Rows
@@ -14,6 +17,7 @@ from imblint.flow.text import join_path, parts_of
 from imblint.flow.values import Const, Seq, Text, Unknown, Value
 
 _MODEL_FILE = re.compile(r"\.(pkl|joblib|pth?|ckpt|h5|keras)$")
+_ANY_EXAMPLE = re.compile(r"/\*(\.(\*|jpe?g|png|bmp|tiff?|wav))?$")
 _STORED = re.compile(r"models:/(?P<name>[^/@]*).*|runs:/[^/]*/(?P<artifact>.*?)/?")
 
 
@@ -28,6 +32,10 @@ def file(call: Call, *, source: Arg, target: Arg, into_folder: bool = False) -> 
     name, new_name = (_written(path).rpartition("/")[2] for path in (source, target))
     if into_folder and "." in name and not re.search(r"[.*]", new_name):
         target = join_path([target, Const(name)])
+    if "*" in name and call.run.flow.open_loops:  # one of many files, which may be examples
+        is_folder = into_folder and _written(target).count("/") < _written(source).count("/")
+        place = join_path([target, Unknown()]) if is_folder else target
+        note_example(call.run, place, changed(fresh(), single=True), call.site())
     # A backup such as `model.pt.bak-*` would only make each reader of the model run again.
     if "*" not in new_name.rpartition(".")[2]:
         copy(call, source, target)
@@ -73,10 +81,31 @@ def load_model(call: Call, *, uri: Arg) -> Value:
 
 def matching(call: Call, *, pattern: Arg) -> Value | None:
     """`glob("models/fold*.pth")`: the pattern stands for each saved model that it matches."""
-    if copies := copies_in(call.run, pattern):  # a folder into which this run has put copies
+    copies = copies_in(call.run, pattern)
+    if not copies and _ANY_EXAMPLE.search(_written(pattern)):
+        copies = copies_listed(call.run, Const(_written(pattern).rpartition("/")[0]))
+    if copies:
         return Data(Rows(Origin(call.site()), (copies,)))
     written = _written(pattern)
     return Seq([Text((written,))], False) if _MODEL_FILE.search(written) else None
+
+
+def listed(call: Call, *, folder: Arg) -> Value | None:
+    """`os.listdir(folder)`, of one that holds augmented copies."""
+    copies = copies_listed(call.run, folder)
+    return Data(Rows(Origin(call.site()), (copies,))) if copies else None
+
+
+def divided(call: Call, *, folder: Arg, groups: Arg) -> Value:
+    """`splitfolders.ratio(folder)` splits each class's files, unless it keeps `groups` together."""
+    if not groups and (copies := copies_in(call.run, folder)):
+        record_split(call, [Data(Rows(Origin(call.site()), (copies,)))], None)
+    return Unknown()
+
+
+def working_folder(call: Call) -> Value:
+    """`os.getcwd()`."""
+    return Const(".")
 
 
 def inside(call: Call, folder: Value, *, pattern: Arg) -> Value | None:

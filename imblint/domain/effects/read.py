@@ -6,7 +6,7 @@ from imblint.core.record import changed
 from imblint.domain import leads
 from imblint.domain.arrays.coercion import seen_data
 from imblint.domain.call import Arg, Call
-from imblint.domain.copied_folders import copies_in, note_example
+from imblint.domain.copied_folders import copies_in, note_example, note_saved_variants
 from imblint.domain.effects.split import sides
 from imblint.domain.saved_files import saved_at, tail_of
 from imblint.domain.values import BATCHES, Data
@@ -55,8 +55,11 @@ def hub(call: Call) -> Value:
     return leads.of_unseen_call(call, loaded)
 
 
-def folders(call: Call, *, path: Arg, subset: Arg, batches: bool = False) -> Value:
+def folders(
+    call: Call, *, path: Arg, subset: Arg, save_to_dir: Arg, batches: bool = False
+) -> Value:
     """`ImageFolder(root)`: one folder of images a class."""
+    note_saved_variants(call.run, save_to_dir, call.site())
     data = changed(source(call, path, "folders", "pixels"), role=BATCHES if batches else None)
     if copies := copies_in(call.run, path):
         data = data.then(copies)
@@ -78,7 +81,7 @@ def image(call: Call, *, path: Arg) -> Data:
     origin = call.run.sources.setdefault(path or Unknown(), Origin(call.site()))
     rows = paths.rows if paths and paths.rows.course else Rows(origin)
     example = Data(rows, content="pixels", single=True)
-    note_example(call.run, path, example, call.site())
+    note_example(call.run, path, example, call.site(), read=True)
     return example
 
 
