@@ -33,36 +33,39 @@ def _leaf(path: Value | None, is_file: bool) -> str:
 
 def note_example(run: Run, path: Value | None, data: Data, site: Site, read: bool = False) -> None:
     """One example that is `read` from this path, or written to it."""
+    folder, leaf, latest = _folder(path, is_file=True), _leaf(path, is_file=True), run.latest_read
+    source = latest if latest and not read and latest.data.rows.overlaps(data.rows) else None
+    new = Example(site, data, leaf if folder else None, source)
     if read:
-        run.latest_read = site
-    if not (data.single or data.augmented) or not (folder := _folder(path, is_file=True)):
+        run.latest_read = new
+    if not (folder and (data.single or data.augmented)):
         return
     examples = run.folders.setdefault(folder, [])
-    examples.append(Example(site, data, _leaf(path, is_file=True), read))
-    new = examples[-1]
-    if _is_one_of_many(run, data):
-        note_copies(run, folder, new.leaf, site)
+    examples.append(new)
+    if _is_one_of_many(run, new):
+        note_copies(run, folder, leaf, site)
     for other in examples[-_MOST_COMPARED:]:
         if _are_twins(new, other):
             variant = other if other.data.augmented else new
-            note_copies(run, folder, variant.leaf, variant.site)
+            note_copies(run, folder, variant.leaf or leaf, variant.site)
 
 
-def _is_one_of_many(run: Run, data: Data) -> bool:
+def _is_one_of_many(run: Run, example: Example) -> bool:
     """`for _ in range(5): save(vary(image))`, or a loop over a generator's variants."""
-    varied, read = data.augmented, run.latest_read
-    if not (varied and read):
+    varied, source = example.data.augmented, example.source
+    if not (varied and source):
         return False
-    is_deeper = varied.loops != read.loops == varied.loops[: len(read.loops)]
-    sources = (run.flow.looped_over.get(item) for item in run.flow.open_loops)
-    return bool(read.loops) and (is_deeper or varied.node in sources)
+    is_deeper = varied.loops != source.site.loops == varied.loops[: len(source.site.loops)]
+    looped = (run.flow.looped_over.get(item) for item in run.flow.open_loops)
+    return is_deeper or varied.node in looped
 
 
 def _are_twins(one: Example, other: Example) -> bool:
     if one.data.augmented is other.data.augmented or not compatible(one.site.when, other.site.when):
         return False
-    are_written_together = not (one.read or other.read) and one.leaf == other.leaf
-    return are_written_together or one.data.rows.overlaps(other.data.rows)
+    # Each may be read on its own, from one folder and into one.
+    here, there = ((e.leaf, e.source and e.source.leaf) for e in (one, other))
+    return (all(here) and here == there) or one.data.rows.overlaps(other.data.rows)
 
 
 def note_saved_variants(run: Run, path: Value | None, site: Site) -> None:

@@ -31,12 +31,13 @@ Operation = tuple[str, Data, Value, Site]
 
 
 class Example(NamedTuple):
-    """One that was `read` from a folder, or written to it."""
+    """One that was read from a folder, or written to it."""
 
     site: Site
     data: Data
-    leaf: str
-    read: bool
+    leaf: str | None
+    source: Example | None
+    """The reading that a written one comes from."""
 
 
 class Run:
@@ -54,8 +55,7 @@ class Run:
         """Those among them that are JSON data."""
         self.cuts: dict[object, tuple[Split, set[bool]]] = {}
         self.folders: dict[str, list[Example]] = {}
-        self.latest_read: Site | None = None
-        """Where a single example was last read."""
+        self.latest_read: Example | None = None
         self.stand_ins: dict[Value, Unknown] = {}
         self.data_sets: dict[Data, Instance] = {}
         """The user's object behind each data set."""

@@ -35,7 +35,9 @@ def file(call: Call, *, source: Arg, target: Arg, into_folder: bool = False) -> 
     if "*" in name and call.run.flow.open_loops:  # one of many files, which may be examples
         is_folder = into_folder and _written(target).count("/") < _written(source).count("/")
         place = join_path([target, Unknown()]) if is_folder else target
-        note_example(call.run, place, changed(fresh(), single=True), call.site())
+        example = changed(fresh(), single=True)
+        note_example(call.run, source, example, call.site(), read=True)
+        note_example(call.run, place, example, call.site())
     # A backup such as `model.pt.bak-*` would only make each reader of the model run again.
     if "*" not in new_name.rpartition(".")[2]:
         copy(call, source, target)
