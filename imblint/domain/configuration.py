@@ -61,6 +61,8 @@ class Configuration:
         self.offers: dict[object, Offer] = {}
         self.folder = ".", flow.entry
         """Hydra's config folder as it is written, and the file that names it."""
+        self.stored: dict[str, Node] = {}
+        """What the code put into Hydra's `ConfigStore`, by group and name."""
         self.unresolved: dict[Value, tuple[Node, object]] = {}
         """OmegaConf's configs before interpolation, and what each held when it was read."""
         self._names: dict[object, str] = {}

@@ -27,7 +27,7 @@ USES: dict[str, Use | None] = {
     "trainer": "fit", "trainer.pipeline": "load", "trainer.save_model": "save",
     "checkpoint": "load", "checkpoint.saver": "save",
     "predict": "predict", "score": "score", "save": "save", "load": "load", "read": "read",
-    "move": "move", "wiring": "wire", "automl": "fit",
+    "move": "move", "wiring": "wire", "lightning_cli": "fit", "automl": "fit",
     "config.file": "configure", "config.saved_or_file": "configure",
     "config.read_into": "configure", "hydra.main": "configure", "hydra.compose": "configure",
 }  # fmt: skip

@@ -165,13 +165,13 @@ def _contents(value: Value) -> object:
 
 def wrap(call: Call, *, source: Arg) -> Value:
     """`ConfigBox(content)`, `EasyDict(lr=0.1)` or `OmegaConf.to_container(cfg)`."""
-    given = _fields(source) if call.args and source else containers.new_dict(call.keywords)
+    given = fields_of(source) if call.args and source else containers.new_dict(call.keywords)
     return _as_section(given) if isinstance(given, Dict) else given
 
 
 def fields(call: Call, settings: Value) -> Value:
     """`dataclasses.asdict(settings)` or `settings.model_dump()`."""
-    return _fields(settings)
+    return fields_of(settings)
 
 
 def validated(call: Call, cls: Class, *, source: Arg) -> Value | None:
@@ -196,7 +196,7 @@ def _as_section(value: Value | None) -> Section:
 
 def merge(call: Call) -> Value:
     """`OmegaConf.merge(base, experiment, OmegaConf.from_cli())`."""
-    given = [_fields(value) for value in call.args]
+    given = [fields_of(value) for value in call.args]
     layers = [value for value in given if isinstance(value, Dict)]
     if not layers or any(isinstance(value, Either) for value in given):
         return member(Unknown(), None)
@@ -211,7 +211,7 @@ def merge(call: Call) -> Value:
     return result
 
 
-def _fields(value: Value, depth: int = 4) -> Value:
+def fields_of(value: Value, depth: int = 4) -> Value:
     """A dataclass as a dict. Its class stands for its defaults."""
     if not isinstance(value, Instance | Class) or not depth:
         return value
@@ -219,7 +219,7 @@ def _fields(value: Value, depth: int = 4) -> Value:
     held = {name: value.attributes.get(name) or cls.find(name) for name in cls.fields()}
     if not held:
         return value
-    return containers.new_dict({k: _fields(v or flag(None), depth - 1) for k, v in held.items()})
+    return containers.new_dict({k: fields_of(v or flag(None), depth - 1) for k, v in held.items()})
 
 
 def _overlay(call: Call, target: Dict, layer: Dict) -> None:

@@ -7,18 +7,30 @@ from pathlib import Path
 
 from imblint.domain.call import Arg, Call
 from imblint.domain.configuration import Offer
-from imblint.domain.drivers.config import as_value, reading
+from imblint.domain.drivers.config import as_value, fields_of, reading
 from imblint.flow import calls, containers, settings
 from imblint.flow.domain import Invocation
 from imblint.flow.reflection import dotted_name
 from imblint.flow.text import parts_of, spelled
-from imblint.flow.values import Dict, Partial, Section, Seq, Unknown, Value, constant, member
+from imblint.flow.values import (
+    NONE,
+    Const,
+    Dict,
+    Partial,
+    Section,
+    Seq,
+    Unknown,
+    Value,
+    constant,
+    member,
+)
 from imblint.libraries import named
 from imblint.sources.composition import Composition
 from imblint.sources.configs import Node
 from imblint.sources.locate import locate
 
 _OWN_KEYS = ("_target_", "_partial_", "_recursive_", "_convert_", "_args_")
+_MOST_NESTED = 6
 
 
 def main(call: Call, *, config_path: Arg, config_name: Arg) -> Value:
@@ -41,7 +53,10 @@ def compose(call: Call, *, config_name: Arg, overrides: Arg) -> Value:
     name = str(constant(config_name)).removesuffix(".yaml")
     with reading(call, unseen):
         default = locate(f"{written}/{name}.yaml", script, call.run.flow.workspace)
-        node = default and _composed(call, default.parents[name.count("/")], name, overrides)
+        folder = default and default.parents[name.count("/")]
+        if folder is None and name in call.run.configuration.stored:
+            folder = script.parent / written
+        node = folder and _composed(call, folder, name, overrides)
         return (node and as_value(call, node, interpolates=True)) or unseen
     return unseen
 
@@ -68,7 +83,30 @@ def _composed(call: Call, folder: Path, name: str, overrides: Arg) -> Node | Non
 def _load(call: Call, folder: Path, name: str) -> Node | None:
     flow = call.run.flow
     path = locate(str(folder / f"{name.removesuffix('.yaml')}.yaml"), flow.entry, flow.workspace)
-    return call.run.configuration.read(path, "yaml") if path else None
+    configuration = call.run.configuration
+    return configuration.read(path, "yaml") if path else configuration.stored.get(name)
+
+
+def store(call: Call, *, name: Arg, node: Arg, group: Arg) -> Value:
+    """`ConfigStore.instance().store("train", Settings)` serves where no file has that name."""
+    key = "/".join(filter(None, map(spelled, (group, name))))
+    path = str(call.run.flow.scope.module.path)
+    if node:
+        call.run.configuration.stored[key] = _as_node(node, Node(None, path), _MOST_NESTED)
+    return NONE
+
+
+def _as_node(value: Value, place: Node, depth: int) -> Node:
+    known = fields_of(value, depth=1)
+    known = known.default or known if isinstance(known, Unknown) else known
+    if depth and isinstance(known, Seq) and known.exact:
+        return place.holding([_as_node(item, place, depth - 1) for item in known.items])
+    if depth and isinstance(known, Dict):
+        inside = {key: place._replace(keys=(*place.keys, str(key))) for key in known.entries}
+        return place.holding(
+            {key: _as_node(known.entries[key], at, depth - 1) for key, at in inside.items()}
+        )
+    return place.holding(known.value if isinstance(known, Const) else ...)
 
 
 def _others(call: Call, folder: Path, default: Path, groups: dict[str, list[str]]) -> list[Path]:

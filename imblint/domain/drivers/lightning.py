@@ -15,10 +15,8 @@ from imblint.domain.saved_files import save
 from imblint.domain.values import Callback, LibraryObject, Network
 from imblint.facts.events import ACCURACY
 from imblint.flow import calls, containers
-from imblint.flow.domain import Invocation
 from imblint.flow.values import (
     NONE,
-    Class,
     Const,
     Dict,
     Instance,
@@ -145,22 +143,6 @@ def loops(
     if network:
         session.keep_best(network)
     return Unknown()
-
-
-def command_line(call: Call, *, model: Arg, datamodule: Arg, run: Arg) -> Value | None:
-    """`LightningCLI(Task, Data)` builds both from settings, and may run any stage."""
-    if not isinstance(model, Class):
-        return None
-    flow, unseen = call.run.flow, Invocation.unseen(call.node)
-    module = calls.instantiate(flow, model, unseen)
-    data = calls.instantiate(flow, datamodule, unseen) if isinstance(datamodule, Class) else None
-    trainer = changed(LibraryObject({"callbacks": Unknown()}), library_type="lightning.Trainer")
-    stages: tuple[Stage, ...] = ("fit", "test") if call.constant(run, True) else ()
-    for stage in stages:
-        loops(
-            call, trainer, model=module, loader=None, validation=None, datamodule=data, stage=stage
-        )
-    return LibraryObject({"trainer": trainer, "model": module, "datamodule": data or NONE})
 
 
 def _save(call: Call, path: Value | None, network: Network) -> Value:
