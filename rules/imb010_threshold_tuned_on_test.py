@@ -213,7 +213,8 @@ def _is_honest(facts: Facts, score: Score, rows: Rows, tuned: list[tuple[Score, 
     if score.kind == LOSS or score.selects or not score.truth:
         return False
     other = score.truth.rows
-    if other.origin.file and not other.origin.file.path and other.origin is not rows.origin:
+    nameless = [bool(one.origin.file and not one.origin.file.path) for one in (other, rows)]
+    if nameless == [True, False]:
         return False  # whatever a user uploads
     if any(_include(one, rows) for one in (other, score.rows) if one):
         return False

@@ -15,7 +15,7 @@ from imblint.project.imports import top_name
 from imblint.sources.discovery import ancestors
 from imblint.sources.patterns import is_within
 
-_LIBRARY_FILES = 40
+_LIBRARY_FILES = 80
 _COMMON_LOCAL_NAMES = {"datasets", "evaluate", "focal_loss"}
 
 

@@ -74,7 +74,8 @@ def _weighting(run: Run, site: Site, parameter: str, value: Value) -> Weighting 
                 return None
     if numbers and len(set(numbers.values()) - {0}) < 2:
         return None  # a zero only leaves a class out, such as the padding
-    if amount.powers == {} and not numbers:
+    is_ratio = form == "positive" and amount.shape == "one" and amount.made_at  # of two folders
+    if amount.powers == {} and not (numbers or is_ratio):
         return None
     powers = amount.powers or {}
     slope = powers.get(EACH)
