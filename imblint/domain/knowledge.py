@@ -21,11 +21,12 @@ from imblint.domain.arrays.coercion import as_data, as_test
 from imblint.domain.call import as_call
 from imblint.domain.declared import declared
 from imblint.domain.drivers import flags, web
-from imblint.domain.effects import layer, loss, show
+from imblint.domain.effects import layer, loader, loss, show
 from imblint.domain.effects.network import call_module
 from imblint.domain.run import Run
 from imblint.domain.values import (
     Amount,
+    BatchSampler,
     Criterion,
     Data,
     Estimator,
@@ -226,6 +227,7 @@ class Knowledge(Run):
             return container
         if isinstance(container, Network):
             layer.replace(self, container, constant(index), value)
+            self.escape(value, models=False)  # `model.criterion = loss` is not read back
         if isinstance(container, Network | Inert):
             return container
         if isinstance(container, Seq) and (filed := orders.unordered(value)) is not value:
@@ -251,6 +253,10 @@ class Knowledge(Run):
 
     def element(self, value: Value, node: n.Expr) -> Value | None:
         orders.note_numbering(self, value, node)
+        if isinstance(value, BatchSampler):
+            self.escape(value, models=False)  # its positions are taken by hand
+        if isinstance(value, Instance):
+            value = loader.behind(value) or value
         return value if isinstance(value, Inert) else indexing.element(self, value)
 
     def unpack(self, value: Value, count: int) -> list[Value] | None:

@@ -232,6 +232,7 @@ def where(call: Call, test: Data) -> Value:
     if isinstance(kept, Amount):
         return changed(kept, may_be_array=True)
     if isinstance(kept.role, Loss):
+        call.run.escape(Seq([one for one in given if one is not kept]), models=False)
         kept = changed(kept, role=changed(kept.role, by_class=True))
     return kept.recoded()
 

@@ -109,7 +109,8 @@ def apply(
     data, labels = as_data(run, output), as_data(run, truth)
     if not data.role:
         data = run.guessed_prediction(data, call.node)
-    if guess := data.prediction:
+    term = data.role if isinstance(data.role, Loss) else None  # `nll_loss(focus * log_p, y)`
+    if guess := term.prediction if term else data.prediction:
         guess.model.classifies = guess.model.classifies or criterion.classifies
         run.facts.scores.append(Score(site, "the loss", LOSS, guess, labels.labels, data.rows))
     loss = Loss(
@@ -119,7 +120,7 @@ def apply(
         criterion.reduced,
         criterion.weighted,
         "entropy" if criterion.classifies and not criterion.focal else "derived",
-        focal=criterion.site if criterion.focal else None,
+        focal=criterion.site if criterion.focal else term and term.focal,
         classifies=criterion.classifies,
     )
     if criterion.name:

@@ -18,7 +18,17 @@ from imblint.facts.networks import Squash
 from imblint.flow import calls
 from imblint.flow.domain import Invocation
 from imblint.flow.site import Site
-from imblint.flow.values import NONE, Const, Function, Instance, Value, constant, contents, number
+from imblint.flow.values import (
+    NONE,
+    Const,
+    Function,
+    Instance,
+    Seq,
+    Value,
+    constant,
+    contents,
+    number,
+)
 from imblint.libraries import headers, table_of
 
 _LOSS_WORDS = ("loss", "entropy", "criterion")
@@ -43,6 +53,7 @@ def new(
     named: bool = False,
 ) -> Value:
     """`nn.Sequential(..., nn.Sigmoid())`, whose output is that of its last layer."""
+    call.run.escape(Seq(call.values()), models=False)  # `nn.ModuleList` may hold weighted losses
     last = meaning(last_layer)
     if isinstance(last, Network) and last.level:
         level = last.level
