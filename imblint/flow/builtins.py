@@ -32,6 +32,7 @@ from imblint.flow.values import (
     Section,
     Seq,
     Setting,
+    Slice,
     Super,
     Test,
     Text,
@@ -77,7 +78,15 @@ def _list(flow: Flow, call: Invocation) -> Value | None:
     return copy
 
 
-@builtin("iter", "reversed", "tqdm.tqdm", "tqdm.auto.tqdm", "tqdm.notebook.tqdm")
+@builtin("reversed")
+def _reversed(flow: Flow, call: Invocation) -> Value | None:
+    source, backwards = call.args[0], Slice(None, None, Const(-1))
+    if not isinstance(source, Seq | Thing):
+        return source
+    return containers.get_item(flow, source, backwards, call.node)
+
+
+@builtin("iter", "tqdm.tqdm", "tqdm.auto.tqdm", "tqdm.notebook.tqdm")
 @builtin("tqdm.autonotebook.tqdm", "tqdm.tqdm_notebook", "tqdm.tqdm.tqdm", "rich.progress.track")
 @builtin("itertools.cycle", "itertools.islice", "os.path.abspath", "os.path.realpath", "os.fspath")
 @builtin("os.path.normpath", "os.path.expanduser", "open", "gzip.open")
@@ -235,6 +244,18 @@ def _path(flow: Flow, call: Invocation) -> Value | None:
 @builtin("os.path.dirname")
 def _dirname(flow: Flow, call: Invocation) -> Value | None:
     return text.parent(call.args[0])
+
+
+@builtin("os.path.basename")
+def _basename(flow: Flow, call: Invocation) -> Value | None:
+    return text.attribute(call.args[0], "name") if text.is_text(call.args[0]) else None
+
+
+@builtin("enum.auto", needs=0)
+def _auto(flow: Flow, call: Invocation) -> Value | None:
+    """A member of an enum is its value, and this one needs only to differ from the others."""
+    names = [n.dotted(target) for target in getattr(flow.statement, "targets", ())]
+    return Const(names[0].lower()) if names and names[0] else None
 
 
 @builtin("os.getenv", "os.environ.get")

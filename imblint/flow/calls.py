@@ -58,6 +58,8 @@ def call(flow: Flow, callee: Value, invocation: Invocation) -> Value:
         given = invocation.args
         if len(given) == 1 and isinstance(given[0], Section) and settings.only_wraps(callee):
             return given[0]
+        if len(given) == 1 and any(base.startswith("enum.") for base in callee.library_bases()):
+            return given[0]
         return instantiate(flow, callee, invocation)
     if isinstance(callee, Either):
         return flow.each(callee, lambda option: call(flow, option, invocation))
@@ -120,9 +122,11 @@ def _on_unknown(flow: Flow, receiver: Unknown, name: str, invocation: Invocation
         return NONE
     if name in ("open", "resolve", "expanduser") and receiver.is_setting and len(args) < 2:
         return receiver if all(isinstance(arg, Const) for arg in args) else None
+    default = constant(receiver)
+    if name in ("startswith", "endswith") and not receiver.meaning:
+        return settings.text_test(receiver, name, constant(args[0]) if args else None)
     if name not in ("lower", "upper", "strip"):
         return None
-    default = constant(receiver)
     is_text = isinstance(default, str)
     return settings.derived_flag(receiver, getattr(default, name)()) if is_text else receiver
 

@@ -26,6 +26,7 @@ from imblint.flow.values import (
     Thing,
     Unknown,
     Value,
+    is_none,
 )
 from imblint.syntax import nodes as n
 
@@ -80,8 +81,8 @@ def _look_up(flow: Flow, value: Value, index: Value, node: n.Subscript) -> Value
 
 
 def _slice(flow: Flow, node: n.Slice) -> Value:
-    bounds = (node.lower, node.upper, node.step)
-    return Slice(*(flow.evaluate(bound) if bound else None for bound in bounds))
+    bounds = (flow.evaluate(b) if b else None for b in (node.lower, node.upper, node.step))
+    return Slice(*(None if is_none(bound) else bound for bound in bounds))
 
 
 def _formatted(flow: Flow, node: n.FString) -> Value:

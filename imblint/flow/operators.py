@@ -117,6 +117,10 @@ def unary(flow: Flow, op: str, value: Value, node: n.Expr) -> Value:
 
 
 def _on_text(op: str, left: Value, right: Value) -> Value | None:
+    in_a_folder = isinstance(right, Text) and right.parts[:-1] == (None,) and text.file_name(right)
+    if op in ("in", "not in") and type(left) is Const and in_a_folder:
+        # `"train" in path` is about what the code spells, and not about an unknown folder above.
+        return Const((str(left.value) in text.words_of(right)) == (op == "in"))
     if op not in ("+", "/", "%") or not (text.is_text(left) or text.is_text(right)):
         return None
     if op == "+":

@@ -29,6 +29,15 @@ def derived_flag(source: Unknown, default: object) -> Unknown:
     return result
 
 
+def text_test(source: Unknown, method: str, word: object) -> Value:
+    """`mode.startswith("focal")` is a flag too, and the same one wherever it is written."""
+    result = source.child((method, word))
+    usual = source.default.value if isinstance(source.default, Const) else None
+    if isinstance(result, Unknown) and isinstance(usual, str) and isinstance(word, str):
+        result.default = Const(getattr(usual, method)(word))
+    return result
+
+
 def as_flag(value: Value) -> Value:
     return value.flag if isinstance(value, Setting) else value
 

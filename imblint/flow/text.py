@@ -130,7 +130,17 @@ def parent(path: Value) -> Value:
     return Text((*head, folder)) if head else Const(folder or ".")
 
 
+def file_name(path: Value) -> str | None:
+    """The last part of a path, whose folders need not be known."""
+    *head, last = parts_of(path) or (None,)
+    return None if last is None or (head and "/" not in last) else posixpath.basename(last)
+
+
 def attribute(text: Value, name: str) -> Value | None:
+    if name == "value":  # of an enum's member
+        return text
+    if name in ("name", "stem") and (own := file_name(text)) and {*"./"} & {*words_of(text)}:
+        return derived(text, own if name == "name" else posixpath.splitext(own)[0])
     if name == "parent":
         return parent(text)
     if name == "parents":
@@ -160,6 +170,9 @@ def method(text: Value, name: str, args: list[Value], keywords: dict[str, Value]
         except TypeError:
             return None
         return derived(text, result[-_LONGEST:] if isinstance(result, str) else result)
+    if name == "endswith" and isinstance(text, Text) and len(known) == 1:
+        own = file_name(text)
+        return Const(own.endswith(known[0])) if own and isinstance(known[0], str) else None
     if name == "replace" and isinstance(text, Text) and len(args) == 2:
         old, new = (spelled(arg) for arg in args)
         if old and new is not None:  # `path.replace(".pkl", "_final.pkl")` in an unknown folder

@@ -100,6 +100,8 @@ def _on_lists(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value | No
     assert isinstance(sequence, Seq)
     data = seen_data(run, sequence)
     if op == "*" and not isinstance(other, Data):
+        if data and isinstance(other, Const) and other.value == 1:
+            return sequence
         weight = meaning(sequence.items[0]) if len(sequence.items) == 1 else None
         if isinstance(weight, Amount) and weight.shape == "each":  # `[1 / size] * size`
             return run.flow.sequence([changed(weight, shape="example", rows=None)], exact=False)

@@ -145,9 +145,8 @@ def _at(entries: Any, positions: list[int | None]) -> Any:
 
 def unpacked(run: Run, value: Value, parts: list[Value]) -> list[Value]:
     """`tn, fp, fn, tp = matrix.ravel()`."""
-    cells, source = run.cells[value], getattr(run.flow.statement, "value", n.Expr())
-    fits = _rank(cells.entries) and len(cells.entries) == len(parts)
-    if not fits or run.flow.site(source).mentions("reversed"):
+    cells = run.cells[value]
+    if not _rank(cells.entries) or len(cells.entries) != len(parts):
         return parts
     pairs = zip(parts, cells.entries, strict=True)
     return [_as(run, part, changed(cells, entries=entry)) for part, entry in pairs]

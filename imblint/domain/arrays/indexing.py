@@ -37,6 +37,7 @@ from imblint.facts.rows import (
     Rows,
     names_a_part,
 )
+from imblint.flow import containers
 from imblint.flow.values import (
     NONE,
     Const,
@@ -263,6 +264,8 @@ def element(run: Run, value: Value) -> Value | None:
     known = meaning(value)
     if isinstance(known, Instance) and known.cls.find("__getitem__"):
         known = as_data(run, known)
+    if isinstance(known, Instance) and known.cls.find("__iter__"):
+        return _next_of(run, known)
     if isinstance(known, Amount):
         return amounts.element(known)
     if not isinstance(known, Data):
@@ -274,6 +277,14 @@ def element(run: Run, value: Value) -> Value | None:
         rows = known.rows.then(ClassPick(by, EACH) if by else Filter())
         return Seq([Data(known.rows, role=CLASSES), changed(known, rows=rows, role=None)])
     return changed(known, single=True)
+
+
+def _next_of(run: Run, wrapper: Instance) -> Value | None:
+    """The user's own iterable, such as one that moves a loader's batches to a device."""
+    items = run.call_method(wrapper, "__iter__", n.Expr())
+    if items is wrapper:
+        return run.call_method(wrapper, "__next__", n.Expr())
+    return containers.element(run.flow, items, n.Expr()) if isinstance(items, Seq | Data) else None
 
 
 def unpack(run: Run, value: Value, count: int) -> list[Value] | None:

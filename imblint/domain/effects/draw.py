@@ -6,7 +6,7 @@ from imblint.core.record import changed
 from imblint.domain.arrays import amounts, indexing, joining, sampling
 from imblint.domain.arrays.coercion import as_data, fresh, seen_data
 from imblint.domain.call import Arg, Call
-from imblint.domain.values import INDICES, Amount, Data, Groups, meaning
+from imblint.domain.values import EACH, INDICES, Amount, Data, Groups, meaning
 from imblint.facts.rows import Filter, Labels, Rebalance
 from imblint.flow.values import Const, Dict, Unknown, Value, constant, number
 
@@ -91,6 +91,16 @@ def choice(
         return sampling.draw(call.run, data, call.site(), size, repeats)
     evened = sampling.matched(call.run, data, call.site(), size, repeats)
     return evened or _blind(call, data, repeats, getattr(meaning(size), "share", None))
+
+
+def by_odds(call: Call, odds: Amount, *, replace: Arg) -> Value | None:
+    """`torch.multinomial(weights, n, replacement=True)` gives positions, as a sampler does."""
+    if not (odds.shape == "example" and odds.rows and odds.falls_with_frequency):
+        return None
+    call.run.escape(odds)
+    repeats = constant(replace) is True
+    full = repeats and not odds.softened and (odds.powers or {})[EACH] <= -1
+    return _evened(call, Data(odds.rows, role=INDICES), repeats, odds.labels, full)
 
 
 def positions(call: Call, *, low: Arg, high: Arg, size: Arg) -> Value | None:

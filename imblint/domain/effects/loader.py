@@ -33,6 +33,8 @@ def of_examples(call: Call, *, features: Arg, labels: Arg) -> Value:
 
 def subset(call: Call, whole: Data, *, indices: Arg) -> Value:
     """`Subset(dataset, indices)`."""
+    if isinstance(indices, BatchSampler) and indices.fact.by_class:  # `list(sampler)`
+        return changed(whole.then(indices.fact.rebalance), base=whole)
     rows = indexing.selected_rows(whole.rows, as_data(call.run, indices))
     return changed(whole, rows=rows, base=whole)
 
