@@ -93,9 +93,10 @@ def choice(
     return evened or _blind(call, data, repeats, getattr(meaning(size), "share", None))
 
 
-def by_odds(call: Call, odds: Amount, *, replace: Arg) -> Value | None:
+def by_odds(call: Call, weights: Value, *, replace: Arg) -> Value | None:
     """`torch.multinomial(weights, n, replacement=True)` gives positions, as a sampler does."""
-    if not (odds.shape == "example" and odds.rows and odds.falls_with_frequency):
+    odds = meaning(weights)
+    if not isinstance(odds, Amount) or not (odds.rows and odds.falls_with_frequency):
         return None
     call.run.escape(odds)
     repeats = constant(replace) is True

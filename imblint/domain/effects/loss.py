@@ -83,8 +83,8 @@ def focal(
     elif binary and (0.5 < share <= 1 or ignored):
         found = [Weighting(site, "alpha", library=call.library)]
         call.run.facts.weightings += found
-        if ignored:
-            found[0].ignored_because, found[0].instead = f"`alpha` needs `{needs}`", needs
+    for weighting in found if ignored else ():
+        weighting.ignored_because, weighting.instead = f"`alpha` needs `{needs}`", needs
     return _used(call, Criterion(site, found, focal=True), output, truth)
 
 
