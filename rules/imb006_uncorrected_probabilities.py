@@ -7,7 +7,8 @@ score, a log loss, a calibration curve, an expected cost or a threshold derived 
 shown or served as a risk. The model may be saved by one file and loaded by another. Of several
 programs that write that file, one with a remedy is enough, unless another calibrates. Where the
 paths cannot be compared, the network's class and the words in the file's name pick the likeliest
-saved models, and each of those must have had a remedy.
+saved models. If separate calls save those, all must have had a remedy, unless the app takes any
+checkpoint of the class.
 
 Scores that only rank rows or meet a tuned or fixed threshold are fine. So are probabilities that
 were calibrated on untouched rows or corrected by the ratio of the priors, in the odds, the logits
@@ -146,4 +147,5 @@ def _is_comparison(use: ProbabilityUse, honest: list[ProbabilityUse]) -> bool:
         (other.purpose, other.site.entry) == (use.purpose, use.site.entry)
         for other in honest
         if not other.prediction.model.is_baseline
+        and (other.site.address != use.site.address or other.prediction.trainings())
     )

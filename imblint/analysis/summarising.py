@@ -8,7 +8,7 @@ from functools import cached_property
 from imblint.domain.escapes import reachable
 from imblint.domain.exchange import Saved
 from imblint.domain.run import Run
-from imblint.domain.sole_models import is_followed, is_shifted, model_of
+from imblint.domain.sole_models import is_followed, is_remedied, model_of
 from imblint.domain.values import Data, Estimator, Network
 from imblint.facts.events import ACCURACY, LOSS, ROC_AUC, SEES_RARE, Model, Score
 from imblint.facts.mistake import Mistake
@@ -28,7 +28,8 @@ class Summariser:
             for saved in exchange.saved
             if saved.site.root not in self.called
         }
-        by_sort = (s for s in exchange.by_sort.values() if s.site.root not in self.called)
+        models = () if is_test else exchange.by_sort.values()  # No app loads what a test saves.
+        by_sort = (saved for saved in models if saved.site.root not in self.called)
         self._latest = [*by_path.values(), *by_sort]
 
     def adds_to(self, usual: Summary) -> bool:
@@ -148,7 +149,7 @@ def _described(saved: Saved, node: str | None) -> Save:
     if not models:
         remedies = [bool(t.rows.events(Rebalance)) for t in things if isinstance(t, Data)]
     if is_sort(saved.tail):
-        remedies = list(map(is_shifted, models[-1:]))
+        remedies = list(map(is_remedied, models[-1:]))
     site = saved.site
     return Save(
         saved.tail,

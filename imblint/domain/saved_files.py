@@ -53,8 +53,17 @@ def save(call: Call, path: Value | None, value: Value | None) -> Value:
         run.exchange.nameless.append(value)
     if any(isinstance(thing, Network | Estimator) for thing in reachable([value])):
         _note_checkpoint(call)
+        _adopt_fitted_steps(value)
         note_saved(run, tail, value, call.site())
     return NONE
+
+
+def _adopt_fitted_steps(value: Value) -> None:
+    """A pipeline that is put together only to be saved has the training of its last step."""
+    for thing in reachable([value]):
+        if isinstance(thing, Estimator) and thing.kind == "pipeline" and not thing.model.fits:
+            steps = [step for step in reachable(thing.members[-1:]) if isinstance(step, Estimator)]
+            thing.model.fits += [fit for step in steps for fit in step.model.fits if not fit.trial]
 
 
 def _note_checkpoint(call: Call) -> None:

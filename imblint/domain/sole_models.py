@@ -17,7 +17,7 @@ from imblint.domain.values import Estimator, Network
 from imblint.facts.events import Model
 from imblint.facts.sorts import is_shown_remedied, likeness, sort_tail
 from imblint.facts.summary import Tail
-from imblint.flow.conditions import by_default
+from imblint.flow.conditions import Condition, by_default
 from imblint.flow.site import Site
 from imblint.flow.values import Value, contents
 
@@ -41,7 +41,7 @@ def _note_unsaved(run: Run) -> None:
         model = fit.model
         if model.is_network and model.name and model not in saved and not model.reloaded:
             saved.add(model)
-            if is_shifted(model):
+            if is_remedied(model):
                 note_saved(run, (), Network(model), fit.site)
 
 
@@ -74,8 +74,8 @@ def _trained(run: Run, wanted: Tail, is_alone: bool) -> Model | None:
     if saved is None:
         saved = run.exchange.received(run.flow, wanted)
     for one in reversed(saved):
-        found = likeness(one.tail, wanted)
-        if found and (is_alone or found.is_clear) and is_shifted(model := model_of(one.value)):
+        found, model = likeness(one.tail, wanted), model_of(one.value)
+        if found and (is_remedied(model) if found.is_clear else is_alone and is_shifted(model)):
             model.reloaded = True
             return model
     return None
@@ -92,27 +92,32 @@ def _saved_here(run: Run, wanted: Tail) -> list[Saved] | None:
         return None
     best = max(found for found, _ in own)
     likeliest = [saved for found, saved in own if found == best]
-    return (
-        likeliest
-        if is_shown_remedied(best, [is_shifted(model_of(s.value)) for s in likeliest])
-        else []
-    )
+    remedied = [(saved.site.node, is_remedied(model_of(saved.value))) for saved in likeliest]
+    return likeliest if is_shown_remedied(best, wanted, remedied) else []
 
 
 def model_of(thing: Value) -> Model:
     return thing.model if isinstance(thing, Estimator | Network) else Model(None, None, [])
 
 
-def is_shifted(model: Model) -> bool:
-    """Whether it was trained with a remedy, with each setting as it stands."""
-    return any(
-        by_default(fit.site.when + site.when) is not False
+def _remedies(model: Model) -> list[Condition]:
+    """When its latest training has each remedy."""
+    return [
+        fit.site.when + site.when
         for fit in model.fits
         if fit.site.node is model.fits[-1].site.node  # one call, a fit for each loss
-        and not fit.corrected
         for site in (fit.focal, *(remedy.site for remedy in (*fit.rebalances, *fit.weightings)))
-        if site
-    )
+        if site and not fit.corrected
+    ]
+
+
+def is_remedied(model: Model) -> bool:
+    return bool(_remedies(model))
+
+
+def is_shifted(model: Model) -> bool:
+    """Whether it was trained with a remedy, with each setting as it stands."""
+    return any(by_default(when) is not False for when in _remedies(model))
 
 
 def is_followed(model: Model) -> bool:
@@ -120,4 +125,4 @@ def is_followed(model: Model) -> bool:
     if not model.fits:
         return False
     fit = model.fits[-1]
-    return bool(model.site and not fit.gaps and not fit.site.root) or is_shifted(model)
+    return bool(model.site and not fit.gaps and not fit.site.root) or is_remedied(model)

@@ -59,8 +59,7 @@ def likeness(saved: Tail, loaded: Tail) -> Likeness | None:
     if saved[-1] != loaded[-1] or not is_sort(saved):
         return None
     (one_class, one, _), (other_class, other, _) = saved, loaded
-    is_open = one.startswith("*") and not words(one), other.startswith("*") and not words(other)
-    same_name = not any(is_open) and agreement((one,), (other,)) > 0
+    same_name = not (_is_open(one) or _is_open(other)) and agreement((one,), (other,)) > 0
     same_class = bool(one_class) and one_class == other_class
     shared = words(one) & words(other)
     # The classes may differ: an app defines its own, or loads just the one inside a trained module.
@@ -69,6 +68,18 @@ def likeness(saved: Tail, loaded: Tail) -> Likeness | None:
     return None
 
 
-def is_shown_remedied(found: Likeness, remedied: Collection[bool]) -> bool:
-    """Any writer of the very file can be the last to run. Of mere candidates, all must agree."""
-    return any(remedied) and (found.same_name or all(remedied))
+def is_shown_remedied(
+    found: Likeness, loaded: Tail, saves: Collection[tuple[object, bool]]
+) -> bool:
+    """Of the likeliest saves, each given as its call and whether its model had a remedy.
+
+    Any writer of the very file can be the last to run, any checkpoint of the class can be picked,
+    and one call may save any of its models. Of other candidates, all must agree.
+    """
+    calls, remedied = {call for call, _ in saves}, [had for _, had in saves]
+    is_any = found.same_name or (found.same_class and _is_open(loaded[1])) or len(calls) == 1
+    return any(remedied) and (is_any or all(remedied))
+
+
+def _is_open(name: str) -> bool:
+    return name.startswith("*") and not words(name)

@@ -152,9 +152,12 @@ def _agreed(matches: list[Match], loaded: Tail) -> list[Match]:
     """One writer's saves. Several writers count as one only if they would tell the same story."""
     saves = [match.save for match in matches]
     if saves and is_sort(loaded):
-        found, remedied = likeness(saves[0].tail, loaded), [s.is_remedied for s in saves if s.node]
+        found, remedied = (
+            likeness(saves[0].tail, loaded),
+            [(s.call, s.is_remedied) for s in saves if s.node],
+        )
         # Whoever calibrates a model does so after it was trained.
-        if not (found and is_shown_remedied(found, remedied)) or any(
+        if not (found and is_shown_remedied(found, loaded, remedied)) or any(
             s.is_calibrated for s in saves
         ):
             return []
