@@ -8,7 +8,8 @@ point on a curve, an Optuna study or a SciPy optimiser. Where the model has two 
 only the final one counts: the one first scored after training, or else the one named test.
 
 A literal threshold, one derived from costs, and a sweep that is only printed or plotted are fine.
-So is the threshold at which cross-validated scores reach a stated precision or recall.
+So is the threshold at which cross-validated scores reach a stated precision or recall, and one that
+goes to unseen code together with other rows.
 
 ## Why it matters
 
