@@ -127,6 +127,8 @@ def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
         if examples and not examples.role and examples.rows.course:
             return run.flow.sequence([select(run, examples, by, node)], exact=False)
     if isinstance(known, Seq | Dict) and isinstance(by, Data):
+        if by.single and not by.role and _is_one_for_each_class(known):
+            return None
         amount = amounts.as_amount(run, known)
         are_codes = amount and 0 in (amount.numbers or {}).values() and amounts.are_labels(amount)
         if amount and not are_codes and by.role is not INDICES:
@@ -138,6 +140,12 @@ def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
         if not (selects and isinstance(known, Unknown | Instance)):
             return None
     return select(run, as_data(run, value), index, node)
+
+
+def _is_one_for_each_class(table: Seq | Dict) -> bool:
+    """`[[] for _ in classes]` holds no rows to select from."""
+    items = table.items if isinstance(table, Seq) else []
+    return bool(items) and all(isinstance(one, Seq) and not one.items for one in items)
 
 
 def _looked_up(table: Seq | Dict, by: Data) -> Value | None:
