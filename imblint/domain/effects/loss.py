@@ -120,7 +120,7 @@ def apply(
         criterion.reduced,
         criterion.weighted,
         "entropy" if criterion.classifies and not criterion.focal else "derived",
-        focal=criterion.site if criterion.focal else term and term.focal,
+        focal=criterion.site if criterion.focal else term.focal if term else None,
         classifies=criterion.classifies,
     )
     if criterion.name:
