@@ -147,7 +147,7 @@ def _equality(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value | No
     if prediction := a.prediction:
         names_class = isinstance(b, Const) or (isinstance(b, Data) and b.role is CLASSES)
         looped = isinstance(b, Unknown) and b in run.flow.open_loops and b.key is None
-        if names_class or looped:
+        if names_class or looped or (isinstance(b, Unknown) and b.is_position):
             return a
         if isinstance(b, Amount) and b.powers == {}:
             return None  # a count of predictions beside the number of rows

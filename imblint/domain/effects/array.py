@@ -170,8 +170,10 @@ def describe(call: Call, data: Data) -> Value:
     return data if call.values() else Unknown()
 
 
-def argsort(call: Call, data: Data) -> Value:
-    """`np.argsort(x)` gives row positions."""
+def argsort(call: Call, data: Data, *, axis: Arg) -> Value:
+    """`np.argsort(x)` gives row positions, and `scores.argsort(1)` each row's classes in order."""
+    if data.prediction and number(axis) == 1:
+        return manual_scores.hardened(data, call.site())
     return data if isinstance(data.role, Measure) else Data(data.rows, role=INDICES)
 
 

@@ -11,7 +11,7 @@ from imblint.domain.arrays.coercion import as_data, fresh
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.count import counted
 from imblint.domain.run import Run
-from imblint.domain.values import Cutoff, Data, Mask, Measure, Metric, Scorer
+from imblint.domain.values import CLASSES, Cutoff, Data, Mask, Measure, Metric, Scorer
 from imblint.facts.counts import label_of
 from imblint.facts.events import ACCURACY, SEES_RARE, Asker, ProbabilityUse, Score, ScoreKind, Sweep
 from imblint.facts.rows import Rebalance
@@ -96,17 +96,17 @@ def metric(
 
 def _are_swapped(truth: Data, guess: Data) -> bool:
     """`recall_score(predicted, y)`, also with labels that a test made: `y == 3` or `y > 0.5`."""
-    are_labels = guess.role is None or isinstance(guess.role, Mask)
+    are_labels = guess.role in (None, CLASSES) or isinstance(guess.role, Mask)
     return bool(truth.prediction and truth.prediction.sure) and are_labels
 
 
 def _is_no_comparison(labels: Data, guess: Data) -> bool:
-    """Unseen labels may be a second model's, unless they were loaded or split with the features.
+    """Unseen labels may be a second model's, unless they came with the features.
 
     Scores are no reference, whatever they are compared with.
     """
     are_scores = guess.prediction and guess.prediction.level in ("probability", "raw")
-    with_features = labels.base or (labels.rows.parts and labels.rows.related(guess.rows))
+    with_features = labels.base or labels.rows.related(guess.rows)
     return bool(are_scores or with_features) or not labels.rows.origin.unseen
 
 
