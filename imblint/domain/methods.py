@@ -82,8 +82,8 @@ def _unlisted(call: Call, known: Value) -> Value:
     for other in call.values():
         if amount := amounts.as_amount(call.run, other):
             call.run.escape(amount)
+    manual_scores.note_unlisted(call.run, [known, *call.values()])
     if isinstance(known, Data):
-        manual_scores.note_unlisted(call.run, [known, *call.values()])
         return known.recoded()
     if not isinstance(known, Amount):
         return Unknown()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
+from imblint.domain.arrays import manual_scores
 from imblint.domain.arrays.coercion import as_data, seen_data
 from imblint.domain.call import Call
 from imblint.domain.effects.network import new_network, output
@@ -71,6 +72,8 @@ def call_object(call: Call, callee: Unknown) -> Value | None:
         run.callees[callee].lead = run.lead_of(callee)
     model = run.callees[callee]
     first = seen_data(run, call.values()[0])
+    if not (first and first.prediction):
+        manual_scores.note_unlisted(run, call.values())  # `metric(labels, said)`
     if first and first.prediction and len(call.values()) > 1:
         run.judges.append((model, first.prediction.model))
         for other in call.values()[1:]:

@@ -92,11 +92,12 @@ def note_indexing(run: Run, indices: list[Value], node: n.Expr) -> None:
 
 
 def note_unlisted(run: Run, values: list[Value]) -> None:
-    """`table.index_add_(0, labels, hits)`: an unknown operation may count class by class."""
-    given = [data for data in map(meaning, values) if isinstance(data, Data)]
-    for data in given if len(given) > 1 else ():
-        if prediction := _judged(data):
-            prediction.model.escaped = True
+    """`np.add.at(table, (labels, said), 1)`: an unknown operation may count class by class."""
+    given = [data for data in reachable(values, 1) if isinstance(data, Data)]
+    given += [member for data in given for member in data.members]
+    meets_others = len(values) > 1 or any(not data.role for data in given)
+    for prediction in filter(None, map(_judged, given)) if meets_others and given[1:] else ():
+        prediction.model.escaped = True
 
 
 def note_grouping(run: Run, data: Data, node: n.Expr) -> None:
@@ -104,6 +105,13 @@ def note_grouping(run: Run, data: Data, node: n.Expr) -> None:
     for column in (data, *map(meaning, (data.columns or {}).values())):
         if isinstance(column, Data) and isinstance(column.role, Hits):
             by_class(run, column, None, node)
+
+
+def note_cross_table(data: Data, by: Labels | None) -> None:
+    """`table.groupby("label")` of a frame of predictions, or the same by several columns."""
+    for guess in filter(None, map(_judged, map(meaning, (data.columns or {}).values()))):
+        if by is None or _may_be_truth(Data(by.rows, by.column), guess):
+            guess.model.escaped = True
 
 
 def note_store(run: Run, indices: list[Value], value: Value, node: n.Expr) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import amounts, indexing, manual_scores, orders
+from imblint.domain.arrays import amounts, indexing, manual_scores, orders, sampling
 from imblint.domain.arrays.coercion import as_data, seen_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import CLASSES, Amount, Data, Groups
@@ -23,6 +23,9 @@ def counted(call: Call, labels: Labels | None, layout: str) -> None:
 
 def _count(call: Call, data: Data, layout: str, by_size: bool = False) -> Amount:
     manual_scores.note_grouping(call.run, data, call.node)
+    manual_scores.note_unlisted(call.run, call.args[:1])  # `Counter(zip(labels, said))`
+    if data.prediction and sampling.picked_class(data.rows):
+        manual_scores.by_class(call.run, data, None, call.node)
     counted(call, None if data.prediction else data.labels, layout)
     return changed(amounts.class_counts(data.labels, by_size), counted_at=call.site())
 

@@ -148,7 +148,9 @@ def groups(call: Call, data: Data, *, by: Arg) -> Value:
         by = indexing.select(call.run, data, by, call.node)
     key = meaning(by)
     manual_scores.note_grouping(call.run, data, call.node)
-    return changed(data, role=Groups(key.labels if isinstance(key, Data) else None))
+    labels = key.labels if isinstance(key, Data) else None
+    manual_scores.note_cross_table(data, labels)
+    return changed(data, role=Groups(labels))
 
 
 def group(call: Call, data: Data, *, name: Arg) -> Value:
@@ -163,6 +165,8 @@ def summary(call: Call, data: Data, *, studies: bool = False) -> Value:
         return data.recoded()
     if data.role and (pooled := pooled_predictions(data)):
         return pooled
+    if "index" in call.keywords:  # a pivot
+        manual_scores.note_cross_table(data, None)
     if studies:
         call.run.escape(data, models=False)  # evened rows are made to study the features too
     return Unknown()
