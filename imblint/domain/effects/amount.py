@@ -27,7 +27,9 @@ def total(call: Call, amount: Amount, *, adds: bool = False) -> Value:
     """`counts.sum()` or `counts.mean()`, which favours no class."""
     if amount.numbers and amount.shape == "class" and adds:
         return Const(sum(amount.numbers.values()))
-    return amount if amount.shape == "one" else Amount("one", {}, amount.labels)
+    # `1 / y.sum(axis=0)` holds a weight for each label.
+    are_weights = amount.may_be_array and min((amount.powers or {}).values(), default=0) < 0
+    return amount if amount.shape == "one" and not are_weights else Amount("one", {}, amount.labels)
 
 
 def extreme(
