@@ -4,7 +4,8 @@
 
 Precision, recall, a binary or macro F-score, kappa, MCC or average precision of single held-out
 batches, whose values are averaged: in a running sum or a list, by Lightning's `self.log` in a
-validation or test step, or by Keras, which does so with a plain function in `metrics=`.
+validation or test step, or by Keras, which does so with a plain function in `metrics=`. A ratio
+that is counted by hand is known by its name, such as `recall`.
 
 Accuracy, losses and ROC AUC are left alone, as are means over folds or images, training batches,
 balanced targets, and a running value where the same rows are also scored together.
@@ -102,5 +103,5 @@ def _is_the_report(facts: Facts, average: BatchAverage) -> bool:
     return not any(
         other.prediction and other.prediction.batch is loop and not other.batch
         for other in facts.scores_of[score.model]
-        if other.metric == score.metric
+        if other.metric == score.metric or (score.by_hand and other.kind == score.kind)
     )

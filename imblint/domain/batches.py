@@ -79,12 +79,16 @@ def _sensitive(value: Value | None) -> Score | None:
     return role.score if is_pooled_only(role.score.metric) else None
 
 
-def _record(run: Run, score: Score, node: n.Expr, logged: bool = False) -> None:
+def _is_per_pixel(run: Run, score: Score) -> bool:
     functions = [frame.function.definition for frame in run.flow.frames[-2:] if frame.function]
     words = {word for function in functions for word in function.mentions}
     words |= {(score.model and score.model.name) or "", *run.flow.imported}
     words |= {word for one in (score.truth_node, score.guess_node) for word in _words(one)}
-    if not any(named("models", "per pixel", word.lower()) for word in words):
+    return any(named("models", "per pixel", word.lower()) for word in words)
+
+
+def _record(run: Run, score: Score, node: n.Expr, logged: bool = False) -> None:
+    if not _is_per_pixel(run, score):
         average = BatchAverage(score, run.flow.site(node), "logged" if logged else "by hand")
         run.facts.batch_averages.append(average)
 
@@ -92,8 +96,9 @@ def _record(run: Run, score: Score, node: n.Expr, logged: bool = False) -> None:
 def note_arithmetic(run: Run, op: str, data: Data, other: Value, node: n.Expr) -> Data:
     """`total += f1`; or `hits / positives` of counts that were summed over a batch."""
     role, statement = data.role, run.flow.statement
-    if isinstance(role, Measure) and role.step == "sum" and op == "/" and number(other) is None:
-        return changed(data, role=changed(role, step="ratio"))
+    divides = op == "/" and number(other) is None
+    if divides and isinstance(role, Measure) and role.step in ("sum", "ratio"):
+        return changed(data, role=changed(role, step="ratio", score=_as_named(run, role.score)))
     score = _sensitive(data)
     if op != "+" or not score or not score.batch or score.batch is not current_loop(run):
         return data
@@ -105,6 +110,18 @@ def note_arithmetic(run: Run, op: str, data: Data, other: Value, node: n.Expr) -
     if grows and not (isinstance(other, Data) and other.role):
         _record(run, score, node)
     return data
+
+
+def _as_named(run: Run, score: Score) -> Score:
+    """`recall = hit / (hit + missed)` of one batch. Only the name tells it from an overlap."""
+    function, statement = run.flow.frames[-1].function, run.flow.statement
+    names = [_holder(target) or "" for target in getattr(statement, "targets", ())]
+    if function and isinstance(statement, n.Return):
+        names.append(function.definition.name)
+    name = next(filter(is_pooled_only, names), None)
+    if not name or not score.batch or score.batch is not current_loop(run):
+        return score
+    return score if _is_per_pixel(run, score) else changed(score, metric=name)
 
 
 def _holder(node: n.Expr) -> str | None:

@@ -281,6 +281,8 @@ class Amount(Thing):
     """The last arithmetic on it."""
     may_be_array: bool = False
     """What is `one` number here may be one for each column or example."""
+    of_columns: bool = False
+    """It was summed down the rows of a table, as the tags of a multi-label target are."""
     of_two_classes: bool = False
 
     @property

@@ -117,7 +117,8 @@ def reduce(call: Call, data: Data, *, axis: Arg, averages: bool = False) -> Valu
         return pooled_predictions(data) or fresh(unseen=True)
     if data.augmented or data.single or (axis and averages):
         return data.recoded()
-    return changed(amounts.count_of(data.labels, "1"), may_be_array=bool(axis))
+    count = amounts.count_of(data.labels, "1")
+    return changed(count, may_be_array=bool(axis), of_columns=number(axis) == 0)
 
 
 def argmax(call: Call, data: Data, *, axis: Arg) -> Value:

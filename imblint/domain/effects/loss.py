@@ -42,6 +42,7 @@ def entropy(
             weight = None
     found = weightings(run, site, "weight", weight, call.library)
     found += weightings(run, site, "pos_weight", pos_weight, call.library)
+    _note_tags(pos_weight)
     for weighting in found:
         weighting.in_loss = output is None
     reduced = constant(reduction) in _REDUCTIONS and call.constant(reduce, True) is True
@@ -49,6 +50,12 @@ def entropy(
     made = Criterion(site, found, reduced, weighted, name=call.name, binary=binary)
     made.takes_logits, made.element_weight = takes_logits, element_weight
     return _used(call, made, output, truth)
+
+
+def _note_tags(weights: Arg) -> None:
+    """A binary loss with a weight for each column of the target learns a multi-label one."""
+    if isinstance(weights, Amount) and weights.of_columns and weights.labels:
+        weights.labels.rows.origin.is_classes = False
 
 
 def reweigh(run: Run, criterion: Criterion, parameter: str, value: Value, site: Site) -> None:
@@ -80,6 +87,7 @@ def focal(
     ignored = needs and not call.constant(switch)
     if share is None:
         found = weightings(call.run, site, "alpha", alpha, call.library)
+        _note_tags(alpha if binary else None)
     elif binary and (0.5 < share <= 1 or ignored):
         found = [Weighting(site, "alpha", library=call.library)]
         call.run.facts.weightings += found
