@@ -7,7 +7,9 @@ defaults, or torch's `random_split`, applied to a classification target. It is a
 class balance is unknown, or when even the rarest class has 5,000 rows or more.
 
 Splits that are ordered, grouped or made class by class are left alone, as are regression,
-multi-label and balanced targets. An integer `cv` already stratifies for a classifier.
+multi-label and balanced targets, and a plain split that stands in for a stratified one where a
+test of the data, such as for a class with one row, rules that out. An integer `cv` already
+stratifies for a classifier.
 
 ## Why it matters
 
@@ -86,7 +88,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
         target = _class_target(facts, split, scored, remedied) if site else None
         if site is None or target is None or is_fallback(site.when):
             continue
-        if _is_of_one_class(split, target):
+        if _is_of_one_class(split, target) or _is_last_resort(facts, split):
             continue
         balance = facts.balance_of(target)
         if balance.state == "balanced":
@@ -129,6 +131,21 @@ def _rebalances_before(facts: Facts, split: Split) -> list[Rebalance]:
         for rows in twin.inputs
         for rebalance in rows.events(Rebalance)
     ]
+
+
+def _is_last_resort(facts: Facts, split: Split) -> bool:
+    """`if y.value_counts().min() < 2:`, whose other way stratifies. No setting chooses it."""
+    site = split.site
+    of_the_data = [test for test in site.when if not (test.is_flag or isinstance(test.key, str))]
+    return any(
+        other.library == split.library
+        and other.labels
+        and not (other.unstratified or other.by_group)
+        and other.site.calls == site.calls
+        and any(test.negated() in other.site.when for test in of_the_data)
+        and any(rows.related(other.labels.rows) for rows in split.inputs)
+        for other in facts.splits
+    )
 
 
 def _is_of_one_class(split: Split, target: Labels) -> bool:

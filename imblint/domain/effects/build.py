@@ -132,4 +132,6 @@ def pick(call: Call, values: Value, *, key: Arg, keeps_all: bool = False) -> Val
             return Unknown()
     else:
         return None
+    if keeps_all and isinstance(known, Dict):
+        return run.flow.sequence([*map(orders.unordered, items)], exact=False)
     return values if keeps_all else run.flow.any_of(items)

@@ -110,7 +110,7 @@ def at_random(
     """
     count = len(sizes.items) if isinstance(sizes, Seq) and sizes.exact else 2
     split = record_split(call, [data], None)
-    split.unstratified = split.site if avoidable else None
+    split.unstratified = split.site if avoidable and data.role is not CLASSES else None
     parts = sides(split, changed(data, base=data) if subsets else data)
     for _ in range(count - 2):
         parts += sides(Split(split.site, split.name, []), parts.pop())
