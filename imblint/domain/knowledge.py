@@ -111,6 +111,7 @@ class Knowledge(Run):
 
     def start_frameworks(self) -> None:
         web.start(self)
+        web.run_handlers(self)
         if self.hosts.steps or self.uses("dagster"):
             from imblint.domain.drivers import wiring
 
@@ -223,6 +224,8 @@ class Knowledge(Run):
                 kept = self.flow.objects.setdefault(container.name, Unknown())
                 containers.set_child(self.flow, kept, index.value, value)
         if isinstance(container, LibraryObject) and isinstance(constant(index), str):
+            if container.library_type == "windows.Element":
+                show.show_values(self, [value], node, "shown to a person")
             self.flow.write(container.arguments, constant(index), value)
             return container
         if isinstance(container, Network):

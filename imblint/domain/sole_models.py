@@ -15,7 +15,7 @@ from imblint.domain.exchange import Saved
 from imblint.domain.run import Run
 from imblint.domain.values import Estimator, Network
 from imblint.facts.events import Model
-from imblint.facts.sorts import is_shown_remedied, likeness, sort_tail
+from imblint.facts.sorts import is_shown_remedied, likeness, sort_tail, words
 from imblint.facts.summary import Tail
 from imblint.flow.conditions import Condition, by_default
 from imblint.flow.site import Site
@@ -56,8 +56,11 @@ def identify(run: Run) -> None:
         and (file := _file_of(model)) is not None
         and (tail := sort_tail(model, file))
     }
-    files = Counter(tail[-1] for tail in set(wanted.values()) if tail[0] or tail[1] != "*")
-    trained = {t: _trained(run, t, files[t[-1]] <= 1) for t in dict.fromkeys(wanted.values())}
+    files = Counter(tail[-1] for tail in set(wanted.values()) if words(tail[1]))
+    trained = {
+        t: _trained(run, t, files[t[-1]] <= 1 or not words(t[1]))
+        for t in dict.fromkeys(wanted.values())
+    }
     for i, use in enumerate(uses):
         if model := trained.get(wanted.get(use.prediction.model, ())):
             known = changed(use.prediction, model=model, fits=model.fits[-1:])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ from imblint.syntax import nodes as n
 __all__ = ["builtins", "expressions", "reflection", "run_entry", "statements"]
 
 BASE_STEPS = 20_000
+_LOADS = re.compile(r"_?load(_|$)|from_pretrained")
 
 
 def run_entry(flow: Flow, path: Path) -> bool:
@@ -61,7 +63,12 @@ def _uncalled(flow: Flow, tried: set[n.Stmt]) -> list[Function]:
         owner = function.owner.definition.name if function.owner else ""
         return bool(mentioned[function.definition.name] or mentioned[owner])
 
-    return sorted(functions, key=lambda f: (flow.domain.turn(f) or 0, is_helper(f)))
+    return sorted(functions, key=lambda f: (flow.domain.turn(f) or 0, is_helper(f), not loads(f)))
+
+
+def loads(function: Function) -> bool:
+    """Of a page's handlers it runs first: the others give up while the model is still None."""
+    return any(map(_LOADS.match, function.definition.mentions))
 
 
 def _is_unit_test(function: Function, path: Path) -> bool:

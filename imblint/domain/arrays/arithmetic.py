@@ -347,6 +347,8 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
         return data  # `p / sum(p)`
     if op == "*" and factor == 100:
         return data.at(level, percent=True)
+    if op == "+" and level == "scaled" and peer and peer.level in ("scaled", "probability"):
+        return data.at("probability")  # `0.6 * p + 0.4 * q`
     averages = (op == "+" and (peer or not isinstance(other, Const))) or (
         op == "/"
         and first

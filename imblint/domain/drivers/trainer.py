@@ -6,10 +6,11 @@ from imblint.core.record import changed
 from imblint.domain.arrays.coercion import as_data, fresh
 from imblint.domain.call import Arg, Call
 from imblint.domain.drivers.hooks import call_hook
+from imblint.domain.effects import load
 from imblint.domain.effects.fit import backward
 from imblint.domain.effects.network import network_of, new_network, note_callbacks
 from imblint.domain.effects.trainings import watch
-from imblint.domain.saved_files import save, saved_at
+from imblint.domain.saved_files import save
 from imblint.domain.values import (
     BatchSampler,
     Callback,
@@ -22,16 +23,13 @@ from imblint.domain.values import (
 from imblint.facts.events import Prediction
 from imblint.flow import calls
 from imblint.flow.calls import call_with
-from imblint.flow.containers import new_dict
 from imblint.flow.domain import Invocation
-from imblint.flow.text import is_text
 from imblint.flow.values import (
     NONE,
     Entries,
     Function,
     Instance,
     Section,
-    Seq,
     Unknown,
     Value,
     constant,
@@ -137,16 +135,21 @@ def network(call: Call, trainer: LibraryObject) -> Value:
 
 def pipeline(call: Call, *, task: Arg, model: Arg) -> Value | None:
     """`pipeline("text-classification", model=path)`."""
-    if not str(constant(task)).endswith(("classification", "sentiment-analysis")):
+    name = str(constant(task) or call.name).lower().removesuffix("pipeline")
+    if not model or "zero-shot" in name or not name.endswith(("classification", "analysis")):
         return None
-    for one in contents((saved_at(call, model) if is_text(model) else model) or NONE):
+    if not any(isinstance(meaning(one), Network) for one in contents(model)):
+        model = load.network(call, path=model, named=False)
+        if isinstance(model, Network) and load.may_be_on_a_hub(call.argument("model")):
+            model.model.lead = None
+    for one in contents(model):
         if isinstance(known := meaning(one), Network):
             return LibraryObject({"model": known})
     return None
 
 
 def classify(call: Call, made: LibraryObject, *, data: Arg) -> Value:
-    """`classifier(text)` gives a list of labels, each with its probability as `score`."""
+    """`classifier(text)` gives lists of labels, each with its probability as `score`."""
     prediction = Prediction(call.site(), _network(call, made).model, [], "probability")
     scores = Data(as_data(call.run, data).rows, role=prediction)
-    return Seq([new_dict({"label": scores.at("labels"), "score": scores})], False)
+    return changed(scores, columns={"label": scores.at("labels"), "score": scores})

@@ -12,6 +12,7 @@ from imblint.domain.run import Run
 from imblint.domain.values import Inert
 from imblint.flow import calls, containers
 from imblint.flow.domain import Invocation
+from imblint.flow.entry import loads
 from imblint.flow.values import (
     Class,
     Dict,
@@ -126,6 +127,20 @@ def dependency(call: Call, *, provider: Arg) -> Value:
 def handler(call: Call, *, function: Arg) -> Value:
     """`gr.Interface(predict, ...)` shows what the function returns."""
     if isinstance(function, Function | Partial):
-        result = calls.call(call.run.flow, function, Invocation.unseen(call.node))
-        show_values(call.run, [result], call.node, "shown to a person")
+        call.run.hosts.handlers.append((function, call.site()))
     return Inert(call.library)
+
+
+def run_handlers(run: Run) -> None:
+    """They run once the page is built, and whatever follows has loaded its model."""
+
+    def is_late(handler: Value) -> bool:
+        code = handler.callee if isinstance(handler, Partial) else handler
+        return not (isinstance(code, Function) and loads(code))
+
+    waiting, run.hosts.handlers = run.hosts.handlers, []
+    for function, site in sorted(waiting, key=lambda pair: is_late(pair[0])):
+        run.flow.statement, run.flow.root, run.flow.when = site.statement, site.root, site.when
+        result = calls.call(run.flow, function, Invocation.unseen(site.node))
+        show_values(run, [result], site.node, "shown to a person")
+    run.flow.root, run.flow.when = None, ()

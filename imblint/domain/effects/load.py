@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from imblint.core.record import changed
 from imblint.domain import leads
 from imblint.domain.call import Arg, Call
@@ -18,6 +20,8 @@ from imblint.flow.containers import pair
 from imblint.flow.text import parts_of, spelled
 from imblint.flow.values import NONE, Instance, Seq, Unknown, Value, contents, member, number
 
+_SIZE = re.compile(r"-(base|large|small|tiny|mini)\b")
+
 
 def value(call: Call, *, path: Arg) -> Value:
     """`joblib.load(path)`."""
@@ -29,7 +33,7 @@ def value(call: Call, *, path: Arg) -> Value:
         return source(call, path, "npy")
     unknown = member(Unknown(), None)
     call.run.loaded.add(unknown)
-    call.run.leads[unknown] = leads.of_file(call, path, tail_of(path))
+    call.run.leads[unknown] = file_lead(call, path)
     return unknown
 
 
@@ -43,20 +47,24 @@ def into(call: Call, receiver: Estimator | Network, *, path: Arg, state: Arg) ->
             break
     else:
         if not receiver.model.fits:
-            receiver.model.lead = _file_behind(call, state) or leads.of_file(
-                call, path, tail_of(path)
-            )
+            receiver.model.lead = _behind(call, state) if state else file_lead(call, path)
     return NONE
 
 
-def _file_behind(call: Call, state: Arg) -> Lead | None:
+def file_lead(call: Call, path: Arg) -> Lead:
+    return leads.of_file(call, path, tail_of(path))
+
+
+def _behind(call: Call, state: Value) -> Lead | None:
     """`checkpoint.get("model", checkpoint)`, with its keys renamed or not, came from one file."""
-    for item in contents(state) if state else ():
-        known = meaning(item)
-        lead = known.rows.origin.lead if isinstance(known, Data) else call.run.lead_of(item)
-        if lead and lead.loaded is not None:
-            return lead
-    return None
+    run = call.run
+    found = [
+        known.rows.origin.lead if isinstance(known := meaning(item), Data) else run.lead_of(item)
+        for item in contents(state)
+    ]
+    # Where a helper's renaming was not followed, the file is the latest that was read.
+    given = [*filter(None, found)] or [*run.leads.values()][::-1]
+    return next((lead for lead in given if lead.loaded is not None), run.lead_of(state))
 
 
 def network(
@@ -72,8 +80,8 @@ def network(
     saved = saved_at(call, path)
     if saved is None or not any(isinstance(item, Network | Instance) for item in contents(saved)):
         saved = new_network(call, call.dotted.split(".")[-2] if named else None, level)
-        if not (named and may_be_on_a_hub(path)):
-            saved.model.lead = leads.of_file(call, path, tail_of(path))
+        if not named or (classifies and not may_be_on_a_hub(path)):
+            saved.model.lead = file_lead(call, path)
     if classifies and isinstance(saved, Network):
         saved.model.classifies = True
         saved.model.stated_classes = int(number(num_labels) or 0) or None
@@ -81,9 +89,9 @@ def network(
 
 
 def may_be_on_a_hub(path: Arg) -> bool:
-    """`bert-base-cased` and `owner/name` may be, but not `./tuned` or `results/best`."""
-    name = spelled(path) or "."
-    return name[0] not in "./" and name.count("/") < 2 and bool(words(f"{name.split('/')[-1]}."))
+    """`bert-base-cased` and `owner/name` may be, but not `tuned_bert` or `models/spam`."""
+    first, *rest = (spelled(path) or ".").split("/")
+    return len(rest) == 1 and bool(words(f"{first}.")) if rest else bool(_SIZE.search(first))
 
 
 def booster(call: Call, *, path: Arg, params: Arg) -> Value:
@@ -92,7 +100,7 @@ def booster(call: Call, *, path: Arg, params: Arg) -> Value:
         return saved
     made = new_booster(call, params)
     if path:
-        made.model.lead = leads.of_file(call, path, tail_of(path))
+        made.model.lead = file_lead(call, path)
     return made
 
 
@@ -101,8 +109,18 @@ def layers(call: Call, state: Network) -> Value:
     return Seq([pair(Unknown(), state)], False)
 
 
-def session(call: Call, *, path: Arg) -> Value:
+def session(call: Call, *, path: Arg, level: Level = "raw") -> Value:
     """`InferenceSession("net.onnx")`: the network that was exported there."""
     loaded = value(call, path=path)
     known = loaded.meaning if isinstance(loaded, Instance) else meaning(loaded)
+    if isinstance(known, Unknown):
+        known = new_network(call, level=level)
+        known.model.lead = file_lead(call, path)
     return known if isinstance(known, Network) else loaded
+
+
+def adapted(call: Call, base: Value, *, path: Arg) -> Value:
+    """`PeftModel.from_pretrained(base, path)`."""
+    if isinstance(network := meaning(base), Network):
+        into(call, network, path=path, state=None)
+    return base

@@ -162,6 +162,13 @@ def plot(call: Call, *, counts: bool = False) -> Value:
     return Inert(call.library)
 
 
+def bars(call: Call) -> Value:
+    """`px.bar(x=names, y=probabilities)` in a dashboard."""
+    if call.run.uses("streamlit"):
+        dashboard(call)
+    return plot(call, counts=True)
+
+
 def logged(call: Call) -> Value:
     """`logger.info("F1 %.3f", best)`."""
     cells.note_shown(call.run, call.values(), call.node)
