@@ -78,7 +78,7 @@ def _trained(run: Run, wanted: Tail, is_alone: bool) -> Model | None:
         saved = run.exchange.received(run.flow, wanted)
     for one in reversed(saved):
         found, model = likeness(one.tail, wanted), model_of(one.value)
-        if found and (is_remedied(model) if found.is_clear else is_alone and is_shifted(model)):
+        if found and (found.is_clear or is_alone) and is_remedied(model):
             model.reloaded = True
             return model
     return None
