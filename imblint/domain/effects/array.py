@@ -161,6 +161,13 @@ def sort(call: Call, data: Data) -> Value:
     return orders.ascending(call.run, data, in_place=call.name == "sort") or data
 
 
+def ranked(call: Call, data: Data) -> Value | None:
+    """`scores, classes = torch.sort(outputs)`."""
+    if not (data.prediction and data.prediction.model.library == "torch"):
+        return None
+    return extreme(call, data, positions_along=None, axis=None, with_positions=True)
+
+
 def element(call: Call, data: Data) -> Value | None:
     """`next(batches)`."""
     return indexing.element(call.run, data)
