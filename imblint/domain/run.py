@@ -133,6 +133,9 @@ class Run:
     def rebalanced(self, event: Rebalance) -> Rows:
         if event.kind == "filter":
             return event.before.then(Filter())
+        function = self.flow.frames[-1].function
+        if event.name is None and function and function.owner and function.owner.find("__iter__"):
+            event.escaped = True  # a sampler may draw positions only to tell its own length
         self.facts.rebalances.append(event)
         return event.before.then(event)
 

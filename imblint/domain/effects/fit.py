@@ -28,6 +28,7 @@ from imblint.facts.events import Fit, Model
 from imblint.facts.rows import Labels, Rebalance, SplitKind
 from imblint.flow.containers import new_dict
 from imblint.flow.values import NONE, Const, Seq, Unknown, Value, constant
+from imblint.libraries import named
 
 
 def estimator(
@@ -157,5 +158,14 @@ def backward(call: Call, data: Data, *, saliency: bool = False) -> Value:
     if not isinstance(loss, Loss) or loss.criterion:
         fit.gaps = (leads.of_loss(fit.site, loss.criterion if isinstance(loss, Loss) else None),)
     model.is_network, model.kind, model.library = True, "network", model.library or "torch"
+    if _labels_each_cell(call, model):
+        rows.origin.is_classes = False
     run.facts.add_fit(fit)
     return NONE
+
+
+def _labels_each_cell(call: Call, model: Model) -> bool:
+    """A row of a segmentation or a tagging task has many classes, and so none of its own."""
+    function = call.run.flow.frames[-1].function
+    words = function.definition.mentions if function else ()
+    return any(named("model_zoos", "dense", word.lower()) for word in (model.name or "", *words))

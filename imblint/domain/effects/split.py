@@ -5,11 +5,12 @@ from __future__ import annotations
 from imblint.core.record import changed
 from imblint.domain.arrays import sampling
 from imblint.domain.arrays.coercion import as_data
+from imblint.domain.arrays.joining import is_each_class
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import CLASSES, INDICES, Amount, Data, Mask, Splitter, meaning
 from imblint.facts.rows import Labels, Split, SplitKind
 from imblint.flow.containers import new_dict, pair
-from imblint.flow.values import Seq, Slice, Value, constant
+from imblint.flow.values import Dict, Seq, Slice, Text, Value, constant
 
 
 def record_split(call: Call, given: list[Data], labels: Labels | None) -> Split:
@@ -92,13 +93,18 @@ def arrays(call: Call, *, stratify: Arg, shuffle: Arg) -> Value | None:
 
 
 def _holds_records(value: Value) -> bool:
-    """`[(path, label), ...]`: each is an example, and no group's id."""
-    items = value.items if isinstance(value, Seq) else []
-    return bool(items) and all(
-        len(item.items if isinstance(item, Seq) and item.exact else getattr(item, "entries", ()))
-        > 1
-        for item in items
+    return isinstance(value, Seq) and bool(value.items) and all(map(_is_example, value.items))
+
+
+def _is_example(item: Value) -> bool:
+    """`(path, label)`, but not two paths, nor a group's id with its rows."""
+    fields = item.items if isinstance(item, Seq) and item.exact else []
+    fields = item.values() if isinstance(item, Dict) else fields
+    has_group = any(
+        isinstance(one, Seq | Dict) or (isinstance(one, Data) and is_each_class(one.rows))
+        for one in fields
     )
+    return len(fields) > 1 and not has_group and not all(isinstance(one, Text) for one in fields)
 
 
 def at_random(
