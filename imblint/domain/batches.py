@@ -23,7 +23,7 @@ def current_loop(run: Run) -> BatchLoop | None:
 def _loop(run: Run, item: Value) -> BatchLoop | None:
     if item not in run.batch_loops:
         source = run.flow.looped_over.get(item)
-        words = [word.lower() for word in _words(source)]
+        words = [word.lower() for word in words_in(source)]
         loaded = [d for d in map(meaning, contents(item)) if isinstance(d, Data) and d.base]
         # Where the loader was not seen, its name tells batches from folds, queries or images.
         is_named = any(named("models", "batches", word) for word in words)
@@ -35,13 +35,13 @@ def _loop(run: Run, item: Value) -> BatchLoop | None:
     return run.batch_loops[item]
 
 
-def _words(node: n.Expr | None) -> Iterator[str]:
+def words_in(node: n.Expr | None) -> Iterator[str]:
     """The names in `enumerate(self.loaders["val"])`."""
     if isinstance(node, n.Call):
         for part in (node.func, *node.args):
-            yield from _words(part)
+            yield from words_in(part)
     elif isinstance(node, n.Subscript):
-        yield from (*_words(node.value), *_words(node.index))
+        yield from (*words_in(node.value), *words_in(node.index))
     elif isinstance(node, n.Literal) and isinstance(node.value, str):
         yield node.value
     elif isinstance(node, n.Name | n.Attribute):
@@ -66,7 +66,7 @@ def note_score(run: Run, score: Score) -> None:
 
 def _is_of_cells(run: Run, score: Score) -> bool:
     """`f1_score(y.flatten(), ...)`, or a helper that does so, may score pixels or tags."""
-    words, function = set(_words(score.truth_node)), run.flow.frames[-1].function
+    words, function = set(words_in(score.truth_node)), run.flow.frames[-1].function
     if function and score.prediction and score.prediction.site.calls != score.site.calls:
         words |= function.definition.mentions
     return "flatten" in words
@@ -83,7 +83,7 @@ def _is_per_pixel(run: Run, score: Score) -> bool:
     functions = [frame.function.definition for frame in run.flow.frames[-2:] if frame.function]
     words = {word for function in functions for word in function.mentions}
     words |= {(score.model and score.model.name) or "", *run.flow.imported}
-    words |= {word for one in (score.truth_node, score.guess_node) for word in _words(one)}
+    words |= {word for one in (score.truth_node, score.guess_node) for word in words_in(one)}
     return any(named("models", "per pixel", word.lower()) for word in words)
 
 

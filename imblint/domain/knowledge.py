@@ -21,7 +21,7 @@ from imblint.domain.arrays.coercion import as_data, as_test
 from imblint.domain.call import as_call
 from imblint.domain.declared import declared
 from imblint.domain.drivers import flags, web
-from imblint.domain.effects import layer, loader, loss, show
+from imblint.domain.effects import layer, loss, show
 from imblint.domain.effects.network import call_module
 from imblint.domain.run import Run
 from imblint.domain.values import (
@@ -258,8 +258,6 @@ class Knowledge(Run):
         orders.note_numbering(self, value, node)
         if isinstance(value, BatchSampler):
             self.escape(value, models=False)  # its positions are taken by hand
-        if isinstance(value, Instance):
-            value = loader.behind(value) or value
         return value if isinstance(value, Inert) else indexing.element(self, value)
 
     def unpack(self, value: Value, count: int) -> list[Value] | None:
@@ -301,6 +299,9 @@ class Knowledge(Run):
 
     def guarded(self, value: Value, assumption: Assumption) -> Value | None:
         return sampling.kept_by_class(value, assumption)
+
+    def grouped(self, value: Value, key: Value, node: n.Expr) -> Value | None:
+        return sampling.filed_by_class(value, key, node)
 
     def displayed(self, value: Value, node: n.Expr) -> None:
         show.show_values(self, [value], node, None)

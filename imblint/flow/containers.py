@@ -292,6 +292,8 @@ def list_method(flow: Flow, sequence: Seq, name: str, call: Invocation) -> Value
         added = [as_decided(flow, call.args[0], when)]
         if when and flow.open_loops:
             added = [flow.domain.guarded(added[0], when[-1]) or added[0]]
+        if (key := flow.keys.get(sequence)) and flow.open_loops:
+            added = [flow.domain.grouped(added[0], key, call.node) or added[0]]
         _add(flow, sequence, added, exact=True)
         _note_additions(flow, sequence, added, call.node)
         if isinstance(call.args[0], Const) and isinstance(added[0], Thing):

@@ -123,6 +123,9 @@ class Domain(Protocol):
     def guarded(self, value: Value, assumption: Assumption) -> Value | None:
         """A loop keeps `value` only where this holds."""
 
+    def grouped(self, value: Value, key: Value, node: n.Expr) -> Value | None:
+        """A loop adds `value` to the list that it keeps for `key`."""
+
     def named(self, name: str, value: Value, node: n.Expr, is_key: bool) -> None:
         """`value` is given a name: a variable's, an attribute's or a dict key."""
 

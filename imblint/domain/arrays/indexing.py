@@ -270,7 +270,8 @@ def _member(whole: Data, part: Data) -> Data:
 
 def element(run: Run, value: Value) -> Value | None:
     known = meaning(value)
-    if isinstance(known, Instance) and known.cls.find("__getitem__"):
+    is_loader = isinstance(known, Instance) and getattr(known.meaning, "role", None) is BATCHES
+    if isinstance(known, Instance) and (is_loader or known.cls.find("__getitem__")):
         known = as_data(run, known)
     if isinstance(known, Instance) and known.cls.find("__iter__"):
         return _next_of(run, known)
@@ -398,7 +399,9 @@ def _store_column(run: Run, frame: Data, key: str, value: Value, partly: bool) -
         value = amounts.as_amount(run, value) or seen_data(run, value) or value
     stored = meaning(value)
     longer = isinstance(stored, Data) and len(stored.rows.course) > len(frame.rows.course)
-    if longer and isinstance(stored, Data) and not (frame.rows.origin.file or names_a_part(key)):
+    file = frame.rows.origin.file
+    is_listing = file and file.reader == "folders"  # `folder.samples = evened`
+    if longer and isinstance(stored, Data) and (is_listing or not (file or names_a_part(key))):
         run.overwrite(frame, rows=stored.rows)
     as_loaded = frame.as_loaded and isinstance(stored, Data) and stored.column.name == key
     run.overwrite(frame, columns={**(frame.columns or {}), key: value}, as_loaded=as_loaded)

@@ -91,7 +91,8 @@ def _spans_classes(run: Run, container: Seq | Dict, piece: Data) -> bool:
     """False for `[x for x, y in pairs if y == label]` inside the loop over the labels."""
     in_loop = isinstance(container, Seq) and 0 < container.born[1] <= len(run.flow.open_loops)
     one_class = in_loop and piece.single and not piece.rows.events(Draw)
-    return is_each_class(piece.rows) and not one_class
+    is_filed = container in run.flow.keys  # `rows_of[label]`
+    return is_each_class(piece.rows) and not (one_class or is_filed)
 
 
 def _added_copy(additions: list[tuple[Site, Data]], pieces: list[Data]) -> Site | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
+from imblint.domain import batches
 from imblint.domain.arrays.coercion import opposite
 from imblint.domain.run import Run
 from imblint.domain.values import EACH, INDICES, Amount, Data, Mask, meaning
@@ -10,6 +11,8 @@ from imblint.facts.rows import ClassPick, Draw, Filter, Part, Rebalance, Rows, S
 from imblint.flow.conditions import Assumption
 from imblint.flow.site import Site
 from imblint.flow.values import Const, Seq, Slice, Unknown, Value, contents, number
+from imblint.libraries import named
+from imblint.syntax import nodes as n
 
 _LONGEST_PREVIEW = 50
 _FEWEST_DRAWN = 10
@@ -103,8 +106,25 @@ def kept_by_class(value: Value, assumption: Assumption) -> Value | None:
     mask = assumption.subject.role if isinstance(assumption.subject, Data) else None
     if not isinstance(mask, Mask) or mask.label is None or not mask.labels.may_be_classes:
         return None
-    pick = ClassPick(mask.labels, mask.label if assumption.holds else opposite(mask.label))
+    label = mask.label if assumption.holds else opposite(mask.label)
+    return _picked(value, ClassPick(mask.labels, label))
 
+
+def filed_by_class(value: Value, key: Value, node: n.Expr) -> Value | None:
+    """`rows_of[label].append(row)`. Rows are filed by patient too, so the key's name counts."""
+    if not isinstance(key, Data) or key.role or not key.labels.may_be_classes:
+        return None
+    holder = getattr(getattr(node, "func", None), "value", None)
+    written = holder.args[0] if isinstance(holder, n.Call) and holder.args else None
+    words = (*batches.words_in(written or getattr(holder, "index", None)), str(key.column.name))
+    if not any(named("models", "label", word.lower()) for word in words):
+        return None
+    if isinstance(value, Unknown) and value.is_position:
+        value = Data(key.rows, role=INDICES, single=True)
+    return _picked(value, ClassPick(key.labels, EACH))
+
+
+def _picked(value: Value, pick: ClassPick) -> Value:
     def picked(item: Value) -> Value:
         plain = isinstance(item, Data) and item.role in (None, INDICES)
         return item.then(pick) if plain and isinstance(item, Data) else item

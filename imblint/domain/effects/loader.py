@@ -69,15 +69,6 @@ def new(
     return changed(loader, single=False, unbatched=unbatched)
 
 
-def behind(instance: Instance) -> Data | None:
-    """The loader that the user's object is by its base class, or whose batches it hands on."""
-    held = [instance.meaning]
-    if instance.meaning is None and instance.cls.find("__iter__"):
-        held += (one for one in map(meaning, instance.arguments) if isinstance(one, Data))
-    loaders = [one for one in held if isinstance(one, Data) and one.role is BATCHES]
-    return loaders[0] if len(loaders) == 1 else None
-
-
 def weights_in_items(call: Call, dataset: Value | None) -> dict[object, Value]:
     """`return image, label, self.weights[i]`: weights by their place in each batch."""
     if not isinstance(dataset, Instance):
