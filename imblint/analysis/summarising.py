@@ -9,7 +9,7 @@ from imblint.domain.escapes import reachable
 from imblint.domain.exchange import Saved
 from imblint.domain.run import Run
 from imblint.domain.sole_models import is_followed, is_remedied, model_of
-from imblint.domain.values import Data, Estimator, Network
+from imblint.domain.values import Amount, Data, Estimator, Network
 from imblint.facts.events import ACCURACY, LOSS, ROC_AUC, SEES_RARE, Model, Score
 from imblint.facts.mistake import Mistake
 from imblint.facts.rows import Rebalance
@@ -135,9 +135,9 @@ def _is_of_note(saved: Saved) -> bool:
     return any(
         thing.rows.course or thing.role or thing.rows.origin.counts or thing.rows.origin.file
         if isinstance(thing, Data)
-        else thing.model.fits
+        else (thing.falls_with_frequency if isinstance(thing, Amount) else thing.model.fits)
         for thing in reachable([saved.value])
-        if isinstance(thing, Data | Estimator | Network)
+        if isinstance(thing, Data | Amount | Estimator | Network)
     )
 
 

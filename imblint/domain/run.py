@@ -66,6 +66,8 @@ class Run:
         self.supplies: dict[n.FunctionDef, dict[str, Value]] = {}
         """What the decorators of each function pass to it."""
         self.batch_loops: dict[Value, BatchLoop | None] = {}
+        self.label_terms: dict[Value, tuple[Data, str, Value]] = {}
+        """What is zero but for one class: the labels, that class, and the number for it."""
         self.cells: dict[Value, Cells] = {}
         self.operations: list[Operation] | None = None
         """The arithmetic on data, while a loss that a framework calls is being run."""

@@ -96,6 +96,8 @@ def as_amount(run: Run, value: Value | None) -> Amount | None:
         return lead
     if loose or lead.shape not in ("one", "each"):
         shape = {"each": "class", "one": "unknown"}.get(lead.shape, lead.shape)
+        if lead.shape == "each" and _is_repeated(known, lead):
+            shape = "unknown"
         made = changed(lead, shape=shape, powers=lead.powers if lead.shape != "one" else None)
         return orders.gathered(known, made, inner)
     slope = _slope({label: _shallow(run, item) for label, item in entries.items()})
@@ -103,6 +105,13 @@ def as_amount(run: Run, value: Value | None) -> Amount | None:
     made = Amount("class", powers, lead.labels, source=lead.source, by_size=lead.by_size)
     made.of_two_classes, made.may_be_array = len(entries) == 2, lead.may_be_array
     return changed(made, smallest_first=lead.smallest_first)
+
+
+def _is_repeated(container: Seq | Dict, each: Amount) -> bool:
+    """`[1 / n for n in counts for _ in range(n)]`: an inner loop repeats each class's number."""
+    outside = len(each.counted_at.loops) if each.counted_at else 0
+    added = container.added if isinstance(container, Seq) else ()
+    return any(len(site.loops) > outside + 1 for site, _ in added)
 
 
 def lifted(run: Run, value: Value) -> Value:
@@ -343,6 +352,8 @@ def item(run: Run, amount: Amount, index: Value, node: n.Expr) -> Value:
         return changed(amount, shape="example", rows=data.rows, labels=amount.labels or data.labels)
     if ordered.positional and isinstance(by, Unknown) and by in run.flow.open_loops:
         amount = ordered  # `[1 / counts[i] for i in range(n)]`
+    if isinstance(by, Seq) and not by.exact:
+        return changed(amount, shape="example", rows=None)  # labels whose rows were not traced
     if isinstance(by, Seq) or (isinstance(by, Slice) and by.step):
         # `counts[::-1]` and `counts[[1, 0]]` give each class another's.
         return changed(some_classes(run, amount), powers=None, numbers=None)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from imblint.core.record import changed
 from imblint.domain import batches
-from imblint.domain.arrays import amounts, loss_terms, manual_scores, sampling
+from imblint.domain.arrays import amounts, label_terms, loss_terms, manual_scores, sampling
 from imblint.domain.arrays.coercion import as_data, mask_of, opposite, seen_data
 from imblint.domain.arrays.indexing import label_in
 from imblint.domain.arrays.joining import stack
@@ -82,7 +82,7 @@ def binary(run: Run, op: str, left: Value, right: Value, node: n.Expr) -> Value 
             return _ordering(run, a, b, left, right, node)
         if op in ("in", "not in", "is", "is not"):
             return None
-        return _on_data(run, op, a, b, node)
+        return label_terms.after(run, op, a, b, _on_data(run, op, a, b, node), node)
     if (isinstance(a, Amount) or isinstance(b, Amount)) and op in _ARITHMETIC:
         result = amounts.arithmetic(op, a, b)
         if op == "/" and result.inverts_counts:
@@ -90,7 +90,7 @@ def binary(run: Run, op: str, left: Value, right: Value, node: n.Expr) -> Value 
         site = run.flow.site(node)
         if run.uses("torch") and "weight" in site.result("").lower():
             result = amounts.meant_as_weights(run, result, site)
-        return changed(result, made_at=site)
+        return label_terms.after(run, op, a, b, changed(result, made_at=site), node)
     return None
 
 

@@ -93,6 +93,14 @@ def by_label(call: Call, amount: Amount, *, inplace: Arg, keeps_order: bool = Fa
     return changed(amount, by_size=False, positional=False, order=order, of_keys=keeps_order)
 
 
+def reindexed(call: Call, amount: Amount, *, index: Arg) -> Value:
+    """`counts.reindex(classes)` orders them, and `weights.reindex(y)` looks each example's up."""
+    by = meaning(index)
+    if isinstance(by, Data) and by.role is None and by.column.name is not None:
+        return amounts.item(call.run, amount, by, call.node)
+    return by_label(call, amount, inplace=None)
+
+
 def by_position(call: Call, amount: Amount) -> Value:
     """`counts.values`."""
     return changed(amount, positional=True, of_keys=False)

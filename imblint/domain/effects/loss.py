@@ -13,6 +13,7 @@ from imblint.facts.events import LOSS, Score, Weighting
 from imblint.flow.conditions import by_default
 from imblint.flow.site import Site
 from imblint.flow.values import Unknown, Value, constant, number
+from imblint.syntax import nodes as n
 
 _REDUCTIONS = ("mean", "sum", "sum_over_batch_size", "auto")
 
@@ -60,11 +61,21 @@ def _note_tags(weights: Arg) -> None:
 
 def reweigh(run: Run, criterion: Criterion, parameter: str, value: Value, site: Site) -> None:
     """`criterion.weight = weights`, as deferred re-weighting does between epochs."""
+    if _is_moved(site):
+        return
     for earlier in criterion.weightings:
         earlier.escaped = True  # they may have served until now
     criterion.element_weight = None
     kept = criterion.weightings if site.when else []
     criterion.weightings = kept + weightings(run, site, parameter, value, "torch")
+
+
+def _is_moved(site: Site) -> bool:
+    """`criterion.weight = criterion.weight.to(device)`."""
+    source = getattr(site.statement, "value", None)
+    while isinstance(source, n.Call) and isinstance(source.func, n.Attribute):
+        source = source.func.value
+    return isinstance(source, n.Attribute) and n.dotted(source) == n.dotted(site.node)
 
 
 def regression(call: Call, *, output: Arg, truth: Arg) -> Value:
