@@ -7,9 +7,9 @@ defaults, or torch's `random_split`, applied to a classification target. It is a
 class balance is unknown, or when even the rarest class has 5,000 rows or more.
 
 Splits that are ordered, grouped or made class by class are left alone, as are regression,
-multi-label and balanced targets, and a plain split that stands in for a stratified one where a
-test of the data, such as for a class with one row, rules that out. An integer `cv` already
-stratifies for a classifier.
+multi-label and balanced targets, labels for each pixel or token, and a plain split that stands in
+for a stratified one where a test of the data, such as for a class with one row, rules that out. An
+integer `cv` already stratifies for a classifier.
 
 ## Why it matters
 

@@ -14,7 +14,7 @@ from imblint.domain.drivers import keras_functions
 from imblint.domain.drivers.hooks import call_hook, own_and_other
 from imblint.domain.effects import layer
 from imblint.domain.effects.estimator import objective_named
-from imblint.domain.effects.fit import backward
+from imblint.domain.effects.fit import backward, labels_each_cell
 from imblint.domain.effects.loader import weights_in_items
 from imblint.domain.effects.network import new_network, note_callbacks
 from imblint.domain.effects.score import averaged
@@ -156,6 +156,9 @@ def fit_model(
                 fit.focal = compiled.site
             if _name(compiled.loss) is None and not is_traced:
                 fit.gaps = (leads.of_loss(compiled.site, None),)
+        asked = contents(Seq([compiled.loss or NONE, compiled.metrics])) if compiled else ()
+        if labels_each_cell(map(_name, asked)):
+            truth.rows.origin.is_classes = False
         run.facts.add_fit(fit)
 
     _as_compiled(call, network, train)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from imblint.core.record import changed
 from imblint.domain import leads
 from imblint.domain.arrays import indexing, loss_terms
@@ -158,14 +160,13 @@ def backward(call: Call, data: Data, *, saliency: bool = False) -> Value:
     if not isinstance(loss, Loss) or loss.criterion:
         fit.gaps = (leads.of_loss(fit.site, loss.criterion if isinstance(loss, Loss) else None),)
     model.is_network, model.kind, model.library = True, "network", model.library or "torch"
-    if _labels_each_cell(call, model):
+    function = run.flow.frames[-1].function
+    if labels_each_cell([model.name, *(function.definition.mentions if function else ())]):
         rows.origin.is_classes = False
     run.facts.add_fit(fit)
     return NONE
 
 
-def _labels_each_cell(call: Call, model: Model) -> bool:
+def labels_each_cell(names: Iterable[str | None]) -> bool:
     """A row of a segmentation or a tagging task has many classes, and so none of its own."""
-    function = call.run.flow.frames[-1].function
-    words = function.definition.mentions if function else ()
-    return any(named("model_zoos", "dense", word.lower()) for word in (model.name or "", *words))
+    return any(named("model_zoos", "dense", name.lower()) for name in names if name)
