@@ -9,7 +9,8 @@ only the final one counts: the one first scored after training, or else the one 
 
 A literal threshold, one derived from costs, and a sweep that is only printed or plotted are fine.
 So is the threshold at which cross-validated scores reach a stated precision or recall, and one that
-goes to unseen code together with other rows.
+goes to unseen code together with other rows. A search that runs only if no threshold is passed in
+is left alone where one is.
 
 ## Why it matters
 
@@ -79,6 +80,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
     tuned = [
         (s, s.prediction.tuned_by) for s in facts.scores if s.prediction and s.prediction.tuned_by
     ]
+    tuned = [(score, sweep) for score, sweep in tuned if not _is_stopgap(facts, sweep)]
     for score, sweep in reversed(tuned):
         if not sweep.truth or not sweep.picked or not score.truth or not facts.complete:
             continue
@@ -107,6 +109,14 @@ def check(facts: Facts) -> Iterator[Mistake]:
             subject=score,
             unless_scored=() if "test" in names else (AFTER_LOADING,),
         )
+
+
+def _is_stopgap(facts: Facts, sweep: Sweep) -> bool:
+    """`if threshold is None:` searches, and nothing shows that the one passed in is None."""
+    return any(
+        test.subject in facts.given_thresholds and not test.holds and not test.by_default
+        for test in sweep.site.when
+    )
 
 
 def _may_be_tested_unseen(facts: Facts, score: Score, rows: Rows) -> bool:

@@ -84,6 +84,8 @@ class Facts:
         self.read_by_position: list[ReadByPosition] = []
         self.numberings: list[Order] = []
         """Orders in which the code may have numbered its classes."""
+        self.given_thresholds: set[object] = set()
+        """Unknown values that scores are compared with."""
         self.counted: list[Counted] = []
         self.stated_counts: list[tuple[Site, tuple[float, ...]]] = []
         """Whole numbers in the code that are inverted, as class counts are for weights."""

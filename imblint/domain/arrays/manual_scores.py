@@ -183,6 +183,8 @@ def thresholded(run: Run, data: Data, threshold: Value, node: n.Expr) -> Data:
     labels = hardened(data, site)
     sweep = _sweep_of(run, threshold, site)
     if sweep is None:
+        if isinstance(threshold, Unknown):
+            run.facts.given_thresholds.add(threshold)
         return labels
     searching = sweep.picked is None or sweep.loop in run.flow.loops or _is_looped(run, threshold)
     return labels.at("labels", **{"trying" if searching else "tuned_by": sweep})

@@ -97,6 +97,15 @@ def filled(
     return Amount("unknown", {}) if may_be_weights else Unknown()
 
 
+def tensor_of(call: Call, *, value: Arg) -> Value:
+    """`torch.full((n,), 3.0)` may weight the positives of every label, as `[3.0]` does."""
+    if isinstance(value, Amount):
+        return changed(value, may_be_array=True)
+    if isinstance(weight := number(value), float) and weight > 0:  # a whole number is a label
+        return Amount("class", None, numbers={"0": weight}, may_be_array=True)
+    return Unknown()
+
+
 def steps(call: Call, *, length: Arg) -> Value:
     """`np.arange(len(X))` gives row positions; any other range gives numbers."""
     known = meaning(length)
