@@ -48,7 +48,9 @@ def _note_unsaved(run: Run) -> None:
 def identify(run: Run) -> None:
     """Give each use of an unknown model's probabilities the training that it must have had."""
     _note_unsaved(run)
-    uses = run.facts.probability_uses
+    # A function that was checked on its own, and then called after all, counts as it was called.
+    uses, called = run.facts.probability_uses, {definition.key for definition in run.flow.called}
+    uses.sort(key=lambda use: use.site.root in called)
     wanted = {
         model: tail
         for model in dict.fromkeys(use.prediction.model for use in uses)

@@ -372,6 +372,8 @@ class Network(Typed):
     compiled: Value | None = None
     last: Value = NONE
     """A `Layer` for how it ends."""
+    parts: dict[object, Level] | None = None
+    """By key or position, where it gives both logits and their probabilities."""
 
 
 @record

@@ -21,6 +21,7 @@ from imblint.flow.site import Site
 from imblint.flow.values import (
     NONE,
     Const,
+    Dict,
     Function,
     Instance,
     Seq,
@@ -113,11 +114,32 @@ def call_module(run: Run, instance: Instance, call: Invocation) -> Value | None:
             d.prediction and d.prediction.level == "probability" for d in outputs
         )
         network.level = "probability" if squashed else "raw"
+        network.parts = None if squashed else _levels(result)
         by_mode = "training" in definition.mentions and constant(network.training) is False
         network.last = NONE if has_options or by_mode else layer.of_forward(result)
     run.flow.called.add(definition)
     ending = changed(network, last=NONE) if has_options else network
     return output(as_call(run, "__call__", call), ending)
+
+
+def _levels(result: Value) -> dict[object, Level] | None:
+    """Of `return logits, logits.softmax(1)` or such a dict. Attention is no class's probability."""
+    parts: dict[object, Value] = {}
+    if isinstance(result, Dict):
+        parts.update(result.entries)
+    elif isinstance(result, Seq) and result.exact:
+        parts.update(enumerate(result.items))
+    guesses = {
+        key: part.prediction if isinstance(part, Data) else None for key, part in parts.items()
+    }
+    logits = [guess.site for guess in guesses.values() if guess and guess.level == "raw"]
+    levels: dict[object, Level] = {
+        key: "probability"
+        if guess and guess.level == "probability" and guess.site in logits
+        else "raw"
+        for key, guess in guesses.items()
+    }
+    return levels if "probability" in levels.values() else None
 
 
 def _holds_criterion(instance: Instance, names: Set[str]) -> bool:
@@ -139,7 +161,11 @@ def output(call: Call, network: Network) -> Value:
         return data.at("probability", head=head)  # an activation on its own
     prediction = Prediction(call.site(), network.model, [], network.level or "raw")
     prediction.head, prediction.batch = head, batches.current_loop(call.run)
-    return Data(data.rows, role=prediction, single=data.single)
+    result = Data(data.rows, role=prediction, single=data.single)
+    if network.parts:
+        parts = {key: result.at(level) for key, level in network.parts.items()}
+        result.columns, result.members = {**parts}, tuple(parts.values()) if 0 in parts else ()
+    return result
 
 
 def set_mode(call: Call, network: Network, *, mode: Arg, training: bool) -> Value:
