@@ -138,7 +138,7 @@ def _is_last_resort(facts: Facts, split: Split) -> bool:
     site = split.site
     of_the_data = [test for test in site.when if not (test.is_flag or isinstance(test.key, str))]
     return any(
-        other.library == split.library
+        other.library
         and other.labels
         and not (other.unstratified or other.by_group)
         and other.site.calls == site.calls
