@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from imblint.core.record import changed
 from imblint.domain.arrays.coercion import as_data, fresh
 from imblint.domain.call import Arg, Call
 from imblint.domain.drivers.hooks import call_hook
-from imblint.domain.effects import load
+from imblint.domain.effects import load, loader
 from imblint.domain.effects.fit import backward
 from imblint.domain.effects.network import network_of, new_network, note_callbacks
 from imblint.domain.effects.trainings import watch
@@ -65,14 +67,35 @@ def train(call: Call, trainer: LibraryObject) -> Value:
     """`trainer.train()`."""
     run, network = call.run, _network(call, trainer)
     network.model.library = call.library  # also of the user's own module
-    batches = _hook(call, trainer, "get_train_dataloader")
-    data = as_data(run, batches or trainer.arguments.get("train_dataset"))
-    sampler = _hook(call, trainer, "_get_train_sampler")
-    rows = data.rows
-    if isinstance(sampler, BatchSampler):
-        rows = rows.then(sampler.fact.rebalance)
-    batch = Data(rows, base=data)
-    output = Data(rows, role=Prediction(call.site(), network.model, [], "raw"))
+    run.flow.each(_batches(call, trainer), partial(_learn, call, trainer, network))
+    if isinstance(arguments := trainer.arguments.get("args"), Callback):
+        note_callbacks(call, network, arguments)
+    if trainer.arguments.get("eval_dataset"):
+        evaluate(call, trainer, data=None)
+    return Unknown()
+
+
+def _batches(call: Call, trainer: LibraryObject) -> Value:
+    """A subclass's loader, or else the usual one with the subclass's sampler."""
+    flow, rows = call.run.flow, trainer.arguments.get("train_dataset")
+
+    def usual(sampler: Value) -> Value:
+        if not isinstance(meaning(sampler), BatchSampler | Instance):
+            return as_data(call.run, rows)
+        return loader.new(call, dataset=rows, batch_size=Unknown(), sampler=sampler)
+
+    def chosen(given: Value) -> Value:
+        if isinstance(meaning(given), Data | Instance):
+            return given
+        return flow.each(_hook(call, trainer, "_get_train_sampler") or NONE, usual)
+
+    return flow.each(_hook(call, trainer, "get_train_dataloader") or NONE, chosen)
+
+
+def _learn(call: Call, trainer: LibraryObject, network: Network, batches: Value) -> Value:
+    run, data = call.run, as_data(call.run, batches)
+    batch = Data(data.rows, base=data)
+    output = Data(data.rows, role=Prediction(call.site(), network.model, [], "raw"))
     run.flow.open_loops.append(batch)
     own = trainer.arguments.get("model")
     loss = _hook(
@@ -84,11 +107,7 @@ def train(call: Call, trainer: LibraryObject) -> Value:
         loss = call_with(run.flow, custom, call.node, output, batch)
     run.flow.each(loss or output, lambda one: backward(call, as_data(run, one)))
     run.flow.open_loops.pop()
-    if isinstance(arguments := trainer.arguments.get("args"), Callback):
-        note_callbacks(call, network, arguments)
-    if trainer.arguments.get("eval_dataset"):
-        evaluate(call, trainer, data=None)
-    return Unknown()
+    return NONE
 
 
 def _own_loss(call: Call, model: Instance, batch: Data, output: Data) -> Value | None:
