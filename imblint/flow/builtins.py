@@ -305,6 +305,16 @@ def _spawn(flow: Flow, call: Invocation) -> Value | None:
     return NONE
 
 
+@builtin("threading.Thread", "multiprocessing.Process", "torch.multiprocessing.Process", needs=0)
+def _worker(flow: Flow, call: Invocation) -> Value | None:
+    """Its `target` is followed where it is named, whenever it starts."""
+    target, given = call.keywords.get("target"), call.keywords.get("args", pair())
+    if not (target and isinstance(given, Seq) and given.exact) or "kwargs" in call.keywords:
+        return None
+    call_with(flow, target, call.node, *given.items)
+    return Unknown()
+
+
 @builtin("super", needs=0)
 def _super(flow: Flow, call: Invocation) -> Value | None:
     function = flow.frames[-1].function
