@@ -139,6 +139,8 @@ class Filter(Event):
 
     blind: bool = False
     """At random, so class shares stay as they were."""
+    few_at_random: bool = False
+    """It leaves a row or a handful, which the next such pick may take again."""
     by: Labels | None = None
     """The column that was tested."""
     rest_of: Rebalance | None = None

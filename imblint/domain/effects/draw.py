@@ -9,6 +9,7 @@ from imblint.domain.call import Arg, Call
 from imblint.domain.values import EACH, INDICES, Amount, Data, Groups, meaning
 from imblint.facts.rows import Filter, Labels, Rebalance
 from imblint.flow.values import Const, Dict, Unknown, Value, constant, number
+from imblint.syntax import nodes as n
 
 
 def _blind(call: Call, data: Data, replace: bool, share: float | None) -> Data:
@@ -82,15 +83,26 @@ def choice(
         population = Data(known.rows, role=INDICES)
     data = seen_data(call.run, population)
     if data is None or size is None:
-        return data and changed(data, single=True)
+        return data and changed(data.then(_few(call, population)), single=True)
     repeats = may_repeat and constant(replace) is not False
     if isinstance(odds, Amount) and odds.falls_with_frequency:
         call.run.escape(odds)
         return _evened(call, data, True, odds.labels)
     if sampling.picked_class(data.rows):
+        if sampling.is_handful(size):
+            return data.then(_few(call, population))
         return sampling.draw(call.run, data, call.site(), size, repeats)
     evened = sampling.matched(call.run, data, call.site(), size, repeats)
     return evened or _blind(call, data, repeats, getattr(meaning(size), "share", None))
+
+
+def _few(call: Call, population: Value | None) -> Filter:
+    """A loop inside the one over the classes may run more often for some of them."""
+    flow = call.run.flow
+    outer = [item for loop in flow.open_loops[:-1] for item in (loop, *getattr(loop, "items", ()))]
+    key = n.dotted(getattr(call.node_of(population), "index", None))
+    is_repeated = population in outer or flow.scope.get(key or "") in outer
+    return Filter(blind=True, few_at_random=not is_repeated)
 
 
 def by_odds(call: Call, weights: Value, *, replace: Arg) -> Value | None:

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from imblint.domain.arrays import amounts
 from imblint.domain.arrays.coercion import as_data, fresh, seen_data
+from imblint.domain.arrays.joining import is_each_class
 from imblint.domain.arrays.weights import weightings
 from imblint.domain.call import Arg, Call
 from imblint.domain.escapes import reachable
 from imblint.domain.run import Run
 from imblint.domain.values import EACH, Amount, BatchSampler, Data, Inert, meaning
 from imblint.facts.events import WeightedSampler
-from imblint.facts.rows import Rebalance
-from imblint.flow.values import Instance, Seq, Value, constant
+from imblint.facts.rows import Filter, Rebalance
+from imblint.flow.values import Function, Instance, Seq, Value, constant, contents
+
+_ODDS = ("p", "weights", "multinomial")
+"""The words by which a random draw is given odds."""
 
 
 def even_sampler(call: Call, labels: Data, name: str) -> BatchSampler:
@@ -68,10 +72,43 @@ def _evens_in_full(odds: Amount) -> bool:
 def _draws_evenly(run: Run, call: Call, sampler: Instance) -> bool:
     if not sampler.cls.find("__iter__"):
         return False
-    drawn = seen_data(run, run.call_method(sampler, "__iter__", call.node))
-    if drawn:
+    yielded = run.call_method(sampler, "__iter__", call.node)
+    if drawn := seen_data(run, yielded):
         run.escape(drawn, models=False)  # the sampler answers for this rebalancing
-    return bool(drawn and any(rebalance.full for rebalance in drawn.rows.events(Rebalance)))
+        if any(rebalance.full for rebalance in drawn.rows.events(Rebalance)):
+            return True
+    return _never_runs_out(sampler, yielded) and not _has_quotas(sampler)
+
+
+def _of_each_class(value: Value) -> list[Data]:
+    return [d for d in reachable([value]) if isinstance(d, Data) and is_each_class(d.rows)]
+
+
+def _never_runs_out(sampler: Instance, yielded: Value) -> bool:
+    """Each class in turn gives `random.choice(rows)`, or the next of an endless iterator."""
+    picks = (event for data in _of_each_class(yielded) for event in data.rows.events(Filter))
+    if any(event.few_at_random for event in picks):
+        return True
+    held = (one for value in sampler.attributes.values() for one in contents(value))
+    return any(
+        isinstance(one, Instance)
+        and isinstance(step := one.cls.find("__next__"), Function)
+        and "StopIteration" not in step.definition.mentions
+        and _of_each_class(one)
+        for one in held
+    )
+
+
+def _has_quotas(sampler: Instance) -> bool:
+    """Numbers by class may say how often each class has its turn."""
+    draws = sampler.cls.find("__iter__")
+    if isinstance(draws, Function) and not draws.definition.mentions.isdisjoint(_ODDS):
+        return True
+    return any(
+        isinstance(one, Amount) and (one is not value or one.shape not in ("one", "each"))
+        for value in sampler.attributes.values()
+        for one in contents(value)
+    )
 
 
 def own_sampler(run: Run, call: Call, sampler: Instance) -> Value:
