@@ -40,6 +40,7 @@ STEPS = {
     ),
     "<rows>": 'train, val = ImageFolder("train"), ImageFolder("val"); y = train.targets\n<network>',
     "<even>": "counts = np.bincount(y); sampler = WeightedRandomSampler((1 / counts)[y], len(y))",
+    "<entropy>": 'ce = F.cross_entropy(z, t, reduction="none"); pt = torch.exp(-ce)',
     "<train>": "<training loop>",
     "<validate>": "for xb, yb in held:\n    print(f1_score(yb, net(xb).argmax(1)))",
     "<all steps>": "<split table>\n<fit>\n<report>",

@@ -44,6 +44,7 @@ from imblint.flow.values import (
     Thing,
     Unknown,
     Value,
+    number,
 )
 from imblint.libraries import attribute_row, function_rows, headers, method_row, named, table_of
 from imblint.syntax import nodes as n
@@ -196,6 +197,8 @@ def _method(call: Call, receiver: Value) -> Value:
             return receiver
     if is_text(known) and (result := run_rows(methods_of(("files.Path",), name), call, known)):
         return result
+    if isinstance(known, Const) and number(known) and method_row(ANY_VALUE, name):
+        return receiver  # `torch.tensor(5.0).to(device)`; a zero is there to be added to
     if is_text(known) or isinstance(known, Const | Transformer | Ref):
         return Unknown()
     result = _unseen(call, *([receiver] if call.values() and isinstance(known, Network) else []))

@@ -40,6 +40,14 @@ class Example(NamedTuple):
     """The reading that a written one comes from."""
 
 
+class LabelTerm(NamedTuple):
+    """A product that may be zero but for one class, and the number that weights it."""
+
+    labels: Data | None
+    label: str | None
+    factor: Value | None
+
+
 class Run:
     flow: Flow
 
@@ -66,8 +74,7 @@ class Run:
         self.supplies: dict[n.FunctionDef, dict[str, Value]] = {}
         """What the decorators of each function pass to it."""
         self.batch_loops: dict[Value, BatchLoop | None] = {}
-        self.label_terms: dict[Value, tuple[Data, str, Value]] = {}
-        """What is zero but for one class: the labels, that class, and the number for it."""
+        self.label_terms: dict[Value, LabelTerm] = {}
         self.cells: dict[Value, Cells] = {}
         self.operations: list[Operation] | None = None
         """The arithmetic on data, while a loss that a framework calls is being run."""

@@ -38,6 +38,7 @@ from imblint.flow.values import (
 from imblint.syntax import nodes as n
 
 _BREADTH = ["one", "each", "class", "unknown", "example"]
+_NEGLIGIBLE = 1e-3
 _SMALLEST_COUNT = 20
 """A list of whole numbers that reaches this is counts, if the code divides by it."""
 
@@ -257,9 +258,17 @@ def arithmetic(op: str, left: Value, right: Value) -> Amount:
         side.may_be_array if isinstance(side, Amount) else number(side) is None
         for side in (left, right)
     )
+    result.softened = result.softened or _softens(op, lead, right if lead is a else left)
     if op == "/" and b and b.literal_counts and not (a and a.numbers):
         result.powers, result.inverts_counts = {EACH: -1}, True
     return result
+
+
+def _softens(op: str, lead: Amount, other: Value) -> bool:
+    """`counts ** strength`, or `0.5 + 0.5 * weights`, which blends them with equal ones."""
+    if op == "**":
+        return isinstance(other, Unknown) and number(other) is None
+    return op == "+" and lead.falls_with_frequency and (number(other) or 0) > _NEGLIGIBLE
 
 
 def _are_counts(numbers: dict[str, float]) -> bool:

@@ -17,6 +17,7 @@ from imblint.domain.values import (
     Data,
     Groups,
     Hits,
+    Loss,
     Mask,
     Measure,
     RandomMask,
@@ -227,6 +228,8 @@ def select(run: Run, data: Data, index: Value, node: n.Expr) -> Value:
         return data
     if isinstance(data.role, Hits) and by.prediction and not by.prediction.is_labels:
         data = changed(data, role=None)  # the hits in a band of confidence judge the confidence
+    if isinstance(data.role, Loss) and isinstance(by.role, Mask) and by.role.label in ("0", "1"):
+        data = changed(data, role=changed(data.role, by_class=True))
     if data.role is None and isinstance(by.role, Hits):  # `labels[hits]` may be counted by class
         return changed(data, rows=selected_rows(data.rows, by), columns={"hit": by})
     if data.role is CLASSES and by.role is None:
@@ -365,7 +368,8 @@ def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) 
         return changed(stored.headless(), single=False)
     if isinstance(stored, Data) and target.rows.origin.counts:
         return changed(stored, single=False)  # an empty array is being filled
-    return target.recoded() if by and isinstance(stored, Const) else target
+    is_filled = isinstance(key, int) and target.rows.origin.counts and not target.rows.origin.site
+    return target.recoded() if (by or is_filled) and isinstance(stored, Const) else target
 
 
 def _one_hot(where: list[Value]) -> Data | None:

@@ -10,7 +10,7 @@ from imblint.facts.events import Prediction
 from imblint.facts.networks import Alpha, Entropy
 from imblint.flow.conditions import Condition, by_default
 from imblint.flow.site import Site
-from imblint.flow.values import Const, Either, Unknown, Value, number
+from imblint.flow.values import Const, Either, Instance, Unknown, Value, number
 from imblint.syntax import nodes as n
 
 _NEGLIGIBLE = 1e-3
@@ -79,7 +79,9 @@ def _known_number(value: Value) -> float | None:
 def after(run: Run, op: str, loss: Loss, other: Value, first: bool, node: n.Expr) -> Loss:
     """`loss <op> other`, or the other way round unless the loss comes `first`."""
     peer = other.role if isinstance(other, Data) and isinstance(other.role, Loss) else None
-    constant = number(other)
+    constant = _one_number(other)
+    if op == "**" and first and isinstance(other, Data | Amount) and not peer:
+        return changed(loss, by_class=True)  # each class has its own gamma
     if op in ("+", "-") and constant is not None:
         return loss if abs(constant) < _NEGLIGIBLE else changed(loss, alpha=None)
     if peer:
@@ -109,12 +111,32 @@ def alpha_at(run: Run, factor: Value, second: bool, site: Site) -> Alpha | None:
         written = node.right if second else node.left
     elif isinstance(node, n.Call) and node.args:
         written = node.args[-1 if second else 0]
-    name = n.dotted(written.value if isinstance(written, n.Unary) else written) or ""
-    value = _known_number(factor)
-    if not value or "alpha" not in name.lower() or _is_for_some_rows(site):
+    if isinstance(written, n.Binary) and written.op == "*" and isinstance(written.left, n.Unary):
+        written = written.right  # `-1 * alpha`
+    written = written.value if isinstance(written, n.Unary) else written
+    while isinstance(written, n.Call) and isinstance(written.func, n.Attribute):
+        written = written.func.value  # `alpha.to(device)`
+    name = n.dotted(written) or ""
+    value = _one_number(factor) if isinstance(factor, Amount) else _known_number(factor)
+    if not value or not _is_alpha(run, name, factor) or _is_for_some_rows(site):
         return None
     is_choice = isinstance(factor, Const) and _is_chosen_by_data(run, name)
     return None if is_choice else Alpha(site, name, abs(value))
+
+
+def _one_number(value: Value) -> float | None:
+    """`0.8` or `torch.tensor([0.8])`."""
+    if not isinstance(value, Amount):
+        return number(value)
+    numbers = [*(value.numbers or {}).values()]
+    return numbers[0] if len(numbers) == 1 and not value.may_be_array else None
+
+
+def _is_alpha(run: Run, name: str, factor: Value) -> bool:
+    """By its name, or as in `at = self.alpha`."""
+    owner = run.flow.scope.get("self")
+    held = owner.attributes.items() if name and isinstance(owner, Instance) else ()
+    return "alpha" in name.lower() or any(one is factor and "alpha" in key for key, one in held)
 
 
 def _is_for_some_rows(site: Site) -> bool:

@@ -8,7 +8,7 @@ from imblint.domain.call import Arg, Call
 from imblint.domain.values import CLASSES, EACH, MAJOR, MINOR, Amount, Data, meaning
 from imblint.facts.orders import Order
 from imblint.flow.containers import pair
-from imblint.flow.values import Const, Seq, Unknown, Value
+from imblint.flow.values import Const, Seq, Unknown, Value, is_none
 
 
 def length(call: Call, amount: Amount) -> Amount:
@@ -78,6 +78,11 @@ def operator(call: Call, left: Value, *, other: Arg, op: str) -> Value | None:
 def monotone(call: Call, amount: Amount, *, softens: bool = False) -> Value:
     """`np.sqrt(counts)` keeps their order."""
     return changed(amount, share=None, numbers=None, softened=amount.softened or softens)
+
+
+def clipped(call: Call, amount: Amount, *, ceiling: Arg) -> Value:
+    """`weights.clip(0.5, 2)`: with a `ceiling`, the rarest classes may not get their due."""
+    return monotone(call, amount, softens=amount.falls_with_frequency and not is_none(ceiling))
 
 
 def tensor(call: Call, amount: Amount) -> Value:

@@ -8,14 +8,14 @@ from imblint.domain.arrays.weights import weightings
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects import weigh
 from imblint.domain.run import Run
-from imblint.domain.values import Amount, Criterion, Data, Loss, meaning
+from imblint.domain.values import ANY_COLUMN, Amount, Criterion, Data, Loss, meaning
 from imblint.facts.events import LOSS, Score, Weighting
 from imblint.flow.conditions import by_default
 from imblint.flow.site import Site
 from imblint.flow.values import Unknown, Value, constant, number
 from imblint.syntax import nodes as n
 
-_REDUCTIONS = ("mean", "sum", "sum_over_batch_size", "auto")
+_REDUCTIONS = ("mean", "sum", "elementwise_mean", "sum_over_batch_size", "auto")
 
 
 def entropy(
@@ -32,6 +32,7 @@ def entropy(
 ) -> Value:
     """`nn.CrossEntropyLoss(weight=w)` or `F.cross_entropy(logits, y, weight=w)`."""
     run, site = call.run, call.site()
+    weight, pos_weight = (None if _are_ones(one) else one for one in (weight, pos_weight))
     unseen = isinstance(weight, Unknown) or isinstance(pos_weight, Unknown)
     weighs_classes = isinstance(meaning(weight), Amount)
     element_weight = weight if binary and not (pos_weight or call.open) else None
@@ -53,6 +54,19 @@ def entropy(
     return _used(call, made, output, truth)
 
 
+def _are_ones(weights: Arg) -> bool:
+    """`torch.ones(n)` or `[1.0, 1.0]`, the usual stand-in for no weights."""
+    if isinstance(weights, Data):
+        origin = weights.rows.origin
+        is_filled = not (origin.site or weights.role or weights.column != ANY_COLUMN)
+        return is_filled and origin.counts is not None and origin.counts.labels == ("1",)
+    if not isinstance(weights, Amount):
+        return False
+    if weights.numbers:
+        return set(weights.numbers.values()) == {1}
+    return weights.powers == {} and not (weights.made_at or weights.labels)
+
+
 def _note_tags(weights: Arg) -> None:
     """A binary loss with a weight for each column of the target learns a multi-label one."""
     if isinstance(weights, Amount) and weights.of_columns and weights.labels:
@@ -68,6 +82,7 @@ def reweigh(run: Run, criterion: Criterion, parameter: str, value: Value, site: 
     criterion.element_weight = None
     kept = criterion.weightings if site.when else []
     criterion.weightings = kept + weightings(run, site, parameter, value, "torch")
+    run.overwrite(criterion, weighted=bool(criterion.weightings))
 
 
 def _is_moved(site: Site) -> bool:

@@ -17,6 +17,9 @@ from imblint.flow.values import Function, Instance, Seq, Value, constant, conten
 _ODDS = ("p", "weights", "multinomial")
 """The words by which a random draw is given odds."""
 
+_MILD_BOOST = 2
+"""Written weights within this factor of each other even no skewed target."""
+
 
 def even_sampler(call: Call, labels: Data, name: str) -> BatchSampler:
     rebalance = Rebalance(call.site(), "batches", labels.rows, labels.labels, name=name)
@@ -66,6 +69,9 @@ def weighted(call: Call, *, weights: Arg, size: Arg, replace: Arg) -> Value:
 
 
 def _evens_in_full(odds: Amount) -> bool:
+    written = [] if odds.powers else [*(odds.numbers or {}).values()]
+    if written and max(written) <= _MILD_BOOST * min(written):
+        return False
     return (odds.powers or {}).get(EACH, -1) <= -1 and not odds.softened
 
 
