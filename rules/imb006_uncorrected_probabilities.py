@@ -10,6 +10,9 @@ paths cannot be compared, the network's class and the words in the file's name p
 saved models. If separate calls save those, all must have had a remedy, unless the app takes any
 checkpoint of the class.
 
+Shown means on a page, in a window, in a caption or in a script's printed result. A log line counts
+only outside a service, and only if it gives a percentage that it calls a risk or a confidence.
+
 Scores that only rank rows or meet a tuned or fixed threshold are fine. So are probabilities that
 were calibrated on untouched rows or corrected by the ratio of the priors, in the odds, the logits
 or the intercept.
