@@ -47,8 +47,16 @@ def as_array_method(call: Call, table: str) -> Value:
     rest = call.keywords if call.args else dict(list(call.keywords.items())[1:])
     types = (f"{table}.{own}", *_UNTYPED) if own else _UNTYPED
     result = on_array(changed(call, args=call.args[1:], keywords=rest), given[0], types)
+    _write_out(call, result)
     converted = own and isinstance(result, Data) and result.library_type not in (None, types[0])
     return changed(result, library_type=None) if converted else result
+
+
+def _write_out(call: Call, result: Value) -> None:
+    """`np.divide(total, counts, out=weights)`."""
+    if isinstance(out := call.keywords.get("out"), Amount):
+        lost = {"powers": None, "numbers": None, "share": None}
+        call.run.overwrite(out, **(vars(result) if isinstance(result, Amount) else lost))
 
 
 def on_array(call: Call, value: Value, data_types: tuple[str, ...] = ()) -> Value:
@@ -90,7 +98,7 @@ def _unlisted(call: Call, known: Value) -> Value:
     call.run.escape(known)
     if known.shape == "one":
         return flag(None)
-    if call.name.endswith(("_", "reverse")):  # `counts.reciprocal_()` works in place
+    if call.name.endswith(("_", "reverse", "update")):  # `counts.reciprocal_()` works in place
         call.run.overwrite(known, powers=None, numbers=None, share=None)
     shape = "unknown" if known.shape == "class" else known.shape
     return changed(known, shape=shape, powers=None, numbers=None, share=None)

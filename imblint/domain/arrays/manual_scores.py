@@ -80,6 +80,13 @@ def note_selection(run: Run, data: Data, by: Data, node: n.Expr) -> None:
         by_class(run, data, pick.labels, node)
     elif data.prediction and isinstance(by.role, Hits):  # the classes that were hit
         by_class(run, by, None, node)
+    elif (guess := _judged(by)) and not (data.role or by.single) and _is_truth(data, guess):
+        by_class(run, by, data.labels, node)  # `y[predicted == 1]`, on the way to a precision
+
+
+def _is_truth(data: Data, guess: Prediction) -> bool:
+    learnt = (fit.labels.column.name for fit in guess.trainings() if fit.labels)
+    return data.column.name is not None and data.column.name in learnt
 
 
 def note_indexing(run: Run, indices: list[Value], node: n.Expr) -> None:

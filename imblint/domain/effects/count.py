@@ -23,6 +23,8 @@ def counted(call: Call, labels: Labels | None, layout: str) -> None:
 
 def _count(call: Call, data: Data, layout: str, by_size: bool = False) -> Amount:
     manual_scores.note_grouping(call.run, data, call.node)
+    if not data.role and data.column.name is None:
+        manual_scores.note_cross_table(data, None)  # `results.value_counts()`
     manual_scores.note_unlisted(call.run, call.args[:1])  # `Counter(zip(labels, said))`
     if data.prediction and sampling.picked_class(data.rows):
         manual_scores.by_class(call.run, data, None, call.node)
