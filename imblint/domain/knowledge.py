@@ -233,6 +233,8 @@ class Knowledge(Run):
             self.escape(value, models=False)  # `model.criterion = loss` is not read back
         if isinstance(container, Network | Inert):
             return container
+        if isinstance(container, Unknown):
+            layer.replace_within(self, container, constant(index), value)
         if isinstance(container, Seq) and (filed := orders.unordered(value)) is not value:
             containers.put(self.flow, container, index, filed)
             return container

@@ -67,6 +67,8 @@ class Run:
         self.stand_ins: dict[Value, Unknown] = {}
         self.data_sets: dict[Data, Instance] = {}
         """The user's object behind each data set."""
+        self.switches: dict[Instance, dict[str, Value]] = {}
+        """What each network's `forward` was last read with."""
         self.callees: dict[Value, Model] = {}
         self.judges: list[tuple[Model, Model]] = []
         """Unseen callables, each with a model whose predictions it got."""

@@ -310,6 +310,8 @@ def list_method(flow: Flow, sequence: Seq, name: str, call: Invocation) -> Value
         return flow.sequence(list(sequence.items), sequence.exact)
     elif name in ("pop", "remove", "clear", "reverse", "sort"):
         flow.set_field(sequence, "exact", False)
+        if sequence.added:  # the item that was added last may no longer stand last
+            flow.set_field(sequence, "added", (*sequence.added, (flow.site(call.node), NONE)))
         if name == "sort":
             flow.domain.method(sequence, name, call)
         return _some(flow, sequence.items, Unknown())

@@ -83,10 +83,14 @@ def _is_by_class(entries: Any) -> bool:
 
 def called(run: Run, name: str, call: Invocation, result: Value) -> Value:
     """`matrix.sum(axis=0)`, with the receiver as the first argument."""
+    does = named("arrays", "cells", name).get("does")
+    if does == "floor" and len(call.args) == 2:  # `max(tp + fn, 1)` only guards against a zero
+        total, floor = sorted(call.args, key=lambda one: one not in run.cells)
+        if total in run.cells and 0 < (number(floor) or 0) <= 1:
+            return _as(run, total, run.cells[total])
     cells = run.cells.get(call.args[0]) if call.args else None
     if cells is None:
         return result
-    does = named("arrays", "cells", name).get("does")
     entries, rank = cells.entries, _rank(cells.entries)
     axis = next(iter(call.args[1:]), call.keywords.get("axis") or call.keywords.get("dim"))
     is_plain = call.keywords.keys() <= {"axis", "dim", "dtype"}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 from imblint.core.record import changed
 from imblint.domain.call import Arg, Call
@@ -11,8 +12,9 @@ from imblint.domain.values import Data, Layer, Network, meaning
 from imblint.facts.events import Prediction
 from imblint.facts.networks import Head, SingleArgmax, Squash
 from imblint.flow.site import Site
-from imblint.flow.values import NONE, Const, Dict, Seq, Value, constant, contents
+from imblint.flow.values import NONE, Const, Dict, Entries, Seq, Unknown, Value, constant, contents
 from imblint.libraries import named
+from imblint.syntax import nodes as n
 
 _SQUASHES: dict[object, Squash] = {"sigmoid": "sigmoid", "softmax": "softmax"}
 
@@ -68,7 +70,23 @@ def listed(call: Call, layers: Arg) -> Value:
     if isinstance(layers, Seq):
         return stacked(call.run, layers.items if layers.exact else ())
     is_last = call.args and call.args[-1] is layers
-    return stacked(call.run, () if call.open else call.args if is_last else [layers or NONE])
+    if call.open:
+        return stacked(call.run, call.args[-1:] if is_last and _ends_surely(call) else ())
+    return stacked(call.run, call.args if is_last else [layers or NONE])
+
+
+def _ends_surely(call: Call) -> bool:
+    """`Sequential(*layers)`, whose last layer was added outside any loop or branch."""
+    flow, node = call.run.flow, call.node
+    if not isinstance(node, n.Call) or not node.args or node.keywords:
+        return False
+    if not isinstance(last := node.args[-1], n.Starred):
+        return True
+    layers = flow.scope.get(last.value.id) if isinstance(last.value, n.Name) else None
+    if not isinstance(layers, Seq) or not layers.added:
+        return False
+    site, latest = layers.added[-1]
+    return latest is call.args[-1] and site.when == flow.when and site.loops == flow.loops
 
 
 def add(call: Call, network: Network, *, layer: Arg) -> Value:
@@ -79,17 +97,36 @@ def add(call: Call, network: Network, *, layer: Arg) -> Value:
 
 def replace(run: Run, network: Network, name: object, layer: Value) -> None:
     """`resnet.fc = nn.Linear(512, 1)`."""
-    if network.model.name and named("models", "head", str(name)):
+    if _is_head(network, name):
         run.overwrite(network, last=stacked(run, [layer]))
     elif not isinstance(name, str):
         run.overwrite(network, last=NONE)
 
 
+def replace_within(run: Run, part: Unknown, index: object, layer: Value) -> None:
+    """`vgg.classifier[6] = nn.Linear(4096, 1)`."""
+    network = part.parent
+    if isinstance(network, Network) and _is_head(network, part.key):
+        is_last = index in (-1, "head", _family(network).get("last", -1))
+        run.overwrite(network, last=stacked(run, [layer]) if is_last else NONE)
+
+
+def _family(network: Network) -> dict[str, Any]:
+    return named("model_zoos", "family", network.model.name or "")
+
+
+def _is_head(network: Network, name: object) -> bool:
+    is_usual = network.model.name and named("models", "head", str(name))
+    return bool(is_usual) and name != _family(network).get("lacks")
+
+
 def of_forward(result: Value) -> Value:
-    """What all the outputs of a `forward` have in common."""
+    """What all the outputs of a `forward` have in common, or a dict of those that are squashed."""
     outputs = [meaning(one) for one in contents(result)]
     guesses = [one.prediction if isinstance(one, Data) else None for one in outputs]
     heads = [guess.head for guess in guesses if guess and guess.head]
+    if parts := _squashed_parts(result):
+        return Dict(Entries(parts), [])
     if not heads or len(heads) < len(outputs):
         return NONE
     head = heads[0]
@@ -98,6 +135,22 @@ def of_forward(result: Value) -> Value:
     if isinstance(result, Seq | Dict) or any(other.width != head.width for other in heads):
         head = changed(head, layer=None, width=None)
     return Layer(None, head)
+
+
+def _squashed_parts(result: Value) -> dict[object, Value] | None:
+    """Of `return probabilities, features`, unless all are squashed."""
+    parts: dict[object, Value] = {}
+    for key, part in parts_of(result).items():
+        head = part.prediction.head if isinstance(part, Data) and part.prediction else None
+        parts[key] = Layer(None, head) if head and head.squashed else NONE
+    return parts if len({one is NONE for one in parts.values()}) == 2 else None
+
+
+def parts_of(result: Value) -> dict[object, Value]:
+    """Each output of a `forward` that returns several, by its position or key."""
+    if isinstance(result, Dict):
+        return dict(result.entries)
+    return dict(enumerate(result.items)) if isinstance(result, Seq) and result.exact else {}
 
 
 def head_of(run: Run, network: Network, given: Data) -> Head | None:

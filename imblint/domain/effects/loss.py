@@ -107,6 +107,7 @@ def focal(
     truth: Arg,
     binary: bool = True,
     needs: str | None = None,
+    takes_logits: bool = False,
 ) -> Value:
     """`FocalLoss(alpha=0.75)`. With `needs`, `alpha` counts only if `switch` is on."""
     site, share, found = call.site(), number(alpha), []
@@ -119,7 +120,9 @@ def focal(
         call.run.facts.weightings += found
     for weighting in found if ignored else ():
         weighting.ignored_because, weighting.instead = f"`alpha` needs `{needs}`", needs
-    return _used(call, Criterion(site, found, focal=True), output, truth)
+    made = Criterion(site, found, focal=True, takes_logits=takes_logits)
+    made.name = call.name if takes_logits else None
+    return _used(call, made, output, truth)
 
 
 def balanced(call: Call, *, labels: Arg) -> Value:

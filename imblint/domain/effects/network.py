@@ -12,7 +12,7 @@ from imblint.domain.call import Arg, Call, as_call
 from imblint.domain.effects import layer
 from imblint.domain.run import Run
 from imblint.domain.saved_files import save
-from imblint.domain.values import Callback, Criterion, Data, Inert, Loss, Network, meaning
+from imblint.domain.values import Callback, Criterion, Data, Inert, Loss, Metric, Network, meaning
 from imblint.facts.events import ACCURACY, Level, Model, Prediction, Score
 from imblint.facts.networks import Squash
 from imblint.flow import calls
@@ -64,6 +64,12 @@ def new(
     return network
 
 
+def holder(call: Call, *, members: Arg) -> Value | None:
+    """`nn.ModuleDict({"f1": F1Score()})` stands for its dict, if that holds metrics or losses."""
+    held = contents(members) if isinstance(members, Dict | Seq) else ()
+    return members if any(isinstance(one, Metric | Criterion) for one in held) else None
+
+
 def linear(call: Call, *, width: Arg) -> Value:
     """`nn.Linear(64, 1)`."""
     return changed(new_network(call), last=layer.dense(call, width=width))
@@ -103,8 +109,10 @@ def call_module(run: Run, instance: Instance, call: Invocation) -> Value | None:
     )
     # An option such as `return_logits=True`, or the mode, may make this call end differently.
     has_options = any(isinstance(value, Const) for value in call.values())
-    if judges or network.level is None:
+    switches = _switches(instance, definition.mentions)
+    if judges or network.level is None or run.switches.get(instance, switches) != switches:
         result = calls.run_function(run.flow, forward, changed(call, args=[instance, *call.args]))
+        run.switches[instance] = _switches(instance, definition.mentions)
         outputs = [known for known in map(meaning, contents(result)) if isinstance(known, Data)]
         if judges and (
             any(isinstance(d.role, Loss) for d in outputs) or (inputs[:1] and inputs[0].role)
@@ -124,11 +132,7 @@ def call_module(run: Run, instance: Instance, call: Invocation) -> Value | None:
 
 def _levels(result: Value) -> dict[object, Level] | None:
     """Of `return logits, logits.softmax(1)` or such a dict. Attention is no class's probability."""
-    parts: dict[object, Value] = {}
-    if isinstance(result, Dict):
-        parts.update(result.entries)
-    elif isinstance(result, Seq) and result.exact:
-        parts.update(enumerate(result.items))
+    parts = layer.parts_of(result)
     guesses = {
         key: part.prediction if isinstance(part, Data) else None for key, part in parts.items()
     }
@@ -140,6 +144,12 @@ def _levels(result: Value) -> dict[object, Level] | None:
         for key, guess in guesses.items()
     }
     return levels if "probability" in levels.values() else None
+
+
+def _switches(instance: Instance, names: Set[str]) -> dict[str, Value]:
+    """The options and layers that a `forward` reads. Once one is replaced, it is read again."""
+    held = ((name, instance.attributes[name]) for name in names & instance.attributes.keys())
+    return {k: v for k, v in held if isinstance(v, Network) or isinstance(constant(v), bool | str)}
 
 
 def _holds_criterion(instance: Instance, names: Set[str]) -> bool:
@@ -162,8 +172,12 @@ def output(call: Call, network: Network) -> Value:
     prediction = Prediction(call.site(), network.model, [], network.level or "raw")
     prediction.head, prediction.batch = head, batches.current_loop(call.run)
     result = Data(data.rows, role=prediction, single=data.single)
-    if network.parts:
-        parts = {key: result.at(level) for key, level in network.parts.items()}
+    endings = layer.parts_of(network.last)
+    if levels := network.parts or dict.fromkeys(endings, prediction.level):
+        parts = {}
+        for key, level in levels.items():
+            ending = changed(network, last=endings.get(key, NONE))
+            parts[key] = result.at(level, head=layer.head_of(call.run, ending, data))
         result.columns, result.members = {**parts}, tuple(parts.values()) if 0 in parts else ()
     return result
 
