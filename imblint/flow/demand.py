@@ -79,13 +79,15 @@ def is_worth_calling(flow: Flow, function: Function, invocation: Invocation) -> 
     """False deep inside a long helper that cannot matter, such as a network's constructor."""
     if not flow.skips or function.definition.size <= LINES_OF_A_WRAPPER:
         return True
-    for frame in flow.frames[1:]:
-        if flow.steps - frame.began <= STEPS_OF_A_HELPER:
-            break
-        if frame.function and not can_matter(flow, frame.function):
-            remedies = map(flow.domain.carries_remedy, invocation.values())
-            return can_matter(flow, function) or any(remedies)
-    return True
+    long = [f.function for f in flow.frames[1:] if flow.steps - f.began > STEPS_OF_A_HELPER]
+    # The innermost decides: `run(step)` cannot matter by its own words, though its `step` does.
+    helper = next(filter(None, reversed(long)), None)
+    if helper is None or can_matter(flow, helper):
+        return True
+    caller = flow.frames[-1].function
+    if can_matter(flow, function) or (caller and can_matter(flow, caller)):
+        return True
+    return any(map(flow.domain.carries_remedy, invocation.values()))
 
 
 def is_repeat(flow: Flow, function: Function, invocation: Invocation) -> bool:

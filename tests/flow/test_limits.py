@@ -87,6 +87,16 @@ def test_long_helper_still_reaches_what_can_matter():
     assert outcome(main) == (["[?, even rows]"], {"EFFORT"})
 
 
+def test_step_handed_to_a_long_helper_keeps_its_own_helpers():
+    long = " a = 1\n" * (demand.STEPS_OF_A_HELPER + 1)
+    main = (
+        "def first(parts):\n a = parts\n b = a[0]\n return b\n"
+        "def balance(): return first([even(X)])\n"
+        f"def start(step):\n{long} return step()\nreveal(start(balance))\n"
+    )
+    assert outcome(main) == (["even rows"], set())
+
+
 def test_long_helper_still_follows_a_short_wrapper():
     long = " a = 1\n" * (demand.STEPS_OF_A_HELPER + 1)
     main = f"def layer(): return 1\ndef build():\n{long} return layer()\nreveal(build())\n"
