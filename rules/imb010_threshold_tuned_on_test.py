@@ -6,11 +6,14 @@ Code that searches for the threshold with the best score or the lowest cost on s
 reports a score at that threshold on those labels and on no others. The search may be a loop, a
 point on a curve, an Optuna study or a SciPy optimiser. Where the model has two held-out parts,
 only the final one counts: the one first scored after training, or else the one named test.
+Scores whose model cannot be seen, such as those read from a file, count on a part that a split set
+aside or that is named test.
 
 A literal threshold, one derived from costs, and a sweep that is only printed or plotted are fine.
 So is the threshold at which cross-validated scores reach a stated precision or recall, and one that
-goes to unseen code together with other rows. A search that runs only if no threshold is passed in
-is left alone where one is.
+goes to unseen code together with other rows. A search on validation rows is fine if another script
+scores a loaded model on other rows. The KS statistic and the equal error rate are not reported. A
+search that runs only if no threshold is passed in is left alone where one is.
 
 ## Why it matters
 
@@ -58,22 +61,19 @@ When the final score comes from data outside the checked code, such as a competi
 set, or when the rare class has several hundred held-out rows and the bias is too small to matter.
 """
 
-import re
 from collections.abc import Iterator
 
 from imblint.facts.events import LOSS, Fit, Score, Sweep
 from imblint.facts.mistake import Mistake
+from imblint.facts.part_names import part_name
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Filter, Rows
-from imblint.facts.summary import AFTER_LOADING
+from imblint.facts.summary import ANY_FINAL_PART, FINAL_PART
 from imblint.flow.conditions import compatible
-from imblint.syntax import nodes as n
 
 from .advice import tune_threshold
 
 SEVERITY = "warning"
-
-_PART = re.compile(r"(?<![a-z])[xy]?(val|valid|validation|test)(?:loader|set)?(?![a-z])")
 
 
 def check(facts: Facts) -> Iterator[Mistake]:
@@ -96,7 +96,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
             continue
         if _may_be_tested_unseen(facts, score, rows):
             continue
-        names = map(_part_name, _on_rows_of(facts, score))
+        names = set(map(part_name, _on_rows_of(facts, score)))
+        refuted_by = ANY_FINAL_PART if "val" in names else FINAL_PART
         yield Mistake(
             sweep.picked,
             "the decision threshold is picked on the labels that the final score is reported on, "
@@ -107,7 +108,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 (score.site, "scored on the same labels here"),
             ],
             subject=score,
-            unless_scored=() if "test" in names else (AFTER_LOADING,),
+            unless_scored=() if "test" in names else (refuted_by,),
         )
 
 
@@ -122,7 +123,7 @@ def _is_stopgap(facts: Facts, sweep: Sweep) -> bool:
 def _may_be_tested_unseen(facts: Facts, score: Score, rows: Rows) -> bool:
     """A split set other rows aside too, and the model's way to their scores was lost."""
     spare = {part.other for part in rows.parts if not (part.held_out or part.split.folds)}
-    if not spare or "test" in map(_part_name, _on_rows_of(facts, score)):
+    if not spare or "test" in map(part_name, _on_rows_of(facts, score)):
         return False
     untraced = (other.truth for other in facts.scores if other.truth and not other.prediction)
     is_lost = bool(score.model and score.model.may_be_scored_unseen)
@@ -132,17 +133,18 @@ def _may_be_tested_unseen(facts: Facts, score: Score, rows: Rows) -> bool:
 def _is_validation(facts: Facts, other: Score, score: Score, sweep: Sweep) -> bool:
     """Whether `other` is on a part that came before the final one, and without the threshold."""
     assert sweep.picked
-    if (
-        not other.prediction
-        or other.prediction.tuned_by
-        or (other.site.order > sweep.picked.order and not other.needs_scores)
-    ):
+    if not other.prediction or other.prediction.tuned_by:
+        return False
+    parts = other.truth.rows.parts if other.truth else []
+    # A library's cross-validation cannot have been given the threshold in some way that was lost.
+    cannot_use = other.needs_scores or any(part.split.kind == "cross_val" for part in parts)
+    if other.site.order > sweep.picked.order and not cannot_use:
         return False
     own, theirs = (_on_rows_of(facts, one) for one in (score, other))
-    if "test" in map(_part_name, theirs) or "val" in map(_part_name, own):
+    if "test" in map(part_name, theirs) or "val" in map(part_name, own):
         return False
     watched = [any(map(_is_during_training, scores)) for scores in (own, theirs)]
-    return watched == [False, True] or "test" in map(_part_name, own)
+    return watched == [False, True] or "test" in map(part_name, own)
 
 
 def _on_rows_of(facts: Facts, score: Score) -> list[Score]:
@@ -159,24 +161,6 @@ def _is_during_training(score: Score) -> bool:
         or (fit.model.is_network and set(fit.site.loops[:-1]) & set(score.site.loops))
         for fit in fits
     )
-
-
-def _part_name(score: Score) -> str | None:
-    """The labels' name at the metric, in the nearest call that leads there, or as a file."""
-    # Of a score that another file made, the calls are kept but not the argument.
-    given = [[score.truth_node]] if isinstance(score.truth_node, n.Expr) else []
-    given += [
-        [*node.args, *(value for _, value in node.keywords)]
-        for node, _ in reversed(score.site.calls)
-        if isinstance(node, n.Call)
-    ]
-    texts = [" ".join(score.site.quote(node, "") for node in nodes) for nodes in given]
-    history = score.truth.rows.history if score.truth and not score.truth.rows.parts else ()
-    files = [event.saved_as for event in history if isinstance(event, Filter) and event.saved_as]
-    for words in texts + files[-1:]:
-        if names := {name[:3] == "val" for name in _PART.findall(words.lower())}:
-            return None if len(names) > 1 else "val" if names.pop() else "test"
-    return None
 
 
 def _may_reuse(other: Score, sweep: Sweep) -> bool:
@@ -214,6 +198,8 @@ def _is_held_out(facts: Facts, score: Score, sweep: Sweep, rows: Rows) -> bool:
         return rows.parts[-1].held_out or (
             not facts.trained_on(rows) and any(p.held_out for p in rows.parts)
         )
+    if score.model and score.model.is_assumed:
+        return part_name(score) == "test"  # with no model in sight, it may be any column
     # A function that is checked on its own may be given validation rows.
     seen = rows.origin.site is not None or score.site.root is None
     return seen and not rows.origin.unseen and not _trained_on(facts, rows, facts.fits)

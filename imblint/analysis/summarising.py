@@ -12,9 +12,10 @@ from imblint.domain.sole_models import is_followed, is_remedied, model_of
 from imblint.domain.values import Amount, Data, Estimator, Network
 from imblint.facts.events import ACCURACY, LOSS, ROC_AUC, SEES_RARE, Model, Score
 from imblint.facts.mistake import Mistake
+from imblint.facts.part_names import part_name
 from imblint.facts.rows import Rebalance
 from imblint.facts.sorts import is_sort
-from imblint.facts.summary import AFTER_LOADING, Save, Summary
+from imblint.facts.summary import AFTER_LOADING, ANY_FINAL_PART, FINAL_PART, Save, Summary
 
 
 class Summariser:
@@ -63,6 +64,8 @@ class Summariser:
         score = mistake.subject
         if not mistake.unless_scored or not isinstance(score, Score):
             return ()
+        if ANY_FINAL_PART in mistake.unless_scored:
+            return (ANY_FINAL_PART,)
         names = [name for model, name in self._shared.items() if _stands_for(model, score.model)]
         if score.model and (names or self._is_saved_nameless(score.model)):
             names.append(_loaded_like(score.model))
@@ -95,13 +98,41 @@ class Summariser:
         for model, kind in scored:
             if model and not model.fits and model.lead and model.lead.loaded is not None:
                 yield f"{_loaded_like(model)} {kind}"
+        on_final_part = self._on_final_part()
+        if on_final_part:
+            yield ANY_FINAL_PART
+        yield from (
+            f"{_loaded_like(model)} {FINAL_PART}" for model in on_final_part if not model.fits
+        )
         for model, name in self._shared.items():
             kinds: set[str] = {kind for other, kind in scored if _stands_for(model, other)}
             if model.reloaded and model in on_known_rows:
                 kinds.add(AFTER_LOADING)
+            if model in on_final_part:
+                kinds.add(FINAL_PART)
             if model.may_be_scored_unseen or not facts.complete:
                 kinds |= {ACCURACY, ROC_AUC, SEES_RARE}
             yield from (f"{name} {kind}" for kind in kinds)
+
+    def _on_final_part(self) -> set[Model]:
+        """The models that were trained elsewhere, and may get their final score here."""
+        run, scores = self._run, self._run.facts.scores
+        takes_uploads = run.hosts.app is not None or run.uses("streamlit")
+        searched = [sweep.truth.rows for sweep in run.facts.sweeps if sweep.picked and sweep.truth]
+        found: set[Model] = set()
+        for score in scores:
+            model, truth = score.model, score.truth
+            if not model or model in found or not truth or score.kind == LOSS:
+                continue
+            if (model.fits and not model.reloaded) or (name := part_name(score)) == "val":
+                continue
+            is_program = score.site.root is None and not takes_uploads
+            is_final = (is_program or _is_on_known_rows(score)) and not any(
+                map(truth.rows.overlaps, searched)
+            )
+            if is_final or (name == "test" and not searched):
+                found.add(model)
+        return found
 
 
 def _loaded_like(model: Model) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 from imblint.core.record import changed
@@ -10,6 +9,7 @@ from imblint.domain.run import Run
 from imblint.domain.values import Data, Measure, meaning
 from imblint.facts.events import SEES_RARE, BatchAverage, Score
 from imblint.facts.networks import BatchLoop
+from imblint.facts.part_names import words_in
 from imblint.flow.values import Value, contents, number
 from imblint.libraries import named
 from imblint.syntax import nodes as n
@@ -28,24 +28,11 @@ def _loop(run: Run, item: Value) -> BatchLoop | None:
         # Where the loader was not seen, its name tells batches from folds, queries or images.
         is_named = any(named("models", "batches", word) for word in words)
         steps = isinstance(source, n.Call) and len(source.args) == 3 and "batch" in words[-1]
-        loop = BatchLoop(any("train" in word for word in words))
+        loop = BatchLoop(any("train" in word for word in words), words=tuple(words))
         loop.named_held_out = any(part in word for word in words for part in ("val", "test"))
         is_batched = not any(data.unbatched for data in loaded) and (loaded or is_named or steps)
         run.batch_loops[item] = loop if is_batched else None
     return run.batch_loops[item]
-
-
-def words_in(node: n.Expr | None) -> Iterator[str]:
-    """The names in `enumerate(self.loaders["val"])`."""
-    if isinstance(node, n.Call):
-        for part in (node.func, *node.args):
-            yield from words_in(part)
-    elif isinstance(node, n.Subscript):
-        yield from (*words_in(node.value), *words_in(node.index))
-    elif isinstance(node, n.Literal) and isinstance(node.value, str):
-        yield node.value
-    elif isinstance(node, n.Name | n.Attribute):
-        yield node.id if isinstance(node, n.Name) else node.name
 
 
 def is_pooled_only(name: str) -> bool:

@@ -290,6 +290,8 @@ class Knowledge(Run):
             return test  # each threshold that it may be gives labels
         if not isinstance(test, Data):
             return None
+        if test.role in self.compared and constants:
+            return test
         if isinstance(test.role, Mask):
             if constants and (weights := amounts.chosen_by_class(self, test, *constants)):
                 return weights

@@ -77,6 +77,8 @@ class Run:
         """What the decorators of each function pass to it."""
         self.batch_loops: dict[Value, BatchLoop | None] = {}
         self.label_terms: dict[Value, LabelTerm] = {}
+        self.compared: dict[object, Value] = {}
+        """The threshold behind each mask of values that are not known to be a model's scores."""
         self.cells: dict[Value, Cells] = {}
         self.operations: list[Operation] | None = None
         """The arithmetic on data, while a loss that a framework calls is being run."""

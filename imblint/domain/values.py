@@ -108,6 +108,8 @@ class Measure:
     against_limit: bool = False
     best: bool = False
     """It is the score at the threshold that the sweep picked."""
+    mixed: bool = False
+    """It is made of several, as `tpr - fpr` is."""
     step: Literal["sum", "ratio", "by row"] | None = None
     """How far counts by hand are on their way to a metric."""
 

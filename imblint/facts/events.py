@@ -123,6 +123,8 @@ class Model:
     is_network: bool = False
     escaped: bool = False
     """It or its predictions went to code that cannot be seen."""
+    is_assumed: bool = False
+    """Nothing shows it but values that were compared with a threshold and then scored."""
     reloaded: bool = False
     """It may have been trained in another run, under other flags."""
     stands_with: Model | None = None
@@ -181,6 +183,8 @@ class Sweep:
     picked: Site | None = None
     by_best: bool = False
     """It was picked as the best, rather than as one that passes a fixed limit."""
+    by_largest: bool = False
+    """An `argmax` picked it. An `argmin` may only find where a curve crosses a line."""
     meets_target: bool = False
     """It is the point where a curve reaches a stated value: `(precisions >= 0.9).argmax()`."""
     handed_on_with: tuple[Rows, ...] = ()

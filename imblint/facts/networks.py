@@ -27,6 +27,8 @@ class Head:
 class BatchLoop:
     trains: bool = False
     named_held_out: bool = False
+    words: tuple[str, ...] = ()
+    """The names in what it loops over."""
 
 
 @record

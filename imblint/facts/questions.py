@@ -21,6 +21,7 @@ from imblint.facts.events import (
     Model,
     ProbabilityUse,
     Score,
+    Sweep,
     WeightedSampler,
     Weighting,
     by_event,
@@ -84,6 +85,7 @@ class Facts:
         self.read_by_position: list[ReadByPosition] = []
         self.numberings: list[Order] = []
         """Orders in which the code may have numbered its classes."""
+        self.sweeps: list[Sweep] = []
         self.given_thresholds: set[object] = set()
         """Unknown values that scores are compared with."""
         self.counted: list[Counted] = []

@@ -12,6 +12,10 @@ Tail = tuple[str, ...]
 """The known end of a path: `("models", "*_best.pkl")` for `f"{out}/models/{name}_best.pkl"`."""
 AFTER_LOADING = "after loading"
 """For `Mistake.unless_scored`: any score, in a file that loads the model."""
+FINAL_PART = "on a final part"
+"""The same, on rows that are not called validation rows and did not pick a threshold."""
+ANY_FINAL_PART = "a loaded model is scored on a final part"
+"""The same for whichever model, since the way from a save to a load is often lost."""
 
 
 class Save(NamedTuple):

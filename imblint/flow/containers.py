@@ -56,6 +56,8 @@ def elements(flow: Flow, value: Value, node: n.Expr) -> Seq:
         return Seq([flow.each(value, lambda option: element(flow, option, node))], False)
     if special := flow.domain.element(value, node):
         return Seq([special], False)
+    if isinstance(value, Seq) and value.kind == "steps":
+        return Seq([member(value, None)], False)  # two loops over one range share no value
     if isinstance(value, Seq) and value.items:
         return value if value.exact else _distinct(flow, value)
     if isinstance(value, Dict) and (value.entries or value.others):

@@ -192,7 +192,11 @@ def _ordering(
         split = Split(run.flow.site(node), "a random mask", [], complete=False)
         run.facts.splits.append(split)
         return changed(data, role=RandomMask(split, (number(b) or 1) < 0.5))
-    return None if isinstance(data.role, Loss) else mask_of(data, None)
+    if isinstance(data.role, Loss):
+        return None
+    mask = mask_of(data, None)
+    manual_scores.note_compared(run, mask, right if data is a else left)
+    return mask
 
 
 def _rank(data: Data) -> tuple[int, int]:
@@ -231,6 +235,8 @@ def _on_data(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value:
         return _on_prediction(run, op, data, other, data is a, node)
     if isinstance(data.role, Measure) and op == "-" and number(a) == 1:
         data.role.score.ranks_plain_labels = False  # `1 - auc` ranks the other class
+    if isinstance(data.role, Measure) and isinstance(other, Data) and data.role.sweep:
+        data = changed(data, role=changed(data.role, mixed=True))
     if isinstance(data.role, Hits | Measure | Cutoff):
         return manual_scores.count_hits(run, batches.note_arithmetic(run, op, data, other, node))
     if isinstance(other, Amount) and other.powers and not data.role and op in "*/":

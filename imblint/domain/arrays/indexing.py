@@ -108,9 +108,14 @@ def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
     if isinstance(value, Seq) and value.kind == "shape":
         return member(Unknown(), None)
     if isinstance(by, Data) and isinstance(by.role, Measure) and by.role.sweep:
+        if by.role.score.by_hand and not by.role.step and by.role.sweep.loop in run.flow.loops:
+            return by  # `amounts[missed & fraud]` prices one candidate's errors
         if by.role.against_limit and isinstance(known, Data) and isinstance(known.role, Measure):
             return by  # `recall[precision >= 0.9].max()` sums the curve up, as its area does
         return manual_scores.pick(run, value, by.role.sweep, node)
+    is_range = isinstance(value, Seq) and value.kind == "steps"
+    if is_range and isinstance(value, Seq) and (step := manual_scores.step_at(run, value, index)):
+        return step
     if isinstance(by, Seq) and by.kind == "tuple" and by.items:
         manual_scores.note_indexing(run, by.items, node)
         return _two_dimensional(run, value, by, node)
@@ -328,6 +333,8 @@ def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) 
     where = (isinstance(index, Seq) and index.kind == "tuple" and index.items) or [index]
     key = constant(where[-1])
     manual_scores.note_store(run, where, value, node)
+    if run.facts.sweeps and (thresholds := manual_scores.filled_with(target, where[-1], value)):
+        return thresholds
     gets_column = isinstance(key, str) and isinstance(node, n.Subscript)
     if (
         isinstance(target, Unknown)
@@ -360,8 +367,8 @@ def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) 
     if not isinstance(target, Data):
         return None
     by = seen_data(run, where[0])
-    if target.prediction and isinstance(stored, Const):
-        return manual_scores.hardened(target, run.flow.site(node))
+    if target.prediction and (isinstance(stored, Const) or manual_scores.is_searched(by)):
+        return manual_scores.overruled(target, by, run.flow.site(node))
     if by and by.prediction and isinstance(stored, Const):
         return by
     if isinstance(stored, Data) and stored.role and stored.role is not OPAQUE:

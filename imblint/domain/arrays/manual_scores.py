@@ -10,11 +10,30 @@ from imblint.domain.arrays.coercion import fresh, seen_data
 from imblint.domain.arrays.sampling import picked_class
 from imblint.domain.escapes import reachable
 from imblint.domain.run import Run
-from imblint.domain.values import CLASSES, INDICES, Cutoff, Data, Hits, Mask, Measure, meaning
-from imblint.facts.events import ACCURACY, SEES_RARE, Prediction, ProbabilityUse, Score, Sweep
+from imblint.domain.values import (
+    CLASSES,
+    INDICES,
+    Amount,
+    Cutoff,
+    Data,
+    Hits,
+    Mask,
+    Measure,
+    meaning,
+)
+from imblint.facts.events import (
+    ACCURACY,
+    ROC_AUC,
+    SEES_RARE,
+    Model,
+    Prediction,
+    ProbabilityUse,
+    Score,
+    Sweep,
+)
 from imblint.facts.rows import Labels
 from imblint.flow.site import Site
-from imblint.flow.values import Dict, Seq, Share, Unknown, Value, contents
+from imblint.flow.values import Const, Dict, Seq, Share, Text, Unknown, Value, contents
 from imblint.libraries import named
 from imblint.syntax import nodes as n
 
@@ -197,8 +216,71 @@ def thresholded(run: Run, data: Data, threshold: Value, node: n.Expr) -> Data:
     return labels.at("labels", **{"trying" if searching else "tuned_by": sweep})
 
 
+def is_searched(decisions: Data | None) -> bool:
+    guess = decisions and decisions.prediction
+    return bool(guess and (guess.trying or guess.tuned_by))
+
+
+def overruled(data: Data, where: Data | None, site: Site) -> Data:
+    """`said[scores >= t] = rare`: the labels now depend on that threshold."""
+    labels, by = hardened(data, site), where and where.prediction
+    if by and is_searched(where):
+        return labels.at("labels", trying=by.trying, tuned_by=by.tuned_by)
+    return labels
+
+
+def note_compared(run: Run, mask: Data, threshold: Value) -> None:
+    """`saved["score"] >= t` is a filter, unless a metric takes it for predictions."""
+    if cutoff_in(threshold) or _is_looped(run, threshold):
+        run.compared[mask.role] = threshold
+
+
+def as_decisions(run: Run, guess: Data, node: n.Expr) -> Data:
+    """Scores whose model was not seen, compared with a threshold from a search."""
+    threshold = run.compared.get(guess.role)
+    if threshold is None:
+        return guess
+    model = Model(None, None, [], escaped=True, is_assumed=True)
+    scores = changed(guess, role=Prediction(run.flow.site(node), model, [], "derived", sure=False))
+    return thresholded(run, scores, threshold, node)
+
+
+def cutoff_in(value: Value) -> Data | None:
+    """A search's threshold, or the first of one for each label."""
+    found = (one for one in map(meaning, contents(value)) if isinstance(one, Data))
+    return next((data for data in found if isinstance(data.role, Cutoff)), None)
+
+
+def step_at(run: Run, steps: Seq, position: Value) -> Value | None:
+    """`candidates[i]` changes with the loop, as its own variable does."""
+    if not isinstance(any_step := steps.items[0], Unknown) or not _is_looped(run, position):
+        return None
+    step = any_step.child(position)
+    if isinstance(step, Unknown):
+        step.parent, step.key = position, ("step",)
+    return step
+
+
+def filled_with(target: Value | None, key: Value, value: Value) -> Data | None:
+    """What an array stands for after `thresholds[label] = best`."""
+    is_array = isinstance(target, Amount) or (isinstance(target, Data) and not target.columns)
+    if isinstance(target, Unknown):
+        is_array = not isinstance(target.key, str)
+    cutoff = only_cutoff([value]) if is_array and not isinstance(key, Const | Text) else None
+    return changed(cutoff) if cutoff else None
+
+
+def only_cutoff(values: list[Value]) -> Data | None:
+    """The threshold among values that hold no score, as in `min(0.95, best)`."""
+    held = (meaning(item) for value in values for item in contents(value))
+    if any(isinstance(one, Data) and isinstance(one.role, Measure) for one in held):
+        return None
+    return next(filter(None, map(cutoff_in, values)), None)
+
+
 def _is_looped(run: Run, value: Value) -> bool:
     current = [item for looped in run.flow.open_loops for item in contents(looped)]
+    current += filter(None, map(meaning, [*current]))
     while value not in current:
         if not (isinstance(value, Unknown) and isinstance(value.key, tuple) and value.parent):
             return False
@@ -207,15 +289,18 @@ def _is_looped(run: Run, value: Value) -> bool:
 
 
 def _sweep_of(run: Run, threshold: Value, site: Site) -> Sweep | None:
-    for option in map(meaning, contents(threshold)):  # one threshold, or one for each label
-        if isinstance(option, Data) and isinstance(option.role, Cutoff):
-            return option.role.sweep
-    known = meaning(threshold)
+    known = cutoff_in(threshold) or meaning(threshold)
+    if isinstance(known, Data) and isinstance(known.role, Cutoff | Measure):
+        return known.role.sweep  # `np.argmax(f1s) / 100` and `f1s.idxmax()` are thresholds too
     if not _is_looped(run, threshold) or (isinstance(known, Data) and not _is_candidate(known)):
         return None
     sweep = Sweep(site, run.flow.loops[-1] if run.flow.loops else None)
+    run.facts.sweeps.append(sweep)
     if isinstance(threshold, Unknown):
         threshold.meaning = changed(fresh(), role=Cutoff(sweep))
+        for step in threshold.parent.items if isinstance(threshold.parent, Seq) else ():
+            if isinstance(step, Unknown):  # the range may become a column beside the scores
+                step.meaning = threshold.meaning
     elif isinstance(threshold, Data):
         threshold.role = Cutoff(sweep)
     return sweep
@@ -226,12 +311,14 @@ def _is_candidate(data: Data) -> bool:
     return data.role in (None, CLASSES) or bool(data.prediction and data.single)
 
 
-def note_pick(run: Run, values: list[Value], node: n.Expr) -> None:
+def note_pick(run: Run, values: list[Value], node: n.Expr, largest: bool = False) -> None:
     """`argmax`, `max` or a sort of the scores of a sweep."""
     for thing in reachable(values):
-        if isinstance(thing, Data) and isinstance(thing.role, Measure) and thing.role.sweep:
-            thing.role.sweep.pick(run.flow.site(node), by_best=True)
-            thing.role.sweep.meets_target = thing.role.against_limit
+        role = thing.role if isinstance(thing, Data) else None
+        if isinstance(role, Measure) and (sweep := role.sweep):
+            sweep.pick(run.flow.site(node), by_best=True)
+            sweep.meets_target = role.against_limit
+            sweep.by_largest |= largest and role.mixed and not role.against_limit
 
 
 def pick(run: Run, candidates: Value, sweep: Sweep, node: n.Expr) -> Value | None:
@@ -258,22 +345,29 @@ def note_handed_on(given: list[Value]) -> None:
             data.role.sweep.handed_on_with += tuple(rows)
 
 
-def note_reports(run: Run, values: list[Value], node: n.Expr) -> None:
-    """The best score of a search is printed or logged as the model's score."""
-    for thing in reachable(value for value in values if not isinstance(value, Seq)):
-        if isinstance(thing, Data):
-            _note_report(run, thing, node)
+def note_reports(run: Run, values: list[Value], node: n.Expr, only_best: bool = False) -> None:
+    """The best score of a search is printed or logged as the model's score.
+
+    A list, a table's file or a plot may hold every candidate's score, so there `only_best` counts.
+    """
+    for value in values if run.facts.sweeps else ():
+        for thing in reachable([value]):
+            if isinstance(thing, Data):
+                _note_report(run, thing, node, only_best or isinstance(value, Seq))
 
 
-def _note_report(run: Run, data: Data, node: n.Expr) -> None:
+def _note_report(run: Run, data: Data, node: n.Expr, only_best: bool) -> None:
     role = data.role
     sweep = role.sweep if isinstance(role, Measure) else None
     if not isinstance(role, Measure) or not sweep or not sweep.picked or data.columns:
         return
-    if role.against_limit:
+    if role.against_limit or not role.score.prediction:
+        return
+    # The KS statistic, the equal error rate and recall at a fixed rate sum a ROC curve up.
+    if role.score.kind == ROC_AUC and (role.mixed or not sweep.by_largest):
         return
     after_loop = sweep.by_best and sweep.loop is not None and sweep.loop not in run.flow.loops
-    if (role.best or after_loop) and role.score.kind == SEES_RARE and role.score.prediction:
+    if role.best or (after_loop and not only_best):
         tuned = changed(role.score.prediction, trying=None, tuned_by=sweep)
         report = changed(role.score, site=run.flow.site(node), prediction=tuned)
         report.needs_scores = report.swapped = False

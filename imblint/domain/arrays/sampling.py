@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain import batches
 from imblint.domain.arrays.coercion import opposite
 from imblint.domain.run import Run
 from imblint.domain.values import EACH, INDICES, Amount, Data, Mask, meaning
+from imblint.facts.part_names import words_in
 from imblint.facts.rows import ClassPick, Draw, Filter, Part, Rebalance, Rows, Split
 from imblint.flow.conditions import Assumption
 from imblint.flow.site import Site
@@ -116,7 +116,7 @@ def filed_by_class(value: Value, key: Value, node: n.Expr) -> Value | None:
         return None
     holder = getattr(getattr(node, "func", None), "value", None)
     written = holder.args[0] if isinstance(holder, n.Call) and holder.args else None
-    words = (*batches.words_in(written or getattr(holder, "index", None)), str(key.column.name))
+    words = (*words_in(written or getattr(holder, "index", None)), str(key.column.name))
     if not any(named("models", "label", word.lower()) for word in words):
         return None
     if isinstance(value, Unknown) and value.is_position:

@@ -56,6 +56,7 @@ def outcome(call: Call, study: LibraryObject, *, part: str) -> Value:
 def minimize(call: Call, *, objective: Arg, more: Arg) -> Value:
     """`minimize_scalar(lambda t: -f1_score(y, scores > t)).x`."""
     candidate, result = flag(None), flag(None)
+    candidate.children = {0: candidate}  # it may be an array of one
     given = more.items if isinstance(more, Seq) else [more] if more else []
     best = _search(call, objective or Unknown(), candidate, candidate, *given)
     result.children = {"x": candidate, "fun": best}

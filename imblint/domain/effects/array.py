@@ -123,7 +123,7 @@ def reduce(call: Call, data: Data, *, axis: Arg, averages: bool = False) -> Valu
 
 def argmax(call: Call, data: Data, *, axis: Arg) -> Value:
     """`scores.argmax(1)` turns scores into labels, and `f1s.argmax()` picks a threshold."""
-    manual_scores.note_pick(call.run, [data], call.node)
+    manual_scores.note_pick(call.run, [data], call.node, "max" in call.name)
     if data.prediction:
         site = call.site()
         layer.note_argmax(call.run, data, axis, site, used=True)
@@ -234,8 +234,13 @@ def where(call: Call, test: Data) -> Value:
     if len(call.args) < 2:
         return test.recoded() if call.args else nonzero(call, test)
     given = [meaning(choice) or choice for choice in call.args]
-    if test.prediction and all(isinstance(choice, Const) for choice in given):
+    decides = test.prediction or test.role in call.run.compared
+    if decides and all(isinstance(choice, Const) for choice in given):
         return test
+    if manual_scores.is_searched(test):  # `np.where(scores >= t, rare, others.argmax(1))`
+        guesses = [one for one in given if isinstance(one, Data) and one.prediction]
+        if all(one.prediction and one.prediction.is_labels for one in guesses):
+            return test
     if weights := amounts.chosen_by_class(call.run, as_test(test), given[0], given[1]):
         return weights
     kept = next((c for c in given if isinstance(c, Data | Amount)), test)

@@ -111,13 +111,15 @@ def steps(call: Call, *, length: Arg) -> Value:
     known = meaning(length)
     if isinstance(known, Data):
         return known.recoded()
-    return amounts.positions_in(known) or Seq([flag(None)], False)
+    return amounts.positions_in(known) or Seq([flag(None)], False, "steps")
 
 
 def pick(call: Call, values: Value, *, key: Arg, keeps_all: bool = False) -> Value | None:
     """`max(thresholds, key=f1_at)` or `sorted(results)`, which may pick a threshold."""
     run, known = call.run, meaning(values)
     items: list[Value] = []
+    if call.args[1:] and not keeps_all and (kept := manual_scores.only_cutoff(call.args)):
+        return kept
     if keeps_all:
         orders.note_sorting(run, known)
         in_place = call.name == "sort" and not call.dotted

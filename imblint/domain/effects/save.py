@@ -13,8 +13,8 @@ from imblint.flow.values import Unknown, Value
 
 def value(call: Call, saved: Value, *, path: Arg, readable: bool = False) -> Value:
     """`joblib.dump(model, path)` or `df.to_csv(path)`. Scores in a `readable` file are reported."""
-    if readable:
-        manual_scores.note_reports(call.run, [saved], call.node)
+    if readable or (isinstance(saved, Data) and saved.columns):
+        manual_scores.note_reports(call.run, [saved], call.node, only_best=not readable)
     return save(call, path, saved)
 
 

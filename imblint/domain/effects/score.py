@@ -58,6 +58,8 @@ def metric(
     swapped = _are_swapped(truth, guess)
     if swapped:
         truth, guess, y_true, y_pred = guess, truth, y_pred, y_true
+    elif takes == "labels":
+        guess = manual_scores.as_decisions(run, guess, call.node)
     prediction = guess.prediction
     if prediction and takes == "labels" and prediction.level == "unknown":
         prediction.model.predicts_labels = True  # scores would make this metric raise
@@ -90,6 +92,7 @@ def metric(
     if not cutoffs:
         return cells.matrix(call, value, found, swapped)
     sweep = Sweep(call.site(), None, truth.labels)
+    run.facts.sweeps.append(sweep)
     curve = changed(value, role=Measure(found, sweep))
     return pair(curve, curve, changed(value, role=Cutoff(sweep)))
 
@@ -120,7 +123,8 @@ def threshold(call: Call, *, y_true: Arg, y_score: Arg) -> Value:
     plain: dict[str, Any] = {"average": None, "labels": None, "normalized": None}
     metric(call, y_true=y_true, y_pred=y_score, **plain, takes="scores", ordered=True)
     site, truth = call.site(), as_data(call.run, y_true)
-    return changed(fresh(), role=Cutoff(Sweep(site, None, truth.labels, site, by_best=True)))
+    call.run.facts.sweeps.append(sweep := Sweep(site, None, truth.labels, site, by_best=True))
+    return changed(fresh(), role=Cutoff(sweep))
 
 
 def _recorded(call: Call, score: Score, truth: Value | None, guess: Value | None) -> Data:

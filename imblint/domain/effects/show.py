@@ -140,6 +140,7 @@ def typed(call: Call) -> Value:
 def dashboard(call: Call) -> Value:
     """`st.metric("Risk", p)`."""
     show_values(call.run, call.values(), call.node, "shown to a person")
+    manual_scores.note_reports(call.run, call.values(), call.node, only_best=True)
     return NONE
 
 
@@ -189,7 +190,14 @@ def caption(call: Call) -> Value:
     """`plt.title(f"{name}: {p:.0%}")` or `cv2.putText(frame, text, ...)`."""
     texts = [value for value in call.values() if any(map(is_text, contents(value)))]
     show_values(call.run, texts, call.node, None, "caption")
+    manual_scores.note_reports(call.run, texts, call.node, only_best=True)
     return Inert(call.library)
+
+
+def written(call: Call, path: Value) -> Value:
+    """`file.write(f"F1: {best:.3f}")`."""
+    manual_scores.note_reports(call.run, call.args, call.node, only_best=True)
+    return NONE
 
 
 def track(call: Call, *, may_score: bool = True) -> Value:
