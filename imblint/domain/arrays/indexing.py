@@ -165,6 +165,9 @@ def _looked_up(table: Seq | Dict, by: Data) -> Value | None:
 def _two_dimensional(run: Run, value: Value, index: Seq, node: n.Expr) -> Value | None:
     known = meaning(value)
     if isinstance(known, Amount):
+        labels = next((one for one in index.items if seen_data(run, one)), None)
+        if labels and known.shape == "class":  # `weights[y, None]`
+            return amounts.item(run, known, labels, node)
         return known
     if not isinstance(known, Data | Unknown):
         return None
