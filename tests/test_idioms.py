@@ -39,6 +39,15 @@ STEPS = {
         "crit = nn.CrossEntropyLoss(weight=torch.tensor(1 / np.bincount(y)))\n<train>"
     ),
     "<rows>": 'train, val = ImageFolder("train"), ImageFolder("val"); y = train.targets\n<network>',
+    "<own rows>": (
+        "class Rows(Dataset):\n"
+        "    def __init__(self, table):\n"
+        "        self.table, self.labels = table, table.t.values\n"
+        "    def __getitem__(self, i):\n"
+        "        return self.table.x[i], self.labels[i]\n"
+        "a, b = train_test_split(df, stratify=df.t)\n"
+        "train, val = Rows(a), Rows(b); y = train.labels\n<network>"
+    ),
     "<even>": "counts = np.bincount(y); sampler = WeightedRandomSampler((1 / counts)[y], len(y))",
     "<entropy>": 'ce = F.cross_entropy(z, t, reduction="none"); pt = torch.exp(-ce)',
     "<train>": "<training loop>",

@@ -27,6 +27,7 @@ def _loop(run: Run, item: Value) -> BatchLoop | None:
         loaded = [d for d in map(meaning, contents(item)) if isinstance(d, Data) and d.base]
         # Where the loader was not seen, its name tells batches from folds, queries or images.
         is_named = any(named("models", "batches", word) for word in words)
+        is_named = is_named and not words[-1].endswith("loaders")
         steps = isinstance(source, n.Call) and len(source.args) == 3 and "batch" in words[-1]
         loop = BatchLoop(any("train" in word for word in words), words=tuple(words))
         loop.named_held_out = any(part in word for word in words for part in ("val", "test"))
@@ -56,7 +57,16 @@ def _is_of_cells(run: Run, score: Score) -> bool:
     words, function = set(words_in(score.truth_node)), run.flow.frames[-1].function
     if function and score.prediction and score.prediction.site.calls != score.site.calls:
         words |= function.definition.mentions
-    return "flatten" in words
+    return "flatten" in words and not _labels_whole_texts(run, score)
+
+
+def _labels_whole_texts(run: Run, score: Score) -> bool:
+    """`logits.argmax(axis=1)` of a transformer. A tagger's classes lie along the next axis."""
+    hardened = score.prediction and score.prediction.hardened
+    if not (hardened and isinstance(hardened.node, n.Call) and run.uses("transformers")):
+        return False
+    given = (*hardened.node.args, *(value for _, value in hardened.node.keywords))
+    return any(isinstance(one, n.Literal) and one.value == 1 for one in given)
 
 
 def _sensitive(value: Value | None) -> Score | None:
@@ -71,7 +81,10 @@ def _is_per_pixel(run: Run, score: Score) -> bool:
     words = {word for function in functions for word in function.mentions}
     words |= {(score.model and score.model.name) or "", *run.flow.imported}
     words |= {word for one in (score.truth_node, score.guess_node) for word in words_in(one)}
-    return any(named("models", "per pixel", word.lower()) for word in words)
+    if _labels_whole_texts(run, score):
+        words.discard("masks")  # of attention
+    is_dense = score.model and named("model_zoos", "dense", (score.model.name or "").lower())
+    return bool(is_dense) or any(named("models", "per pixel", word.lower()) for word in words)
 
 
 def _record(run: Run, score: Score, node: n.Expr, logged: bool = False) -> None:
@@ -84,7 +97,11 @@ def note_arithmetic(run: Run, op: str, data: Data, other: Value, node: n.Expr) -
     """`total += f1`; or `hits / positives` of counts that were summed over a batch."""
     role, statement = data.role, run.flow.statement
     divides = op == "/" and number(other) is None
-    if divides and isinstance(role, Measure) and role.step in ("sum", "ratio"):
+    if (
+        divides
+        and isinstance(role, Measure)
+        and (role.step in ("sum", "ratio") or data in run.cells)
+    ):
         return changed(data, role=changed(role, step="ratio", score=_as_named(run, role.score)))
     score = _sensitive(data)
     if op != "+" or not score or not score.batch or score.batch is not current_loop(run):
@@ -92,8 +109,7 @@ def note_arithmetic(run: Run, op: str, data: Data, other: Value, node: n.Expr) -
     if isinstance(statement, n.Update):
         grows = statement.operation is node
     else:
-        targets = map(_holder, getattr(statement, "targets", ()))
-        grows = isinstance(node, n.Binary) and (_holder(node.left) or "") in targets
+        grows = not _operands(node).isdisjoint(map(_holder, getattr(statement, "targets", ())))
     if grows and not (isinstance(other, Data) and other.role):
         _record(run, score, node)
     return data
@@ -102,13 +118,22 @@ def note_arithmetic(run: Run, op: str, data: Data, other: Value, node: n.Expr) -
 def _as_named(run: Run, score: Score) -> Score:
     """`recall = hit / (hit + missed)` of one batch. Only the name tells it from an overlap."""
     function, statement = run.flow.frames[-1].function, run.flow.statement
-    names = [_holder(target) or "" for target in getattr(statement, "targets", ())]
-    if function and isinstance(statement, n.Return):
+    targets = [statement.target] if isinstance(statement, n.Update) else ()
+    names = [_holder(target) or "" for target in getattr(statement, "targets", targets)]
+    is_helper = score.prediction and len(score.site.calls) > len(score.prediction.site.calls)
+    if function and (is_helper or isinstance(statement, n.Return)):
         names.append(function.definition.name)
     name = next(filter(is_pooled_only, names), None)
     if not name or not score.batch or score.batch is not current_loop(run):
         return score
     return score if _is_per_pixel(run, score) else changed(score, metric=name)
+
+
+def _operands(node: n.Expr) -> set[str]:
+    """`mean`, `i` and `f1` in `mean * i + f1`."""
+    if isinstance(node, n.Binary):
+        return _operands(node.left) | _operands(node.right)
+    return {_holder(node) or ""}
 
 
 def _holder(node: n.Expr) -> str | None:
@@ -127,6 +152,13 @@ def note_reduction(run: Run, data: Data, axis: Value | None, node: n.Expr) -> Da
         over_rows = axis is None or number(axis) == 0
         return changed(data, role=changed(role, step="sum" if over_rows else "by row"))
     return data
+
+
+def note_metered(run: Run, value: Value | None, node: n.Expr) -> None:
+    """A library's running mean gets a value in the loop that computed it."""
+    score = _sensitive(value)
+    if score and score.batch and score.batch is current_loop(run):
+        _record(run, score, node)
 
 
 def note_logged(run: Run, value: Value, node: n.Expr) -> None:

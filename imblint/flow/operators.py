@@ -18,6 +18,7 @@ from imblint.flow.values import (
     Dict,
     Either,
     Entries,
+    Instance,
     Ref,
     Section,
     Seq,
@@ -84,6 +85,8 @@ def binary(flow: Flow, op: str, left: Value, right: Value, node: n.Expr) -> Valu
         if isinstance(other, Unknown):
             return Test(other, TRUTHY, not _EQUALITY[op])
         return FALSE if _EQUALITY[op] else TRUE
+    if op in ("is", "is not") and isinstance(left, Instance) and isinstance(right, Instance):
+        return Const((left is right) == (op == "is"))
     return (
         _on_text(op, left, right)
         or _on_containers(flow, op, left, right)

@@ -258,10 +258,19 @@ def arithmetic(op: str, left: Value, right: Value) -> Amount:
         side.may_be_array if isinstance(side, Amount) else number(side) is None
         for side in (left, right)
     )
+    if op == "*" and len(known) == 1 and _are_fresh_ones(lead):
+        factor = number(right if a else left)
+        result.numbers = {"0": factor} if factor else None
     result.softened = result.softened or _softens(op, lead, right if lead is a else left)
     if op == "/" and b and b.literal_counts and not (a and a.numbers):
         result.powers, result.inverts_counts = {EACH: -1}, True
     return result
+
+
+def _are_fresh_ones(amount: Amount) -> bool:
+    """`torch.ones(n)`."""
+    is_touched = amount.numbers or amount.labels or amount.made_at
+    return amount.shape == "unknown" and amount.powers == {} and not is_touched
 
 
 def _softens(op: str, lead: Amount, other: Value) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from imblint.core.record import changed
 from imblint.domain import batches
 from imblint.domain.arrays import amounts, label_terms, loss_terms, manual_scores, sampling
-from imblint.domain.arrays.coercion import as_data, mask_of, opposite, seen_data
+from imblint.domain.arrays.coercion import as_data, filling_of, mask_of, opposite, seen_data
 from imblint.domain.arrays.indexing import label_in
 from imblint.domain.arrays.joining import stack
 from imblint.domain.arrays.weights import weightings
@@ -251,6 +251,8 @@ def _on_data(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value:
         return data
     if op == "/" and number(other) == 255:
         return changed(data, content="pixels")
+    if op == "*" and filling_of(data) == 1 and (factor := number(other)):
+        return constant_labels(factor, sum(getattr(data.rows.origin.counts, "values", ())))
     if isinstance(other, Const) and op in "+-*/" and not data.role:
         return changed(data.relabelled(), of_one_class=data.of_one_class or data is b)
     return changed(data.recoded(), content=data.content)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Literal
 
 from imblint.core.record import changed
 from imblint.domain.arrays import joining
 from imblint.domain.run import Run
-from imblint.domain.values import OPAQUE, OTHER_CLASS, Amount, Data, Mask, meaning
+from imblint.domain.values import ANY_COLUMN, OPAQUE, OTHER_CLASS, Amount, Data, Mask, meaning
 from imblint.facts.counts import label_of
 from imblint.facts.gaps import Lead
 from imblint.facts.rows import Column, Filter, Origin, Rows
@@ -27,6 +28,8 @@ from imblint.flow.values import (
 )
 from imblint.libraries import named
 
+_NUMBER = re.compile(r"\d+(\.\d+)?")
+
 
 def fresh(unseen: bool = False) -> Data:
     return Data(Rows(Origin(unseen=unseen)))
@@ -40,6 +43,15 @@ def opposite(label: str) -> str:
 
 def mask_of(data: Data, label: str | None) -> Data:
     return changed(data.recoded(), role=Mask(data.labels, label))
+
+
+def filling_of(value: Value | None) -> float | None:
+    """The one number in `torch.ones(3)` or `[5.0] * 3`."""
+    if not isinstance(value, Data) or value.role or value.column != ANY_COLUMN:
+        return None
+    origin = value.rows.origin
+    labels = origin.counts.labels if origin.counts and not origin.site else ()
+    return float(labels[0]) if len(labels) == 1 and _NUMBER.fullmatch(labels[0]) else None
 
 
 def as_test(data: Data) -> Data:

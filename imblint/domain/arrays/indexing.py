@@ -362,11 +362,10 @@ def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) 
         return changed(filling, single=False) if filling else None
     if isinstance(target, Amount) and target.powers == {}:
         mask = meaning(where[0])  # `weights[y == 1] = 10`
-        if isinstance(mask, Data) and (
-            chosen := amounts.chosen_by_class(run, mask, value, Const(1))
-        ):
+        rest = Const((target.numbers or {}).get("0", 1))
+        if isinstance(mask, Data) and (chosen := amounts.chosen_by_class(run, mask, value, rest)):
             return chosen
-        return changed(target, powers=None)  # no longer all equal
+        return changed(target, powers=None, numbers=None)  # no longer all equal
     if not isinstance(target, Data):
         return None
     by = seen_data(run, where[0])

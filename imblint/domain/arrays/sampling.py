@@ -150,6 +150,8 @@ def sliced(run: Run, data: Data, index: Slice, site: Site) -> Data:
         return data
     cut = meaning(lower or index.upper)
     if pick := picked_class(data.rows):
+        if pick.label == EACH and _is_a_turn_of_a_sampler(run, site.node):
+            return data.then(Draw(site, False, True, True))
         if pick.label == EACH and (lower is not None or isinstance(cut, Unknown)):
             return data.then(Filter())  # a window of each group's history
         return draw(run, data, site, cut, False)
@@ -167,6 +169,17 @@ def sliced(run: Run, data: Data, index: Slice, site: Site) -> Data:
             middle.split.after = tuple(events)
             events.append(middle)
     return data.then(*events)
+
+
+def _is_a_turn_of_a_sampler(run: Run, node: n.Expr) -> bool:
+    """`rows[used : used + self.k]` in `__iter__`: each batch gets as many rows of every class."""
+    function, end = (
+        run.flow.frames[-1].function,
+        getattr(getattr(node, "index", None), "upper", None),
+    )
+    if not (function and function.definition.name == "__iter__" and isinstance(end, n.Binary)):
+        return False
+    return end.op == "+" and isinstance(end.right, n.Attribute | n.Literal)
 
 
 def _side(run: Run, rows: Rows, cut: Value | None, site: Site, held_out: bool) -> Part:

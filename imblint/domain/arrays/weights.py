@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from imblint.core.record import changed
 from imblint.domain.arrays import amounts, orders
+from imblint.domain.arrays.coercion import filling_of
 from imblint.domain.escapes import reachable
 from imblint.domain.run import Run
 from imblint.domain.values import EACH, MAJOR, MINOR, OPAQUE, Amount, Data
@@ -36,6 +37,8 @@ def weightings(
 
 def _weighting(run: Run, site: Site, parameter: str, value: Value) -> Weighting | None:
     known, form = constant(value), named("models", "weight", parameter).get("form")
+    if form == "positive" and known is None:
+        known = filling_of(value)  # the same for every label
     if is_none(value) or (isinstance(value, Unknown) and value.default and not known):
         return None
     if form == "switch":

@@ -80,6 +80,12 @@ def monotone(call: Call, amount: Amount, *, softens: bool = False) -> Value:
     return changed(amount, share=None, numbers=None, softened=amount.softened or softens)
 
 
+def rounded(call: Call, amount: Amount) -> Value | None:
+    """`round(n_common / n_rare, 2)` is still that ratio."""
+    powers = [*(amount.powers or {}).values()]
+    return monotone(call, amount) if powers and min(powers) < 0 else None
+
+
 def clipped(call: Call, amount: Amount, *, ceiling: Arg) -> Value:
     """`weights.clip(0.5, 2)`: with a `ceiling`, the rarest classes may not get their due."""
     return monotone(call, amount, softens=amount.falls_with_frequency and not is_none(ceiling))

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from imblint.domain.arrays import amounts, loss_terms
-from imblint.domain.arrays.coercion import as_data
+from imblint.domain.arrays.coercion import as_data, filling_of
 from imblint.domain.arrays.weights import weightings
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects import weigh
 from imblint.domain.run import Run
-from imblint.domain.values import ANY_COLUMN, Amount, Criterion, Data, Loss, meaning
+from imblint.domain.values import Amount, Criterion, Data, Loss, meaning
 from imblint.facts.events import LOSS, Score, Weighting
 from imblint.flow.conditions import by_default
 from imblint.flow.site import Site
@@ -56,12 +56,8 @@ def entropy(
 
 def _are_ones(weights: Arg) -> bool:
     """`torch.ones(n)` or `[1.0, 1.0]`, the usual stand-in for no weights."""
-    if isinstance(weights, Data):
-        origin = weights.rows.origin
-        is_filled = not (origin.site or weights.role or weights.column != ANY_COLUMN)
-        return is_filled and origin.counts is not None and origin.counts.labels == ("1",)
     if not isinstance(weights, Amount):
-        return False
+        return filling_of(weights) == 1
     if weights.numbers:
         return set(weights.numbers.values()) == {1}
     return weights.powers == {} and not (weights.made_at or weights.labels)

@@ -13,6 +13,7 @@ from imblint.domain.values import EACH, Amount, BatchSampler, Data, Inert, meani
 from imblint.facts.events import WeightedSampler
 from imblint.facts.rows import Filter, Rebalance
 from imblint.flow.values import Function, Instance, Seq, Value, constant, contents
+from imblint.syntax import nodes as n
 
 _ODDS = ("p", "weights", "multinomial")
 """The words by which a random draw is given odds."""
@@ -41,7 +42,7 @@ def weighted(call: Call, *, weights: Arg, size: Arg, replace: Arg) -> Value:
     plain = seen_data(run, weights)
     if odds is None and plain and not plain.rows.origin.unseen and not plain.column.coding:
         return Inert(None)  # a column of the data, not something derived from the classes
-    if odds and odds.powers == {} and not odds.numbers:
+    if odds and odds.powers == {} and len(odds.numbers or ()) < 2:
         return Inert(None)  # equal weights only shuffle
     labels = odds.labels if odds else None
     sampler = even_sampler(call, Data(labels.rows, labels.column) if labels else fresh(), call.name)
@@ -60,12 +61,21 @@ def weighted(call: Call, *, weights: Arg, size: Arg, replace: Arg) -> Value:
         # A list of constants may leave rows out with zeros, unless its own length is drawn.
         fact.exhaustive &= fact.drawn_rows.origin is as_data(run, weights).rows.origin
     if odds:
+        fact.exhaustive |= not repeats and _is_its_length(call, size, weights)
         fact.counted_at = odds.counted_at
         fact.per_class = odds.shape == "class" and len(odds.numbers or "..") > 1
         fact.weighed_rows = odds.rows if odds.shape == "example" else None
         fact.rebalance.full = repeats and _evens_in_full(odds)
     fact.rebalance.ineffective = fact.per_class or fact.exhaustive
     return sampler
+
+
+def _is_its_length(call: Call, size: Arg, weights: Arg) -> bool:
+    """`WeightedRandomSampler(weights, len(weights))`."""
+    length, name = call.node_of(size), n.dotted(call.node_of(weights))
+    if not (name and isinstance(length, n.Call) and n.dotted(length.func) == "len"):
+        return False
+    return [*map(n.dotted, length.args)] == [name]
 
 
 def _evens_in_full(odds: Amount) -> bool:

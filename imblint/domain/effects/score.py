@@ -215,7 +215,7 @@ def metric_object(
     elif problem in (None, "multiclass"):
         kind = averaged(spelled, kind, how)
     made = Metric(spelled, kind) if kind else None
-    if made and problem != "binary" and how not in ("macro", "none"):
+    if made and not name and problem != "binary" and how not in ("macro", "none"):
         made.may_be_micro = "may_be_micro" in batches.ratio_named(spelled)
     return update(call, made, guess=guess, truth=truth) if made and guess else made
 
@@ -268,3 +268,8 @@ def update(
     score.ranks_plain_labels = score.needs_scores and not swapped and _are_plain(truth, labels)
     value = _recorded(call, score, truth, guess)
     return cells.matrix(changed(call, name=made.name), value, score, swapped)
+
+
+def metered(call: Call, *, value: Arg) -> None:
+    """`meter.update(f1)` keeps a running mean, which goes where it is not followed."""
+    batches.note_metered(call.run, value, call.node)
