@@ -12,7 +12,8 @@ not reported. Nor are weights that finish a partial resampling, weights that rai
 class again, or remedies in exclusive branches. Remedies behind two flags combine only where the
 defaults or a config file switch both on, and never behind two tests that cannot be decided. The
 terms of a summed loss do not multiply, and a sampler counts only if its weights are seen to come
-from the target's labels.
+from the target's labels. A sampler evens only in part if its weights are softened, capped, blended
+with equal ones, or written within a factor of two. A focal alpha of 0.25 is no second remedy.
 
 ## Why it matters
 

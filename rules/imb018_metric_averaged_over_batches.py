@@ -3,9 +3,9 @@
 ## What it finds
 
 Precision, recall, a binary or macro F-score, kappa, MCC or average precision of single held-out
-batches, whose values are averaged: in a running sum or a list, by Lightning's `self.log` in a
-validation or test step, or by Keras, which does so with a plain function in `metrics=`. A ratio
-that is counted by hand is known by its name, such as `recall`.
+batches, whose values are averaged: in a running sum, a list or a meter, by Lightning's `self.log`
+in a validation or test step, or by Keras, which does so with a plain function in `metrics=`. A
+ratio that is counted by hand is known by its name, such as `recall`.
 
 Accuracy, losses and ROC AUC are left alone, as are means over folds or images, training batches,
 balanced targets, and a running value where the same rows are also scored together.

@@ -3,11 +3,13 @@
 ## What it finds
 
 The output of a sigmoid or softmax, at the end of the network or after it, as the input of torch's
-`BCEWithLogitsLoss`, `CrossEntropyLoss` or their functions. These take logits. A loss of your own
-that takes both steps is reported even if today's settings choose another.
+`BCEWithLogitsLoss`, `CrossEntropyLoss` or their functions, of torchvision's focal loss or of timm's
+cross-entropies. These take logits. A loss of your own that takes both steps is reported even if
+today's settings choose another.
 
 `log_softmax` changes nothing and is fine. So is a sigmoid in a gate, one that is applied only
-outside training, and one whose output is scaled afterwards.
+outside training, and one whose output is scaled afterwards. Where another branch gives the same
+output to a loss that takes probabilities, only a mistake that the defaults choose is reported.
 
 ## Why it matters
 
@@ -54,6 +56,7 @@ from collections.abc import Iterator
 from imblint.facts.mistake import Mistake, wrong_call
 from imblint.facts.networks import Entropy
 from imblint.facts.questions import Facts
+from imblint.flow.conditions import by_default, compatible
 
 SEVERITY = "error"
 
@@ -66,6 +69,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
     for loss in sorted(losses, key=lambda loss: not loss.trained):
         head, source = loss.squashed, _source(loss)
         if not (head and loss.by_default) or (loss.model in models and source not in trained):
+            continue
+        if any(_has_a_fitting_loss(loss, other) for other in facts.entropies):
             continue
         if source in reported and not loss.trained:
             continue  # the validation loss has the same cause
@@ -82,6 +87,15 @@ def check(facts: Facts) -> Iterator[Mistake]:
             subject=loss,
             wrong_call=wrong_call(loss.site, right),
         )
+
+
+def _has_a_fitting_loss(loss: Entropy, other: Entropy) -> bool:
+    """Another branch takes this output as probabilities, and no default rules that branch out."""
+    when, others = loss.site.when, other.site.when
+    if other.takes_logits or _source(other) != _source(loss) or compatible(when, others):
+        return False
+    chooses = tuple(one for one in when if one not in others)
+    return by_default(chooses) is not True or by_default(when) is False
 
 
 def _source(loss: Entropy) -> object:

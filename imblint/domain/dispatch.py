@@ -137,7 +137,9 @@ def _initialise(call: Call, instance: Instance) -> Value:
     """`super().__init__(weight=w)`, where the base is a library's class."""
     for base in instance.cls.library_bases():
         name = base.rpartition(".")[2]
-        if named("models", "base", name).get("of") == "loss":
+        if (kind := named("models", "base", name)).get("of") == "loss":
+            if "first" in kind:
+                instance.attributes[kind["first"]] = call.args[0] if call.args else NONE
             instance.attributes.update(call.keywords)
         rows = [row for row in function_rows(base) if row.options.get("inherited")]
         built = run_rows(rows, changed(call, name=name, dotted=base))

@@ -80,7 +80,8 @@ def after(run: Run, op: str, loss: Loss, other: Value, first: bool, node: n.Expr
     """`loss <op> other`, or the other way round unless the loss comes `first`."""
     peer = other.role if isinstance(other, Data) and isinstance(other.role, Loss) else None
     constant = _one_number(other)
-    if op == "**" and first and isinstance(other, Data | Amount) and not peer:
+    of_labels = isinstance(other, Amount) or (isinstance(other, Data) and not other.role)
+    if op == "**" and first and of_labels and not amounts.is_scalar(other):
         return changed(loss, by_class=True)  # each class has its own gamma
     if op in ("+", "-") and constant is not None:
         return loss if abs(constant) < _NEGLIGIBLE else changed(loss, alpha=None)

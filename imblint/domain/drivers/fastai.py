@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import sampling
+from imblint.domain.arrays import loss_terms, sampling
 from imblint.domain.arrays.coercion import as_data, fresh, seen_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.drivers.keras import report
@@ -12,7 +12,7 @@ from imblint.domain.effects.network import new_network, note_callbacks
 from imblint.domain.effects.sampler import even_sampler
 from imblint.domain.effects.split import record_split, sides
 from imblint.domain.saved_files import save
-from imblint.domain.values import INDICES, Compiled, Criterion, Data, LibraryObject, Network
+from imblint.domain.values import INDICES, Compiled, Criterion, Data, LibraryObject, Loss, Network
 from imblint.facts.events import Fit, Prediction
 from imblint.facts.rows import Part
 from imblint.flow import calls
@@ -21,6 +21,7 @@ from imblint.flow.domain import Invocation
 from imblint.flow.text import is_text
 from imblint.flow.values import (
     NONE,
+    Function,
     Instance,
     Partial,
     Ref,
@@ -107,8 +108,15 @@ def fit(call: Call, made: LibraryObject, *, callbacks: Arg) -> Value:
         if isinstance(loss, Criterion):
             one.weightings, one.focal = [*loss.weightings], loss.site if loss.focal else None
             model.classifies = loss.classifies
-        elif isinstance(loss, Instance):
-            run.escape(loss)
+        elif isinstance(loss, Instance | Function):
+            output = Data(rows, role=Prediction(call.site(), model, [], "raw"))
+            own = seen_data(run, calls.call_with(run.flow, loss, call.node, output, data))
+            if own and isinstance(own.role, Loss):
+                loss_terms.trained(run, own, own.role)
+                one.weightings, one.focal = [*own.role.weightings], own.role.focal
+                one.borrowed = own.role.summed
+            else:
+                run.escape(loss)
         run.facts.add_fit(one)
         return NONE
 

@@ -12,7 +12,7 @@ from imblint.domain.values import Amount, Criterion, Data, Loss, meaning
 from imblint.facts.events import LOSS, Score, Weighting
 from imblint.flow.conditions import by_default
 from imblint.flow.site import Site
-from imblint.flow.values import Unknown, Value, constant, number
+from imblint.flow.values import Unknown, Value, constant, is_none, number
 from imblint.syntax import nodes as n
 
 _REDUCTIONS = ("mean", "sum", "elementwise_mean", "sum_over_batch_size", "auto")
@@ -33,7 +33,7 @@ def entropy(
     """`nn.CrossEntropyLoss(weight=w)` or `F.cross_entropy(logits, y, weight=w)`."""
     run, site = call.run, call.site()
     weight, pos_weight = (None if _are_ones(one) else one for one in (weight, pos_weight))
-    unseen = isinstance(weight, Unknown) or isinstance(pos_weight, Unknown)
+    unseen = _are_unseen(weight) or _are_unseen(pos_weight)
     weighs_classes = isinstance(meaning(weight), Amount)
     element_weight = weight if binary and not (pos_weight or call.open) else None
     if binary and weight:
@@ -52,6 +52,13 @@ def entropy(
     made = Criterion(site, found, reduced, weighted, name=call.name, binary=binary)
     made.takes_logits, made.element_weight = takes_logits, element_weight
     return _used(call, made, output, truth)
+
+
+def _are_unseen(weights: Arg) -> bool:
+    """False for `config.get("weights", None)`, where nothing shows that there are any."""
+    if not isinstance(weights, Unknown):
+        return False
+    return weights.is_input or not (weights.default and is_none(weights.default))
 
 
 def _are_ones(weights: Arg) -> bool:
