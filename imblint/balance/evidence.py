@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from functools import cached_property
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from imblint.core.settings import Settings
@@ -10,7 +11,7 @@ from imblint.facts.balance import Balance
 from imblint.facts.counts import Counts, number_in
 from imblint.facts.events import Counted, Weighting
 from imblint.facts.questions import Facts
-from imblint.facts.rows import FILLED, DataFile, Labels, Part
+from imblint.facts.rows import FILLED, DataFile, Labels, Origin, Part
 from imblint.sources.workspace import Workspace
 
 
@@ -63,14 +64,23 @@ class Evidence:
         file = labels.rows.origin.file
         if labels.column.name is not None or not file or file.reader == "npy":
             return labels
+        named = self._named_uses.get(labels.rows.origin.group, {})
+        return next(iter(named.values())) if len(named) == 1 else labels
+
+    @cached_property
+    def _named_uses(self) -> dict[Origin, dict[object, Labels]]:
+        """For each group of rows, the first use of each column as labels."""
         facts = self.facts
         uses = [
             *(split.labels for split in facts.splits),
             *(weighting.counted for weighting in facts.weightings),
             *(fit.labels for fit in facts.fits),
         ]
-        named = [u for u in uses if u and u.rows.related(labels.rows) and u.column.name is not None]
-        return named[0] if len({use.column.name for use in named}) == 1 else labels
+        found: dict[Origin, dict[object, Labels]] = {}
+        for use in uses:
+            if use and use.column.name is not None:
+                found.setdefault(use.rows.origin.group, {}).setdefault(use.column.name, use)
+        return found
 
     def keys(self, target: Labels) -> list[str]:
         """The names that the `targets` config may give this target, most specific first."""

@@ -71,11 +71,20 @@ def _counted_on(flow: Flow, earlier: int) -> bool:
 
 def _passes(flow: Flow, sequence: Seq) -> tuple[list[Value], bool]:
     items = list(sequence.items)
-    if all(isinstance(item, Const) for item in items):
-        numeric = all(isinstance(getattr(item, "value", None), int | float) for item in items)
-        if not sequence.exact or len(items) > (2 if numeric else MOST_CONSTANTS):
-            return [flag(None)], False
+    numeric = any(map(_is_number, items)) and all(map(_may_be_number, items))
+    is_plain = numeric or all(isinstance(item, Const) for item in items)
+    if is_plain and (not sequence.exact or len(items) > (2 if numeric else MOST_CONSTANTS)):
+        return [flag(None)], False
     passes = len(items) * (1 if sequence.kind == "settings" else flow.repeats)
     if len(items) > 1 and passes > MOST_UNROLLED:
         return [flow.any_of(items)], False
     return items, sequence.exact
+
+
+def _is_number(value: Value) -> bool:
+    return isinstance(value, Const) and isinstance(value.value, int | float)
+
+
+def _may_be_number(value: Value) -> bool:
+    """As the last of `[20, 40, X.shape[1]]` is."""
+    return _is_number(value) or (isinstance(value, Unknown) and not value.meaning)
