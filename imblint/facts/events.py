@@ -95,6 +95,9 @@ class WeightedSampler:
         weighed, loaded = self.weighed_rows, self.loaded_rows
         if not weighed or not loaded or weighed.origin.unseen or loaded.origin.unseen:
             return False
+        sides = [[part.held_out for part in rows.parts] for rows in (weighed, loaded)]
+        if sides[0] and sides[0] == sides[1]:
+            return False  # one split of parallel tables, or a `setup` that runs twice
         one, other = weighed.origin.file, loaded.origin.file
         if one and other and one.reader == other.reader != "npy" and one.is_other_than(other):
             return not weighed.events(Filter) and not loaded.events(Filter)
