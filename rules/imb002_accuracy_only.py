@@ -61,6 +61,7 @@ set `balance` or `targets` in `[tool.imblint]`.
 
 from collections.abc import Iterator
 
+from imblint.core.findings import IfSkewed
 from imblint.facts.balance import percent
 from imblint.facts.events import ACCURACY, ROC_AUC, SEES_RARE, Model, Score
 from imblint.facts.mistake import SETTLE_BALANCE, Mistake, evidence
@@ -70,6 +71,9 @@ from imblint.facts.rows import Rebalance
 from .advice import better_metric, better_selection
 
 SEVERITY = "warning"
+
+_IF_RARE = ", which misleads if one class is rare"
+_SKEWED = ", but {}, so a constant answer scores well"
 
 
 def check(facts: Facts) -> Iterator[Mistake]:
@@ -131,8 +135,11 @@ def _report(facts: Facts, score: Score, alone: bool) -> Iterator[Mistake]:
         what = f"`{score.metric}` averaged over rows, which follows accuracy"
     message = f"the model is judged only by {what}" if alone else f"the model is selected on {what}"
     advice = better_metric(score) if alone else better_selection(score)
+    if_skewed = None
     if balance.state == "unknown":
-        message += ", which misleads if one class is rare"
+        message += _IF_RARE
+        if target and (name := facts.name_of(target)):
+            if_skewed = IfSkewed(name, _IF_RARE, _SKEWED, (score.model and score.model.name) or "")
         advice += f"; {SETTLE_BALANCE}"
     elif score.rebalances:
         message += f", but {balance.describe()}"
@@ -143,7 +150,7 @@ def _report(facts: Facts, score: Score, alone: bool) -> Iterator[Mistake]:
             f", but {balance.describe()}, so a constant answer scores {percent(balance.floor)}"
         )
     else:
-        message += f", but {balance.describe()}, so a constant answer scores well"
+        message += _SKEWED.format(balance.describe())
     yield Mistake(
         score.site,
         message,
@@ -154,6 +161,7 @@ def _report(facts: Facts, score: Score, alone: bool) -> Iterator[Mistake]:
         ],
         severity=None if alone and balance.state == "skewed" else "note",
         subject=score,
+        if_skewed=if_skewed,
         unless_scored=(SEES_RARE, ROC_AUC) if alone else (),
         causes=[r for peer in facts.scores_of[score.model] for r in _rebalances(peer)],
     )

@@ -57,6 +57,7 @@ which `stratify=` raises an error. For rows in time order, pass `shuffle=False` 
 
 from collections.abc import Iterator
 
+from imblint.core.findings import IfSkewed
 from imblint.facts.events import LOSS, by_event
 from imblint.facts.mistake import SETTLE_BALANCE, Mistake, evidence
 from imblint.facts.questions import Facts
@@ -69,6 +70,8 @@ SEVERITY = "warning"
 
 _ENOUGH_ROWS = 5000
 """With this many in the rarest class, chance moves its share of a part by a few percent."""
+_IF_RARE = ", so if one class is rare,"
+_SKEWED = ", and {}, so"
 _Uses = dict[Event, list[Labels]]
 
 
@@ -95,18 +98,16 @@ def check(facts: Facts) -> Iterator[Mistake]:
             continue
         name = split.splitter or split.name
         advice = stratify(split, _labels_argument(facts, split, target))
-        message = f"`{name}` ignores the labels"
-        if balance.state == "skewed":
-            message += (
-                f", and {balance.describe()}, so chance decides how much of it each part gets"
-            )
-        else:
-            message += ", so if one class is rare, chance decides how much of it each part gets"
+        why, if_skewed = _SKEWED.format(balance.describe()), None
+        if balance.state == "unknown":
+            why = _IF_RARE
             advice += f"; {SETTLE_BALANCE}"
+            if named := facts.name_of(target):
+                if_skewed = IfSkewed(named, _IF_RARE, _SKEWED, enough_rows=_ENOUGH_ROWS)
         plenty = (balance.rare_rows or 0) >= _ENOUGH_ROWS
         yield Mistake(
             site,
-            message,
+            f"`{name}` ignores the labels{why} chance decides how much of it each part gets",
             advice,
             [
                 *evidence(balance),
@@ -115,6 +116,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 (facts.use_elsewhere(split), "its parts are used here"),
             ],
             subject=split,
+            if_skewed=if_skewed,
             severity="note" if plenty or balance.state == "unknown" else None,
             causes=_rebalances_before(facts, split),
         )

@@ -98,6 +98,7 @@ def _finding(
         assumes_uncalled=(root := _root(mistake)),
         assumes=(root, *assumes) if root else assumes,
         entry=str(entry),
+        if_skewed=mistake.if_skewed,
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from imblint.core.findings import Finding, Span
+from imblint.core.findings import Finding, Span, TargetName
 from imblint.core.picture import GapKind, StepKind
 from imblint.facts.summary import Summary, Tail
 
@@ -93,6 +93,20 @@ class Target(NamedTuple):
     is_guess: bool
 
 
+class Witness(NamedTuple):
+    """Evidence of a target's balance, for the programs that have none of their own."""
+
+    target: TargetName
+    is_skewed: bool
+    description: str
+    spot: Spot
+    classes: int | None
+    """How many were counted; None if only a remedy shows the skew."""
+    rare_rows: float | None
+    judged: tuple[str, ...]
+    """The classes of the models that get a score which sees the rare class; empty if unknown."""
+
+
 @dataclass(frozen=True, slots=True)
 class Analysis:
     findings: tuple[Finding, ...] = ()
@@ -104,3 +118,4 @@ class Analysis:
     doubts: tuple[Doubt, ...] = ()
     """Those that belong to no one training."""
     saved_rows: tuple[SavedRows, ...] = ()
+    witnesses: tuple[Witness, ...] = ()

@@ -16,6 +16,7 @@ from imblint.analysis.suites import Suites
 from imblint.analysis.summarising import Summariser
 from imblint.analysis.trainings import Trainings
 from imblint.analysis.variants import Chosen, with_each_config
+from imblint.analysis.witnesses import target_name, witnesses
 from imblint.balance.evidence import Evidence
 from imblint.core import problems
 from imblint.core.findings import Finding, Span
@@ -57,15 +58,17 @@ def _analyse(
     facts = knowledge.finish()
     evidence = Evidence(facts, entry, workspace, knowledge.settings)
     facts.balance_of = evidence.balance_of
+    facts.name_of = lambda labels: target_name(evidence.named(labels))
     suites = Suites(workspace.root, flow.parsed, flow.called)
     for split in facts.splits:
         stages.name_parts(split)
     summariser = Summariser(knowledge, is_test=suites.hold(entry))
     summary = usual if usual and not summariser.adds_to(usual) else summariser.summary()
     findings += rule_findings(entry, facts, Planner(facts, workspace), suites, summariser)
+    shown = () if suites.hold(entry) else tuple(witnesses(facts, evidence))
     is_counted = targets or all(evidence.is_at_hand(f.labels) for f in _by_target(facts.fits))
     balances = tuple(_targets(facts, evidence)) if is_counted else ()
-    analysis = Analysis(tuple(findings), summary, balances, is_counted)
+    analysis = Analysis(tuple(findings), summary, balances, is_counted, witnesses=shown)
     if suites.hold(entry):
         return analysis
     balance_of = evidence.balance_of if is_counted else lambda _: None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning", "note"]
 
@@ -45,6 +45,28 @@ class Fix:
     edits: tuple[Edit, ...]
 
 
+class TargetName(NamedTuple):
+    """A target as every program of a project that uses it would name it."""
+
+    source: tuple[str, ...]
+    """The names in its path, or how the project's own data set class was called."""
+    column: str | int | None
+    is_recoded: bool
+
+
+class IfSkewed(NamedTuple):
+    """How a note becomes a warning if another program shows that its target is skewed."""
+
+    target: TargetName
+    doubt: str
+    """The words of its message that give way to `fact`, in whose `{}` the evidence stands."""
+    fact: str
+    model: str | None = None
+    """It stays a note if a model of this class gets a better score there. Empty for any class."""
+    enough_rows: int | None = None
+    """It stays a note if the rarest class has this many."""
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
     code: str
@@ -67,6 +89,7 @@ class Finding:
     """It is dropped if another entry refutes one: by calling that function, or scoring a model."""
     entry: str | None = None
     """The absolute path of the program whose run gave it. None stands for the file of `span`."""
+    if_skewed: IfSkewed | None = None
 
     @property
     def key(self) -> tuple[str, Span]:

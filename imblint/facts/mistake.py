@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from imblint.core.findings import Severity
+from imblint.core.findings import IfSkewed, Severity
 from imblint.core.problems import SETTLE_BALANCE as SETTLE_BALANCE
 from imblint.core.record import record
 from imblint.facts.balance import Balance
@@ -33,6 +33,7 @@ class Mistake:
     """The call to change, where `site` lies in a helper that is right as it is."""
     written_at: Site | None = None
     """The faulty formula, where several calls may receive it. One finding stands for them."""
+    if_skewed: IfSkewed | None = None
 
 
 def evidence(balance: Balance) -> Steps:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cache, cached_property, reduce
 from typing import TypeVar
 
+from imblint.core.findings import TargetName
 from imblint.core.record import changed
 from imblint.facts.balance import Balance
 from imblint.facts.events import (
@@ -65,6 +66,7 @@ def _leaves_out(fit: Fit, drawn: Rebalance) -> bool:
 class Facts:
     balance_of: Callable[[Labels | None], Balance]
     """Reads data only when a rule asks."""
+    name_of: Callable[[Labels], TargetName | None]
 
     def __init__(self) -> None:
         self.rebalances: list[Rebalance] = []

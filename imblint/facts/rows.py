@@ -69,6 +69,8 @@ class Origin:
     unseen: bool = False
     """It came out of code that cannot be seen, so it may be any other rows."""
     lead: Lead | None = None
+    made_as: str | None = None
+    """`Scans('data/scans')`, for the project's own data set that loads its rows by itself."""
     _linked: Origin | None = None
 
     @property

@@ -133,6 +133,8 @@ class Demand:
                 yield from self._spelling(
                     entry, save.tail, "restores" if save.is_model else "loads"
                 )
+            for waiting in {f.if_skewed for f in analysis.findings if f.if_skewed}:
+                yield from self._naming(entry, waiting.target.source[-1])
             alone = any(f.assumes_uncalled for f in analysis.findings)
             if entry not in self.project.requested and (alone or any(s.assumes for s in saves)):
                 yield from self.project.entries_through([entry])  # One of them may call it.
@@ -150,6 +152,16 @@ class Demand:
             # A program that reads a config file may use a path that its code does not spell.
             if not words or any(spelled) or self._is_configured(path):
                 yield path
+
+    def _naming(self, entry: str, source: str) -> Iterator[str]:
+        """The entries near `entry` that name this data, and so may show its class balance."""
+        question: tuple[Family, Tail, Trait] = self.project.families.of(entry), (source,), "acts"
+        if question not in self._asked:
+            self._asked.add(question)
+            name, files = source.partition("(")[0], self.project.files
+            for path in filter(self.project.is_entry, self._others(question[0], "acts")):
+                if any(files.holds(module, name) for module in self._program(path)):
+                    yield path
 
     def _other_ends(self, family: Family, trait: Trait) -> list[str]:
         """Entries, and scripts without ML that may prepare a table or pass one on."""

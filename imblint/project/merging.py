@@ -8,6 +8,7 @@ from typing import get_args
 
 from imblint.core.findings import Finding, Severity, Span
 from imblint.core.problems import GAP_CODE, UNCHECKED_CODE
+from imblint.project.balances import Balances
 from imblint.project.coverage import Followed
 from imblint.project.demand import Demand
 from imblint.project.outcome import Outcome
@@ -35,9 +36,10 @@ def reported(demand: Demand, followed: Followed) -> list[Finding]:
             comments and comments.silence(finding)
         )
 
+    settled = map(Balances(demand, followed.span).settled, _relevant(demand))
     unhidden = (
         finding
-        for finding in _relevant(demand)
+        for finding in filter(None, settled)
         if selected(finding.path).isdisjoint(finding.hidden_by)
     )
     gaps = followed.warnings() if GAP_CODE in project.config.selected else ()

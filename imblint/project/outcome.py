@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
 
-from imblint.analysis.result import Analysis, Doubt, SavedRows, Spot, Target, Training
-from imblint.core.findings import Edit, Finding, Fix, Span, Step
+from imblint.analysis.result import Analysis, Doubt, SavedRows, Spot, Target, Training, Witness
+from imblint.core.findings import Edit, Finding, Fix, IfSkewed, Span, Step, TargetName
 from imblint.core.paths import stamp
 from imblint.facts.summary import Links, Save, Summary
 from imblint.project.cache import digest
@@ -20,6 +20,7 @@ _CLASSES = {
         Edit,
         Finding,
         Fix,
+        IfSkewed,
         Save,
         SavedRows,
         Span,
@@ -27,7 +28,9 @@ _CLASSES = {
         Step,
         Summary,
         Target,
+        TargetName,
         Training,
+        Witness,
     )
 }
 

@@ -22,6 +22,7 @@ from imblint.flow.values import (
     Test,
     Unknown,
     Value,
+    constant,
     contents,
     is_none,
     member,
@@ -190,6 +191,7 @@ def _held_by(run: Run, instance: Instance) -> Data:
     held = [data for data in found if data and not joining.is_each_class(data.rows)]
     if not held:
         instance.meaning.rows.origin.lead = Lead(instance.site, instance.cls.definition.name)
+        instance.meaning.rows.origin.made_as = _as_called(instance)
         return instance.meaning
     # Of a table and a list of signals with the same history, the one with a known source leads.
     held.sort(key=lambda data: not (data.rows.origin.site or data.rows.origin.lead))
@@ -201,6 +203,14 @@ def _held_by(run: Run, instance: Instance) -> Data:
     for data in held:
         data.rows.origin.link(rows.origin)
     return Data(rows)
+
+
+def _as_called(instance: Instance) -> str | None:
+    """None unless a known text, such as a path, tells this data set from others of its class."""
+    known = [value for value in map(constant, instance.arguments) if value is not None]
+    if not any(isinstance(value, str) for value in known):
+        return None
+    return f"{instance.cls.definition.name}({known})"
 
 
 def through_unknown(run: Run, values: list[Value]) -> Value:
