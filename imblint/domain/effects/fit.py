@@ -28,6 +28,7 @@ from imblint.domain.unseen import as_estimator
 from imblint.domain.values import Amount, Data, Estimator, Loss, Measure
 from imblint.facts.events import Fit, Model
 from imblint.facts.rows import Labels, Rebalance, SplitKind
+from imblint.flow.conditions import compatible
 from imblint.flow.containers import new_dict
 from imblint.flow.values import NONE, Const, Seq, Unknown, Value, constant
 from imblint.libraries import named
@@ -145,7 +146,12 @@ def backward(call: Call, data: Data, *, saliency: bool = False) -> Value:
         for rebalance in one.rows.events(Rebalance):
             rebalance.in_training_loop = True
     prediction = loss.prediction if isinstance(loss, Loss) else data.prediction
-    rows = batch.rows if batch and not data.rows.related(batch.rows) else data.rows
+    # A network's output stands for one of the loaders that a flag chooses from.
+    is_of_this_arm = all(
+        compatible(r.site.when, run.flow.when) for r in data.rows.events(Rebalance)
+    )
+    is_own = is_of_this_arm and batch and data.rows.related(batch.rows)
+    rows = batch.rows if batch and not is_own else data.rows
     model = prediction.model if prediction else Model(None, None, [])
     fit = Fit(call.site(), model, rows, Labels(rows, (batch or data).column), [])
     if loop := current_loop(run):
