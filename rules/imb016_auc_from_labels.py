@@ -4,7 +4,8 @@
 
 ROC AUC, average precision or their curves computed from class labels: the result of a
 classifier's `predict`, a comparison with a threshold, rounding or `argmax`. A bare
-`make_scorer(roc_auc_score)` passes labels too; write `scoring="roc_auc"` instead.
+`make_scorer(roc_auc_score)` passes labels too; write `scoring="roc_auc"` instead. Where the
+model cannot be seen, a variable counts as labels if a metric that takes only labels got it first.
 
 The `predict` of a Keras model or of a native XGBoost or LightGBM booster returns scores, and is
 fine.

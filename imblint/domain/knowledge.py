@@ -284,6 +284,8 @@ class Knowledge(Run):
         for _, option in self.flow.options(value):
             if isinstance(option, Data):
                 manual_scores.tested(self, option, node)
+        if self.facts.sweeps and self.flow.open_loops:
+            manual_scores.note_running_best(self, node)
 
     def selected(self, test: Value, *constants: Value) -> Value | None:
         if isinstance(test, Either) and all(_is_predicted(one) for _, one in test.options):

@@ -370,7 +370,9 @@ def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) 
         return None
     by = seen_data(run, where[0])
     if target.prediction and (isinstance(stored, Const) or manual_scores.is_searched(by)):
-        return manual_scores.overruled(target, by, run.flow.site(node))
+        if manual_scores.is_searched(by) or _sets_a_class(stored, node):
+            return manual_scores.overruled(target, by, run.flow.site(node))
+        return target.headless()
     if by and by.prediction and isinstance(stored, Const):
         return by
     if isinstance(stored, Data) and stored.role and stored.role is not OPAQUE:
@@ -379,6 +381,14 @@ def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) 
         return changed(stored, single=False)  # an empty array is being filled
     is_filled = isinstance(key, int) and target.rows.origin.counts and not target.rows.origin.site
     return target.recoded() if (by or is_filled) and isinstance(stored, Const) else target
+
+
+def _sets_a_class(stored: Value | None, node: n.Expr) -> bool:
+    """`scores[scores > 0.5] = 1`. A floor, a cap or a zero for some rows leaves them scores."""
+    test, value = getattr(node, "index", None), number(stored)
+    limit = test.right if isinstance(test, n.Binary) else None
+    is_cap = isinstance(limit, n.Literal) and limit.value == value
+    return value is None or (value != 0 and value % 1 == 0 and not is_cap)
 
 
 def _one_hot(where: list[Value]) -> Data | None:

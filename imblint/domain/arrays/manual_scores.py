@@ -33,7 +33,7 @@ from imblint.facts.events import (
 )
 from imblint.facts.rows import Labels
 from imblint.flow.site import Site
-from imblint.flow.values import Const, Dict, Seq, Share, Text, Unknown, Value, contents
+from imblint.flow.values import Const, Dict, Seq, Share, Text, Unknown, Value, contents, number
 from imblint.libraries import named
 from imblint.syntax import nodes as n
 
@@ -199,6 +199,23 @@ def tested(run: Run, data: Data, node: n.Expr) -> None:
             combined(run, other, data, node)
 
 
+def note_running_best(run: Run, test: n.Expr) -> None:
+    """`if f1 > top: top = f1` picks the loop's threshold, even where the way to `f1` was lost."""
+    branch = run.flow.statement
+    if not (isinstance(test, n.Binary) and test.op[0] in "<>" and isinstance(branch, n.If)):
+        return
+    cutoff = cutoff_in(run.flow.open_loops[-1])
+    sweep = cutoff.role.sweep if cutoff and isinstance(cutoff.role, Cutoff) else None
+    assigned = {
+        n.dotted(name)
+        for line in branch.body
+        for target in getattr(line, "targets", ())
+        for name in (target.items if isinstance(target, n.Collection) else [target])
+    }
+    if sweep and sweep.truth and assigned & ({n.dotted(test.left), n.dotted(test.right)} - {None}):
+        sweep.pick(run.flow.site(test), by_best=True)
+
+
 def thresholded(run: Run, data: Data, threshold: Value, node: n.Expr) -> Data:
     """Scores compared with a threshold, which may be one that a search tries or has picked."""
     site, prediction = run.flow.site(node), data.prediction
@@ -231,18 +248,41 @@ def overruled(data: Data, where: Data | None, site: Site) -> Data:
 
 def note_compared(run: Run, mask: Data, threshold: Value) -> None:
     """`saved["score"] >= t` is a filter, unless a metric takes it for predictions."""
-    if cutoff_in(threshold) or _is_looped(run, threshold):
+    if _is_from_search(run, threshold) or 0 < (number(threshold) or 0) < 1:
         run.compared[mask.role] = threshold
 
 
-def as_decisions(run: Run, guess: Data, node: n.Expr) -> Data:
-    """Scores whose model was not seen, compared with a threshold from a search."""
-    threshold = run.compared.get(guess.role)
-    if threshold is None:
-        return guess
+def _is_from_search(run: Run, threshold: Value) -> bool:
+    return bool(cutoff_in(threshold)) or _is_looped(run, threshold)
+
+
+def _assumed(guess: Data, site: Site) -> Data:
     model = Model(None, None, [], escaped=True, is_assumed=True)
-    scores = changed(guess, role=Prediction(run.flow.site(node), model, [], "derived", sure=False))
-    return thresholded(run, scores, threshold, node)
+    return changed(guess, role=Prediction(site, model, [], "derived", sure=False))
+
+
+def as_decisions(run: Run, guess: Data, name: str | None, node: n.Expr) -> Data:
+    """What a metric of labels gets: perhaps an unseen model's scores, at a search's threshold."""
+    site = run.flow.site(node)
+    if name:
+        run.taken_for_labels[guess, name] = site
+    threshold = run.compared.get(guess.role)
+    if threshold is None or not _is_from_search(run, threshold):
+        return guess
+    return thresholded(run, _assumed(guess, site), threshold, node)
+
+
+def as_ranking(run: Run, guess: Data, name: str | None, node: n.Expr) -> Data:
+    """What a metric of scores gets. A threshold or another metric may show that it is labels."""
+    site = run.flow.site(node)
+    if guess.role in run.compared:
+        return hardened(_assumed(guess, site), site)
+    other = run.taken_for_labels.get((guess, name or ""))
+    if not other or other.calls != site.calls or not set(other.when) <= set(site.when):
+        return guess
+    if guess.prediction and guess.prediction.level != "derived":
+        return guess
+    return hardened(guess if guess.prediction else _assumed(guess, other), other)
 
 
 def cutoff_in(value: Value) -> Data | None:
@@ -340,7 +380,10 @@ def note_handed_on(given: list[Value]) -> None:
     """`report(model, X_test, y_test, threshold)`: unseen code may score these rows at it."""
     found = [data for data in map(meaning, given) if isinstance(data, Data)]
     rows = [data.rows for data in found if not isinstance(data.role, Cutoff | Measure)]
+    plain = [data for data in found if not data.role]
     for data in found:
+        if (sweep := data.prediction and data.prediction.trying) and len(plain) == 1:
+            sweep.truth = sweep.truth or plain[0].labels  # a metric that cannot be seen
         if isinstance(data.role, Cutoff):
             data.role.sweep.handed_on_with += tuple(rows)
 

@@ -189,7 +189,7 @@ def rounded(call: Call, data: Data, *, digits: Arg) -> Value:
     """`probabilities.round()` turns them into labels."""
     guess = data.prediction
     whole = digits is None or number(digits) == 0
-    if guess and whole and not guess.percent and guess.level != "total":
+    if guess and whole and not guess.percent and guess.level not in ("total", "scaled"):
         return manual_scores.hardened(data, call.site())
     return data
 

@@ -20,6 +20,7 @@ from imblint.flow.containers import new_dict, pair
 from imblint.flow.domain import Invocation
 from imblint.flow.values import Const, Ref, Seq, Unknown, Value, constant, contents
 from imblint.libraries import named
+from imblint.syntax import nodes as n
 
 _BY_SIZE = ("micro", "weighted")
 """Averages in which the rare class hardly counts."""
@@ -58,8 +59,9 @@ def metric(
     swapped = _are_swapped(truth, guess)
     if swapped:
         truth, guess, y_true, y_pred = guess, truth, y_pred, y_true
-    elif takes == "labels":
-        guess = manual_scores.as_decisions(run, guess, call.node)
+    elif takes in ("labels", "scores") and not truth.prediction:
+        seen_as = manual_scores.as_decisions if takes == "labels" else manual_scores.as_ranking
+        guess = seen_as(run, guess, n.dotted(call.node_of(y_pred)), call.node)
     prediction = guess.prediction
     if prediction and takes == "labels" and prediction.level == "unknown":
         prediction.model.predicts_labels = True  # scores would make this metric raise
