@@ -8,8 +8,9 @@ class balance is unknown, or when even the rarest class has 5,000 rows or more.
 
 Splits that are ordered, grouped or made class by class are left alone, as are regression,
 multi-label and balanced targets, labels for each pixel or token, and a plain split that stands in
-for a stratified one where a test of the data, such as for a class with one row, rules that out. An
-integer `cv` already stratifies for a classifier.
+for a stratified one where a test of the data, such as for a class with one row, rules that out. So
+are sources that are split one by one and then joined, unless each brings its own labels. An integer
+`cv` already stratifies for a classifier.
 
 ## Why it matters
 
@@ -139,6 +140,10 @@ def _is_last_resort(facts: Facts, split: Split) -> bool:
     """`if y.value_counts().min() < 2:`, whose other way stratifies. No setting chooses it."""
     site = split.site
     of_the_data = [test for test in site.when if not (test.is_flag or isinstance(test.key, str))]
+    for twin in facts.splits:
+        if twin.unstratified and twin.site.node is site.node and twin.site.calls == site.calls:
+            # It is made either way, so that test does not choose it.
+            of_the_data = [test for test in of_the_data if test.negated() not in twin.site.when]
     return any(
         other.library
         and other.labels

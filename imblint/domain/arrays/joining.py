@@ -149,6 +149,7 @@ def stack(
     for data in foreign:
         data.rows.origin.link(rows.origin)
     rows = rows.then(*_surviving(tails))
+    _note_split_apart(tails)
     picks = [
         next((e for e in reversed(tail) if isinstance(e, ClassPick) and e.is_class), None)
         for tail in tails
@@ -160,7 +161,9 @@ def stack(
         rows = _join_classes(run, rows, tails, picks, site, bool(foreign))
     elif at_once and (evened := _evened_without_picks(rows, pieces, tails, site)):
         rows = run.rebalanced(evened)
-    elif foreign or any(isinstance(event, Filter) for tail in tails for event in tail):
+    elif (foreign and not _are_even(pieces)) or any(
+        isinstance(event, Filter) for tail in tails for event in tail
+    ):
         rows = rows.then(Filter())
     if tagged := _tagged_parts(pieces):
         rows = rows.then(Filter(blind=True, tagged=tagged))
@@ -171,6 +174,22 @@ def stack(
         augmented=None if augmented else next((d.augmented for d in pieces if d.augmented), None),
         single=False,
     )
+
+
+def _are_even(pieces: list[Data]) -> bool:
+    """MNIST's two parts are even together too."""
+    return all(d.rows.origin.balance == "balanced" and not d.rows.history for d in pieces)
+
+
+def _note_split_apart(tails: list[tuple[Event, ...]]) -> None:
+    """Sources that bring no labels, and are split each and then joined, are the classes."""
+    parts = (next((e for e in tail if isinstance(e, Part)), None) for tail in tails)
+    splits = {p.split for p in parts if p and not (p.held_out or p.split.folds)}
+    splits = {s for s in splits if not (s.labels and s.labels.rows.origin.site)}
+    sources = [split.inputs[0] for split in splits if split.inputs]
+    if len(sources) > 1 and not any(map(sources[0].overlaps, sources[1:])):
+        for split in splits:
+            split.unstratified = None
 
 
 def _tagged_parts(pieces: list[Data]) -> tuple[tuple[object, str, Rows], ...]:

@@ -41,6 +41,12 @@ def inert(call: Call) -> Value:
     return Inert(None)
 
 
+def inspected(call: Call) -> Value:
+    """`shap.TreeExplainer(model)`: rows and weights may be used there, but no model is scored."""
+    call.run.escape(Seq(call.values()), models=False)
+    return Unknown()
+
+
 def never_returns(call: Call) -> Value:
     """`parser.error(message)`."""
     return Never()

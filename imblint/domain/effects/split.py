@@ -75,7 +75,7 @@ def arrays(call: Call, *, stratify: Arg, shuffle: Arg) -> Value | None:
     # One column or list on its own holds ids or file names, so the split is by group.
     alone = len(given) == 1 and (
         given[0].role is CLASSES
-        or given[0].column.name is not None
+        or (given[0].column.name is not None and not _is_of_class_folders(given[0]))
         or isinstance(call.args[0], Seq)
         or (given[0].rows.origin.unseen and not given[0].role)
     )
@@ -90,6 +90,12 @@ def arrays(call: Call, *, stratify: Arg, shuffle: Arg) -> Value | None:
         for side in sides(split, data)
     )
     return call.run.flow.sequence([*parts])
+
+
+def _is_of_class_folders(data: Data) -> bool:
+    """`folder.samples` lists the examples, and no groups."""
+    file = data.rows.origin.file
+    return file is not None and file.reader == "folders"
 
 
 def _holds_records(value: Value) -> bool:
