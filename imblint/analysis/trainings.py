@@ -22,7 +22,10 @@ Branch = tuple[Stage, ...]
 
 
 def learns_classes(fit: Fit) -> bool:
-    return fit.model.classifies is not False and (fit.labels is None or fit.labels.may_be_classes)
+    """A multi-label target is no column of classes, but its loss shows a classifier."""
+    if fit.model.classifies is not None:
+        return fit.model.classifies
+    return fit.labels is None or fit.labels.may_be_classes
 
 
 class Trainings:

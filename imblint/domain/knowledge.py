@@ -185,6 +185,8 @@ class Knowledge(Run):
         return None
 
     def class_name(self, value: Value) -> str | None:
+        if isinstance(value, BatchSampler):
+            return value.fact.rebalance.name
         named = isinstance(value, Estimator | Sampler) and value.name[0].isupper()
         return value.name if named and isinstance(value, Estimator | Sampler) else None
 

@@ -268,7 +268,9 @@ class Amount(Thing):
     """The whole numbers that it was computed from."""
     inverts_counts: bool = False
     softened: bool = False
-    """A root or a logarithm was taken, so it corrects only in part."""
+    """It corrects only in part: by a root or a logarithm, up to a cap, or to uneven shares."""
+    quota: float | None = None
+    """The share of all draws that its class is meant to get: the 0.2 of `0.2 / count`."""
     by_size: bool = False
     smallest_first: bool = False
     positional: bool = False

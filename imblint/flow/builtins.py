@@ -394,7 +394,10 @@ def _isinstance(flow: Flow, call: Invocation) -> Value | None:
         elif isinstance(value, Seq) and value.exact:
             own = {value.kind, "Sequence", "Iterable"}
         elif name := flow.domain.class_name(value):
-            if name in names or not any(n.startswith("Base") or "Mixin" in n for n in names):
+            if any(isinstance(kind, Class) and kind.definition.name == name for kind in wanted):
+                return TRUE
+            bases = (n.startswith("Base") or "Mixin" in n or name.endswith(n) for n in names)
+            if name in names or not any(bases):
                 own = {name}
         elif isinstance(value, Thing) and names <= {"str", "dict", "tuple"}:
             return Test(Unknown(), FALLBACK, True)

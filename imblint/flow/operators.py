@@ -82,7 +82,7 @@ def binary(flow: Flow, op: str, left: Value, right: Value, node: n.Expr) -> Valu
             return Share(result) if _is_share(node) else Const(result)
     if op in _EQUALITY and (is_none(left) or is_none(right)):
         other = right if is_none(left) else left
-        if isinstance(other, Unknown):
+        if isinstance(other, Unknown) and not other.is_object:
             return Test(other, TRUTHY, not _EQUALITY[op])
         return FALSE if _EQUALITY[op] else TRUE
     if op in ("is", "is not") and isinstance(left, Instance) and isinstance(right, Instance):

@@ -12,7 +12,7 @@ from imblint.flow.loops import repeat
 from imblint.flow.machine import EXECUTE, Exit, Flow
 from imblint.flow.modules import execute_import
 from imblint.flow.truth import decide
-from imblint.flow.values import Const, Never, Seq, Unknown, Value, flag
+from imblint.flow.values import NONE, Const, Dict, Never, Seq, Unknown, Value, flag
 from imblint.syntax import nodes as n
 
 
@@ -61,6 +61,13 @@ def _update(flow: Flow, node: n.Update) -> None:
         container, index = flow.evaluate(target.value), flow.evaluate(target.index)
         old = containers.get_item(flow, container, index, target)
         store(flow, target, container, index, updated(old))
+
+
+def _delete(flow: Flow, node: n.Delete) -> None:
+    key = flow.evaluate(node.target.index)
+    for _, mapping in flow.options(flow.evaluate(node.target.value)):
+        if isinstance(mapping, Dict) and isinstance(key, Const) and key.value in mapping.entries:
+            flow.write(mapping.entries, key.value, NONE)  # as `pop` does
 
 
 def _evaluate(flow: Flow, node: n.Evaluate) -> Exit:
@@ -162,6 +169,7 @@ EXECUTE.update(
         n.Assign: _assign,
         n.Declare: lambda flow, node: None,
         n.Update: _update,
+        n.Delete: _delete,
         n.Evaluate: _evaluate,
         n.Return: _return,
         n.Jump: lambda flow, node: node.kind,

@@ -42,6 +42,8 @@ class Unknown(Value):
     """A parameter of a function that is checked on its own."""
     is_position: bool = False
     """The index that `enumerate` gives."""
+    is_object: bool = False
+    """Whatever it is, it is not None."""
     children: dict[object, Value] | None = None
     origin: Node | None = None
     """Where a config file gives its default."""

@@ -160,6 +160,13 @@ class Update(Stmt):
 
 
 @record
+class Delete(Stmt):
+    """`del options["sampler"]`. Other deletions are left out."""
+
+    target: Subscript
+
+
+@record
 class Evaluate(Stmt):
     value: Expr
 

@@ -64,6 +64,11 @@ class Lowering(ExpressionLowering):
         operation = n.Binary(operator(node.operator), target, self.expr(node.value))
         return [n.Update(self.line, target, operation)]
 
+    def delete(self, node: cst.Del) -> list[n.Stmt]:
+        target = self.expr(node.target)
+        targets = target.items if isinstance(target, n.Collection) else [target]
+        return [n.Delete(self.line, one) for one in targets if isinstance(one, n.Subscript)]
+
     def evaluate(self, node: cst.Expr) -> list[n.Stmt]:
         return [n.Evaluate(self.line, self.expr(node.value))]
 
@@ -184,6 +189,7 @@ _LOWER: dict[type, Callable[[Lowering, Any], list[n.Stmt]]] = {
     cst.Assign: Lowering.assign,
     cst.AnnAssign: Lowering.annotated,
     cst.AugAssign: Lowering.update,
+    cst.Del: Lowering.delete,
     cst.Expr: Lowering.evaluate,
     cst.Return: Lowering.returns,
     cst.Raise: Lowering.jump,

@@ -39,6 +39,8 @@ from imblint.syntax import nodes as n
 
 _BREADTH = ["one", "each", "class", "unknown", "example"]
 _NEGLIGIBLE = 1e-3
+_COMPLEMENT = ("-", True, 1)
+"""The key of `1 - unknown`. Over a count, that is what a target share leaves to a class."""
 _SMALLEST_COUNT = 20
 """A list of whole numbers that reaches this is counts, if the code divides by it."""
 
@@ -104,8 +106,14 @@ def as_amount(run: Run, value: Value | None) -> Amount | None:
     slope = _slope({label: _shallow(run, item) for label, item in entries.items()})
     powers = {EACH: slope} if slope else None
     made = Amount("class", powers, lead.labels, source=lead.source, by_size=lead.by_size)
+    made.softened = any(one.softened for one in inner) or _are_uneven(inner)
     made.of_two_classes, made.may_be_array = len(entries) == 2, lead.may_be_array
     return changed(made, smallest_first=lead.smallest_first)
+
+
+def _are_uneven(weights: list[Amount]) -> bool:
+    """`[0.8 / n_common, 0.2 / n_rare]` aims at other shares than equal ones."""
+    return len({round(one.quota, 2) for one in weights if one.quota}) > 1
 
 
 def _is_repeated(container: Seq | Dict, each: Amount) -> bool:
@@ -262,6 +270,10 @@ def arithmetic(op: str, left: Value, right: Value) -> Amount:
         factor = number(right if a else left)
         result.numbers = {"0": factor} if factor else None
     result.softened = result.softened or _softens(op, lead, right if lead is a else left)
+    if op == "/" and b and b.powers and b.share:
+        result.quota = quota if 0 < (quota := number(left) or 0) < 1 else None
+        shares = set((a.numbers or {}).values()) if a and not a.powers else set()
+        result.softened |= len(shares) > 1 or getattr(left, "key", None) == _COMPLEMENT
     if op == "/" and b and b.literal_counts and not (a and a.numbers):
         result.powers, result.inverts_counts = {EACH: -1}, True
     return result
@@ -407,6 +419,13 @@ def stored(amount: Amount, index: Value | None) -> Amount:
     powers = amount.powers if amount.shape != "one" else None
     shape = "class" if by_class else "unknown"
     return changed(amount, shape=shape, powers=powers, numbers=None, order=None)
+
+
+def levelled(run: Run, amount: Amount) -> Amount:
+    """Give every entry the same value, in place."""
+    run.escape(amount)
+    run.overwrite(amount, **vars(Amount("unknown", {})))
+    return amount
 
 
 def is_scalar(value: Value | None) -> bool:

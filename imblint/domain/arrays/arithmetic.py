@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import product
+
 from imblint.core.record import changed
 from imblint.domain import batches
 from imblint.domain.arrays import amounts, label_terms, loss_terms, manual_scores, sampling
@@ -27,7 +30,7 @@ from imblint.domain.values import (
     meaning,
 )
 from imblint.facts.counts import Counts, label_of
-from imblint.facts.events import FocalFactor, Level, Prediction, ProbabilityUse
+from imblint.facts.events import FocalFactor, Level, Prediction, ProbabilityUse, Weighting
 from imblint.facts.rows import Origin, Rebalance, Rows, Split
 from imblint.flow.values import Const, Seq, Test, Unknown, Value, constant, number
 from imblint.syntax import nodes as n
@@ -46,7 +49,8 @@ def unary(run: Run, op: str, value: Value) -> Value | None:
     known = meaning(value)
     if isinstance(known, Amount):
         # `-log(share)` inverts; any other minus only turns a log-likelihood into a loss.
-        return amounts.raised(known, -1) if known.softened else known
+        rises = min((known.powers or {}).values(), default=0) >= 0
+        return amounts.raised(known, -1) if known.softened and rises else known
     if not isinstance(known, Data):
         return None
     role = known.role
@@ -80,7 +84,10 @@ def binary(run: Run, op: str, left: Value, right: Value, node: n.Expr) -> Value 
             return _equality(run, op, a, b, node)
         if op in _ORDERING:
             return _ordering(run, a, b, left, right, node)
-        if op in ("in", "not in", "is", "is not"):
+        if op in ("is", "is not"):
+            same = _are_one_data_set(a, b)
+            return None if same is None else Const(same == (op == "is"))
+        if op in ("in", "not in"):
             return None
         return label_terms.after(run, op, a, b, _on_data(run, op, a, b, node), node)
     if (isinstance(a, Amount) or isinstance(b, Amount)) and op in _ARITHMETIC:
@@ -92,6 +99,15 @@ def binary(run: Run, op: str, left: Value, right: Value, node: n.Expr) -> Value 
             result = amounts.meant_as_weights(run, result, site)
         return label_terms.after(run, op, a, b, changed(result, made_at=site), node)
     return None
+
+
+def _are_one_data_set(a: Value, b: Value) -> bool | None:
+    """`part is train`. Equal rows in two values prove nothing, since a value is often rebuilt."""
+    if not (isinstance(a, Data) and isinstance(b, Data)) or a.single or b.single:
+        return None
+    if a is b:
+        return True
+    return None if (a.rows.origin, a.rows.course) == (b.rows.origin, b.rows.course) else False
 
 
 def _on_lists(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value | None:
@@ -294,6 +310,8 @@ def _on_loss(run: Run, op: str, data: Data, other: Value, first: bool, node: n.E
         )
     elif op in "+-" and loss.form != "derived" and 0 < abs(number(other) or 0) < _NEGLIGIBLE:
         return data
+    elif op == "*" and number(other) == 0:  # a term that is switched off
+        changes |= {"weightings": _without(loss.weightings, loss.weightings), "focal": None}
     elif op == "*" and isinstance(other, Amount) and not amounts.is_scalar(other):
         added = weightings(run, run.flow.site(node), "weights", other)
         for weighting in added:
@@ -302,7 +320,8 @@ def _on_loss(run: Run, op: str, data: Data, other: Value, first: bool, node: n.E
         if loss.form == "entropy" and any(weighting.certain for weighting in added):
             changes |= {"form": "entropy", "weighted": True}
     elif isinstance(other, Data) and isinstance(other.role, Loss):
-        changes["weightings"] = tuple(dict.fromkeys(loss.weightings + other.role.weightings))
+        joined = tuple(dict.fromkeys(loss.weightings + other.role.weightings))
+        changes["weightings"] = _without(joined, _smoothed_targets(loss, other.role))
         changes["focal"] = loss.focal or other.role.focal
         changes["summed"] = (
             loss.summed
@@ -311,6 +330,21 @@ def _on_loss(run: Run, op: str, data: Data, other: Value, first: bool, node: n.E
         )
         changes["classifies"] = loss.classifies or other.role.classifies
     return changed(data, role=changed(loss, **changes))
+
+
+def _smoothed_targets(one: Loss, other: Loss) -> list[Weighting]:
+    """In `t * log(p) + (1 - t) * log(1 - p)`, `t` is a smoothed label and weights no class."""
+    for first, second in product(one.weightings, other.weightings):
+        a, b = first.numbers or {}, second.numbers or {}
+        if a and a.keys() == b.keys() and all(abs(a[k] + b[k] - 1) < _NEGLIGIBLE for k in a):
+            return [first, second]
+    return []
+
+
+def _without(found: Sequence[Weighting], void: Sequence[Weighting]) -> tuple[Weighting, ...]:
+    for weighting in void:
+        weighting.escaped = True  # it was not forgotten
+    return tuple(weighting for weighting in found if weighting not in void)
 
 
 def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, node: n.Expr) -> Data:

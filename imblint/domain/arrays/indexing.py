@@ -360,6 +360,8 @@ def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) 
     if isinstance(target, Unknown) and not isinstance(where[0], Const) and target.parent is None:
         filling = _marked(run, where[0]) if constant(value) else seen_data(run, value)
         return changed(filling, single=False) if filling else None
+    if isinstance(target, Amount) and number(value) and _is_everything(index):
+        return amounts.levelled(run, target)
     if isinstance(target, Amount) and target.powers == {}:
         mask = meaning(where[0])  # `weights[y == 1] = 10`
         rest = Const((target.numbers or {}).get("0", 1))
@@ -389,6 +391,10 @@ def _sets_a_class(stored: Value | None, node: n.Expr) -> bool:
     limit = test.right if isinstance(test, n.Binary) else None
     is_cap = isinstance(limit, n.Literal) and limit.value == value
     return value is None or (value != 0 and value % 1 == 0 and not is_cap)
+
+
+def _is_everything(index: Value) -> bool:
+    return isinstance(index, Slice) and not (index.lower or index.upper or index.step)
 
 
 def _one_hot(where: list[Value]) -> Data | None:

@@ -36,6 +36,8 @@ def extreme(
     call: Call, amount: Amount, *, other: Arg, largest: bool, elementwise: bool = False
 ) -> Value:
     """`counts.max()` is the common class's count, and so is `max(n_rare, n_common)`."""
+    if other and not largest and _is_a_weight(amount):
+        return changed(amount, softened=True, numbers=None)
     if other and amount.shape in ("one", "each"):
         known = meaning(other)
         if isinstance(known, Amount) and known.share == amount.share == 1 and known.powers:
@@ -54,7 +56,19 @@ def bound(call: Call, limit: Const, *, other: Arg, caps: bool = False) -> Value 
     amount = meaning(other)
     if not isinstance(amount, Amount):
         return None
+    if caps and _is_a_weight(amount):
+        return changed(amount, softened=True, numbers=None)
     return limit if caps and amount.share == 1 else amount
+
+
+def _is_a_weight(amount: Amount) -> bool:
+    """Under a cap, the rarest classes may not get their due."""
+    return min((amount.powers or {}).values(), default=0) < 0 and amount.share is None
+
+
+def filled(call: Call, amount: Amount) -> Value:
+    """`weights.fill_(1)` makes them all equal."""
+    return amounts.levelled(call.run, amount)
 
 
 def which_class(call: Call, *, largest: bool) -> Value:

@@ -5,7 +5,17 @@ from __future__ import annotations
 from imblint.core.record import changed
 from imblint.domain.arrays import manual_scores, orders
 from imblint.domain.call import Call
-from imblint.domain.values import BATCHES, CLASSES, INDICES, Data, Estimator, Loss, Measure, meaning
+from imblint.domain.values import (
+    BATCHES,
+    CLASSES,
+    INDICES,
+    BatchSampler,
+    Data,
+    Estimator,
+    Loss,
+    Measure,
+    meaning,
+)
 from imblint.flow.values import Seq, Unknown, Value
 
 
@@ -25,6 +35,12 @@ def positions(call: Call, data: Data, *, of_maximum: bool = False) -> Value:
 def data_set(call: Call, data: Data) -> Value:
     """`loader.dataset`."""
     return call.run.data_sets.get(data.base, data.base) if data.base else data
+
+
+def sampler(call: Call, loader: Data) -> Value | None:
+    """`loader.sampler`, if it evens the batches."""
+    last = loader.rows.history[-1:] if loader.role is BATCHES else ()
+    return next((BatchSampler(s) for s in call.run.facts.samplers if s.rebalance in last), None)
 
 
 def table(call: Call, data: Data) -> Value | None:

@@ -32,6 +32,7 @@ def value(call: Call, *, path: Arg) -> Value:
     if (parts_of(path)[-1] or "").endswith(".npy"):
         return source(call, path, "npy")
     unknown = member(Unknown(), None)
+    unknown.is_object = True
     call.run.loaded.add(unknown)
     call.run.leads[unknown] = file_lead(call, path)
     return unknown

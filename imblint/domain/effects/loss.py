@@ -157,7 +157,7 @@ def apply(
         site,
         guess,
         (*criterion.weightings, *weightings(run, site, "sample_weight", weights, call.library)),
-        criterion.reduced,
+        criterion.reduced and not _is_one_example(site, data, labels),
         criterion.weighted,
         "entropy" if criterion.classifies and not criterion.focal else "derived",
         focal=criterion.site if criterion.focal else term.focal if term else None,
@@ -172,3 +172,9 @@ def apply(
         data.rows.origin.is_classes = labels.rows.origin.is_classes = False
     rows = max(data.rows, labels.rows, key=lambda rows: len(rows.course))
     return Data(rows, labels.column, loss)
+
+
+def _is_one_example(site: Site, output: Data, labels: Data) -> bool:
+    """`for z, t in zip(logits, y)`: a loop takes apart the outputs that were made before it."""
+    made_at = output.prediction.site if output.prediction else site
+    return output.single and labels.single and len(made_at.loops) < len(site.loops)
