@@ -34,6 +34,8 @@ STEPS = {
     "net.fit(*SMOTE().fit_resample(X_train, y_train))",
     "<keras probabilities>": 'net.compile("adam", own)\nnet.fit(X_train, y_train)\n'
     "print(brier_score_loss(y_test, net.predict(X_test)))",
+    "<weighted answer>": "<weighted training>\nimport streamlit as st\n"
+    "x = torch.tensor(float(input())); z = net(x); p = z.softmax(1)[0]",
     "<weighted training>": (
         "<rows>\nloader = DataLoader(train)\n"
         "crit = nn.CrossEntropyLoss(weight=torch.tensor(1 / np.bincount(y)))\n<train>"

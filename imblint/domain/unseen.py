@@ -8,7 +8,16 @@ from imblint.domain.arrays.coercion import as_data, seen_data
 from imblint.domain.call import Call
 from imblint.domain.effects.network import new_network, output
 from imblint.domain.run import Run
-from imblint.domain.values import Data, Estimator, Loss, Network, Sampler, Transformer, meaning
+from imblint.domain.values import (
+    Data,
+    Estimator,
+    LibraryObject,
+    Loss,
+    Network,
+    Sampler,
+    Transformer,
+    meaning,
+)
 from imblint.facts.events import Model, Prediction
 from imblint.flow.values import Instance, Unknown, Value
 from imblint.libraries import named
@@ -59,6 +68,10 @@ def recognise(call: Call, receiver: Unknown) -> Value | None:
             return network
         case "data":
             return as_data(call.run, receiver)
+        case "outlet":
+            outlet = LibraryObject({})
+            outlet.library_type = use["type"]
+            return outlet
     return None
 
 

@@ -194,6 +194,13 @@ def caption(call: Call) -> Value:
     return Inert(call.library)
 
 
+def tabulated(call: Call) -> Value:
+    """`tabulate(rows)` gives them as text."""
+    logged(call)
+    texts = (cell for rows in call.args[:1] for cell in contents(rows))
+    return Text((None,), tuple(f for one in texts if isinstance(one, Text) for f in one.fields))
+
+
 def written(call: Call, path: Value) -> Value:
     """`file.write(f"F1: {best:.3f}")`."""
     manual_scores.note_reports(call.run, call.args, call.node, only_best=True)
