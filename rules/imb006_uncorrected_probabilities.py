@@ -15,7 +15,7 @@ only outside a service, and only if it gives a percentage that it calls a risk o
 
 Scores that only rank rows or meet a tuned or fixed threshold are fine. So are probabilities that
 were calibrated on untouched rows or corrected by the ratio of the priors, in the odds, the logits
-or the intercept.
+or the intercept. A raw model may stand in for a calibrator that could not be loaded.
 
 ## Why it matters
 
@@ -103,6 +103,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
         place = use.prediction.model, use.site.statement.line.block.path
         if shift is None or place in reported or _is_comparison(use, honest):
             continue
+        if _is_a_stand_in(facts, use):
+            continue
         reported.add(place)
         site, how, favours_common = shift
         yield Mistake(
@@ -142,6 +144,17 @@ def _remedies(facts: Facts, fit: Fit) -> Iterator[_Shift]:
             yield weighting.site, "class-weighted", facts.favours_common(weighting)
     if fit.focal:
         yield fit.focal, _FOCAL, None
+
+
+def _is_a_stand_in(facts: Facts, use: ProbabilityUse) -> bool:
+    """The raw model answers only where the calibrator could not be loaded."""
+    raw = use.prediction.site
+    for site, given in () if use.is_metric else facts.calibrations:
+        tests = [test for test in site.when if test not in raw.when]
+        replaces = given.site is raw or not compatible(site.when, raw.when)
+        if replaces and tests and not any(test.is_flag for test in tests):
+            return True
+    return False
 
 
 def _is_comparison(use: ProbabilityUse, honest: list[ProbabilityUse]) -> bool:

@@ -20,6 +20,7 @@ from imblint.facts.events import (
     Fit,
     FocalFactor,
     Model,
+    Prediction,
     ProbabilityUse,
     Score,
     Sweep,
@@ -78,6 +79,7 @@ class Facts:
         self.scores: list[Score] = []
         self.probability_uses: list[ProbabilityUse] = []
         self.corrected_uses: list[ProbabilityUse] = []
+        self.calibrations: list[tuple[Site, Prediction]] = []
         self.focal_factors: list[FocalFactor] = []
         self.entropies: list[Entropy] = []
         self.uniform_alphas: list[Alpha] = []
@@ -395,6 +397,12 @@ class Facts:
         """`balance(test)`, where `balance(train)` shows that the helper is not at fault."""
         here = self._rebalances_at[rebalance.site.place]
         return wrong_call(rebalance.site, [r.site for r in here if r not in faulty])
+
+    def leaking_call(self, rebalance: Rebalance, folds: bool) -> Site | None:
+        """The same for a leak. What another entry saved does not tell whether it leaked there."""
+        site, leaks = rebalance.site, self.leaks(folds=folds)
+        here = (r for r in self._rebalances_at[site.place] if r.site.entry == site.entry)
+        return wrong_call(site, [r.site for r in here if r not in leaks])
 
     @cached_property
     def _rebalances_at(self) -> dict[Place, list[Rebalance]]:

@@ -47,6 +47,10 @@ def estimator(
         fits = _current_fits(call.run, last.model)
     prediction = Prediction(call.site(), model, fits, level or "unknown", method=call.name)
     result = Data(data.rows, role=prediction, single=data.single)
+    if made.kind == "calibrator":
+        call.run.facts.calibrations.append((call.site(), prediction))
+    elif data.prediction and data.prediction.level == "probability":  # an isotonic or Platt map
+        call.run.facts.calibrations.append((call.site(), data.prediction))
     # Spark adds its predictions to the table that it gets.
     if label := (last if isinstance(last, Estimator) else made).traits.label_column:
         result.columns = {label: indexing.column_of(call.run, data, label)}
