@@ -226,6 +226,8 @@ class Prediction:
     """Something was added to its log-odds."""
     method: str | None = None
     """The name of the call at `site`, if it is a library's way to predict."""
+    only_for: str | None = None
+    """The class whose examples kept it, as in `where(y == 1, p, 1)`."""
     column: TakenColumn | None = None
     head: Head | None = None
     batch: BatchLoop | None = None

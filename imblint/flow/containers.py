@@ -342,6 +342,8 @@ def dict_method(flow: Flow, mapping: Dict, name: str, call: Invocation) -> Value
     if name in ("get", "pop", "setdefault") and call.args:
         key, fallback = call.args[0], call.args[1] if len(call.args) > 1 else NONE
         if name == "setdefault" and not (isinstance(key, Const) or mapping.values()):
+            if isinstance(fallback, Seq) and not fallback.items:
+                flow.set_field(fallback, "exact", False)  # later passes add to the same list
             put(flow, mapping, key, fallback)
         if not isinstance(key, Const) or key.value in mapping.entries:
             found = get_item(flow, mapping, key, call.node)

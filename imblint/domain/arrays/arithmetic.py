@@ -33,6 +33,7 @@ from imblint.facts.counts import Counts, label_of
 from imblint.facts.events import FocalFactor, Level, Prediction, ProbabilityUse, Weighting
 from imblint.facts.rows import Origin, Rebalance, Rows, Split
 from imblint.flow.values import Const, Seq, Test, Unknown, Value, constant, number
+from imblint.libraries import named
 from imblint.syntax import nodes as n
 
 _ORDERING = {"<", "<=", ">", ">="}
@@ -278,7 +279,14 @@ def _are_lists(one: Data, other: Data) -> bool:
     """Adding different rows of one table can only be list concatenation."""
     if one.role is INDICES and other.role is INDICES:
         return True
+    if _lists_files(one) and _lists_files(other):
+        return True
     return one.rows.related(other.rows) and one.rows.course != other.rows.course
+
+
+def _lists_files(data: Data) -> bool:
+    lead = data.rows.origin.lead
+    return bool(lead and not data.single and named("files", "listing", lead.name.rstrip("()")))
 
 
 def _on_masks(run: Run, op: str, one: Data, other: Data) -> Data:

@@ -57,6 +57,8 @@ from imblint.flow.values import (
 )
 from imblint.syntax import nodes as n
 
+IDENTITY = ("identity matrix",)
+"""The key of `np.eye(n)`."""
 _INVERSE = ("/", True, 1)
 """The key of `1 / unknown`. Looked up by the labels, that is the inverse of their counts."""
 
@@ -105,6 +107,8 @@ def _loaded_column(frame: Data, key: object) -> Data:
 
 def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
     known, by = meaning(value), meaning(index)
+    if isinstance(value, Unknown) and value.key is IDENTITY and isinstance(by, Data):
+        return by
     if isinstance(value, Seq) and value.kind == "shape":
         return member(Unknown(), None)
     if isinstance(by, Data) and isinstance(by.role, Measure) and by.role.sweep:

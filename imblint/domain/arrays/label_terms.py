@@ -30,12 +30,18 @@ def after(run: Run, op: str, a: Value, b: Value, result: Value, node: n.Expr) ->
                 labels, label, earlier = terms.get(data, (data, "1", Const(1)))
                 if number(earlier) == 1:
                     terms[result] = LabelTerm(labels, label, factor)
-    elif op == "+" and a in terms and b in terms and _names_weights(node):
+    elif op == "+" and a in terms and b in terms and _are_weights(node, terms[a], terms[b]):
         halves = {label: (labels, factor) for labels, label, factor in (terms[a], terms[b])}
         (labels, yes), (others, no) = (halves.get(label, (None, None)) for label in "10")
         if labels and others and yes and no and others.rows.related(labels.rows):
             return _raising(run, labels, yes, no, node) or result
     return result
+
+
+def _are_weights(node: n.Expr, *halves: LabelTerm) -> bool:
+    """A smoothed label is no ratio of counts, and never above 1."""
+    factors = (meaning(half.factor) for half in halves)
+    return _names_weights(node) or any(_is_ratio(f) or (number(f) or 0) > 1 for f in factors)
 
 
 def _raising(run: Run, labels: Data, yes: Value, no: Value, node: n.Expr) -> Amount | None:

@@ -15,7 +15,7 @@ from imblint.domain.values import Amount, Compiled, Data, Loss, Measure, Network
 from imblint.facts.events import SEES_RARE, BatchAverage, Fit, Level, Prediction, Score, Weighting
 from imblint.flow.calls import call_with
 from imblint.flow.site import Site
-from imblint.flow.values import Const, Function, Partial, Seq, Value, constant, contents
+from imblint.flow.values import Const, Function, Partial, Seq, Value, constant, contents, number
 
 
 def _outputs(call: Call, network: Network, truth: Data, level: Level) -> Data:
@@ -40,6 +40,7 @@ def run_loss(call: Call, network: Network, loss: Value, truth: Data, fit: Fit) -
         made = data.role if data and isinstance(data.role, Loss) else None
         found = [w for w in made.weightings if w.certain] if made else []
         found = found or (_by_arithmetic(run, operations, truth) if data else [])
+        found = found or _by_picked_outputs(run, operations)
         if made and made.focal:
             fit.focal = changed(made.focal, when=run.flow.when)
             if not (found or made.alpha or made.has_terms):
@@ -81,6 +82,20 @@ def _note_alpha_on_labels(run: Run, operations: list[Operation], truth: Data) ->
 def _weighs_loss(operation: Operation) -> bool:
     op, data, other, _ = operation
     return op == "*" and isinstance(data.role, Loss) and isinstance(other, Data) and not other.role
+
+
+def _by_picked_outputs(run: Run, operations: list[Operation]) -> list[Weighting]:
+    """`alpha * focal(where(y == 1, p, 1)) + (1 - alpha) * focal(where(y == 0, p, 0))`."""
+    shares: dict[str | None, tuple[Value, Site]] = {}
+    for op, data, other, site in operations:
+        guess = data.role.prediction if isinstance(data.role, Loss) else data.prediction
+        if op == "*" and guess and 0 < (number(other) or 0) < 1:
+            shares.setdefault(guess.only_for, (other, site))
+    if not shares.keys() >= {"0", "1"}:
+        return []
+    (rare, site), (common, _) = shares["1"], shares["0"]
+    raises = (number(rare) or 0) > (number(common) or 0)
+    return weightings(run, site, "weights", Seq([common, rare]), "keras") if raises else []
 
 
 def _by_arithmetic(run: Run, operations: list[Operation], truth: Data) -> list[Weighting]:

@@ -51,6 +51,7 @@ from imblint.flow.values import (
     number,
 )
 from imblint.libraries import named
+from imblint.syntax import nodes as n
 
 _SMALLEST_IMAGE = 16
 """Tables are reshaped for convolutions too, into smaller grids."""
@@ -246,6 +247,9 @@ def where(call: Call, test: Data) -> Value:
     kept = next((c for c in given if isinstance(c, Data | Amount)), test)
     if isinstance(kept, Amount):
         return changed(kept, may_be_array=True)
+    others = [one for one in given[1:] if isinstance(one, Data) and one.role]
+    if kept is given[0] and kept.prediction and isinstance(test.role, Mask) and not others:
+        return kept.at("derived", only_for=test.role.label)
     if isinstance(kept.role, Loss):
         call.run.escape(Seq([one for one in given if one is not kept]), models=False)
         kept = changed(kept, role=changed(kept.role, by_class=True))
@@ -267,7 +271,17 @@ def take(call: Call, data: Data, *, index: Arg, recodes: bool = False) -> Value:
     """`X.take(positions)`."""
     if data.role or not index:
         return data.recoded() if recodes else data
+    if sampling.picked_class(data.rows) and (size := _length_of_range(call, index)):
+        return sampling.draw(call.run, data, call.site(), size, False)
     return indexing.select(call.run, data, index, call.node)
+
+
+def _length_of_range(call: Call, index: Value) -> Value | None:
+    """`common.select(range(len(rare)))` takes the first rows."""
+    written = call.node_of(index)
+    if isinstance(written, n.Call) and n.dotted(written.func) == "range" and len(written.args) == 1:
+        return call.run.flow.evaluate(written.args[0])
+    return None
 
 
 def delete(call: Call, data: Data, *, rows: Arg) -> Value:

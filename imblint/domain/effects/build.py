@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import amounts, arithmetic, manual_scores, orders
+from imblint.domain.arrays import amounts, arithmetic, indexing, manual_scores, orders
 from imblint.domain.arrays.coercion import fresh, through_unknown
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import NOISE, Amount, Data, Inert, LibraryObject, meaning
@@ -13,6 +13,7 @@ from imblint.flow.loops import repeat
 from imblint.flow.text import is_text
 from imblint.flow.values import (
     NONE,
+    Const,
     Dict,
     Function,
     Never,
@@ -22,6 +23,7 @@ from imblint.flow.values import (
     Unknown,
     Value,
     flag,
+    member,
     number,
 )
 
@@ -101,6 +103,16 @@ def filled(
     if count := number(size):
         return arithmetic.constant_labels(call.constant(value) if value else label, count)
     return Amount("unknown", {}) if may_be_weights else Unknown()
+
+
+def ones(call: Call) -> Value:
+    """`tf.ones_like(y)`, which nothing can change afterwards."""
+    return Const(1)
+
+
+def identity(call: Call) -> Value:
+    """`np.eye(n)`, whose rows are the classes in one-hot form."""
+    return member(Unknown(), indexing.IDENTITY)
 
 
 def tensor_of(call: Call, *, value: Arg) -> Value:

@@ -81,6 +81,8 @@ def choice(
     known, odds = meaning(population), meaning(weights)
     if isinstance(known, Amount) and known.rows:
         population = Data(known.rows, role=INDICES)
+    if isinstance(known, Unknown) and getattr(meaning(size), "rows", None):
+        population = as_data(call.run, known)  # one folder's files, as many as another has
     data = seen_data(call.run, population)
     if data is None or size is None:
         return data and changed(data.then(_few(call, population)), single=True)
