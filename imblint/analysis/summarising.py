@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import cached_property
 
+from imblint.core.record import changed
 from imblint.domain.escapes import reachable
 from imblint.domain.exchange import Saved
 from imblint.domain.run import Run
@@ -66,14 +67,24 @@ class Summariser:
             return ()
         if ANY_FINAL_PART in mistake.unless_scored:
             return (ANY_FINAL_PART,)
-        names = [name for model, name in self._shared.items() if _stands_for(model, score.model)]
-        if score.model and (names or self._is_saved_nameless(score.model)):
-            names.append(_loaded_like(score.model))
+        own = self._trained_alike(score.model) if score.model else []
+        shared = self._shared.items()
+        names = [name for model, name in shared if any(_stands_for(model, one) for one in own)]
+        if names or any(map(self._is_saved_nameless, own)):
+            names += dict.fromkeys(map(_loaded_like, own))
+            if own[0].is_network:  # A network that is loaded whole does not show its class.
+                names.append(_loaded_like(changed(own[0], name=None)))
         return tuple(
             f"{name} {kind}"
             for name in (*names, *self._written_predictions(score))
             for kind in mistake.unless_scored
         )
+
+    def _trained_alike(self, model: Model) -> list[Model]:
+        """It and the others that a flag may put in its place. A reader gets only one of them."""
+        ways = {fit.site.address for fit in model.fits}
+        alike = (fit.model for fit in self._run.facts.fits if fit.site.address in ways)
+        return list(dict.fromkeys([model, *alike]))
 
     def _is_saved_nameless(self, model: Model) -> bool:
         things = reachable(self._run.exchange.nameless)

@@ -92,6 +92,8 @@ def network(
 def may_be_on_a_hub(path: Arg) -> bool:
     """`bert-base-cased` and `owner/name` may be, but not `tuned_bert` or `models/spam`."""
     first, *rest = (spelled(path) or ".").split("/")
+    if rest and rest[-1].startswith("checkpoint-"):  # as `Trainer` names its folders
+        return False
     return len(rest) == 1 and bool(words(f"{first}.")) if rest else bool(_SIZE.search(first))
 
 
