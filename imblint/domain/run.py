@@ -13,7 +13,7 @@ from imblint.domain import escapes
 from imblint.domain.configuration import Configuration
 from imblint.domain.exchange import Exchange
 from imblint.domain.hosts import Hosts
-from imblint.domain.values import BATCHES, Cells, Data, Estimator, meaning
+from imblint.domain.values import BATCHES, OPAQUE, Cells, Data, Estimator, meaning
 from imblint.facts.events import Model, Prediction, Weighting
 from imblint.facts.gaps import Gap, Lead
 from imblint.facts.networks import BatchLoop
@@ -173,7 +173,7 @@ class Run:
 
     def guessed_prediction(self, data: Data, node: n.Expr) -> Data:
         """What goes into a softmax or a loss is some network's output."""
-        if not data.rows.origin.unseen and data.rows.origin.site:
+        if data.role is not OPAQUE and not data.rows.origin.unseen and data.rows.origin.site:
             return data
         model = Model(None, None, [], is_network=True, escaped=True)
         return changed(data, role=Prediction(self.flow.site(node), model, [], "raw", sure=False))

@@ -197,7 +197,8 @@ def rounded(call: Call, data: Data, *, digits: Arg) -> Value:
 
 def probability(call: Call, data: Data, *, squash: Squash = "sigmoid") -> Value:
     """`torch.sigmoid(logits)`."""
-    data = data if data.role else call.run.guessed_prediction(data, call.node)
+    if data.role in (None, OPAQUE):
+        data = call.run.guessed_prediction(data, call.node)
     if not data.prediction:
         return data.recoded()
     head = layer.after(data.prediction.head, layer.squashing(call.site(), squash))

@@ -110,7 +110,7 @@ def _is_no_comparison(labels: Data, guess: Data) -> bool:
 
     Scores are no reference, whatever they are compared with.
     """
-    are_scores = guess.prediction and guess.prediction.level in ("probability", "raw")
+    are_scores = guess.prediction and guess.prediction.level in ("probability", "raw", "scaled")
     with_features = labels.base or labels.rows.related(guess.rows)
     return bool(are_scores or with_features) or not labels.rows.origin.unseen
 
