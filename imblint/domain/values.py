@@ -197,7 +197,7 @@ class Data(Typed):
         elif isinstance(role, Mask):
             kind = role.label
         elif isinstance(role, Measure):
-            kind = role.sweep, role.score.kind
+            kind = role.sweep, role.score.kind, role.against_limit, role.best
         columns = tuple(self.columns or ())
         return self.rows.origin, self.rows.course, self.column.name, kind, self.augmented, columns
 

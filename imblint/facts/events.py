@@ -193,9 +193,10 @@ class Sweep:
     handed_on_with: tuple[Rows, ...] = ()
     """The rows that went to unseen code together with the threshold."""
 
-    def pick(self, site: Site, by_best: bool) -> None:
+    def pick(self, site: Site, by_best: bool, on: Labels | None = None) -> None:
+        """Candidates may be scored on several parts. What counts is the one that it picks `on`."""
         if self.picked is None or (by_best and not self.by_best):
-            self.picked, self.by_best = site, by_best
+            self.picked, self.by_best, self.truth = site, by_best, on or self.truth
 
 
 @record

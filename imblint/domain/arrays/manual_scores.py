@@ -190,7 +190,8 @@ def tested(run: Run, data: Data, node: n.Expr) -> None:
         operator = node.op if isinstance(node, n.Binary) else ""
         compared = operator.startswith(("<", ">"))
         if operator not in ("==", "!="):  # `if precision + recall == 0:` only guards a division
-            role.sweep.pick(run.flow.site(node), by_best=compared and not role.against_limit)
+            by_best = compared and not role.against_limit
+            role.sweep.pick(run.flow.site(node), by_best, role.score.truth)
     for assumption in run.flow.when:
         other = assumption.subject
         if isinstance(other, Data) and (
@@ -356,7 +357,7 @@ def note_pick(run: Run, values: list[Value], node: n.Expr, largest: bool = False
     for thing in reachable(values):
         role = thing.role if isinstance(thing, Data) else None
         if isinstance(role, Measure) and (sweep := role.sweep):
-            sweep.pick(run.flow.site(node), by_best=True)
+            sweep.pick(run.flow.site(node), by_best=True, on=role.score.truth)
             sweep.meets_target = role.against_limit
             sweep.by_largest |= largest and role.mixed and not role.against_limit
 
