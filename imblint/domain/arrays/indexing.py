@@ -246,6 +246,9 @@ def select(run: Run, data: Data, index: Value, node: n.Expr) -> Value:
         return changed(data, rows=selected_rows(data.rows, by), columns={"hit": by})
     if data.role is CLASSES and by.role is None:
         return by.relabelled()  # `names[label]` is each example's class by name
+    if data.role is CLASSES and by.role is INDICES and by.rows.origin.unseen:
+        for part in by.rows.parts[-1:]:  # `patients[i]`, for `i` in a fold of their numbers
+            part.split.unstratified = None
     return changed(data, rows=selected_rows(data.rows, by), single=by.single)
 
 
