@@ -3,12 +3,12 @@
 ## What it finds
 
 A model trained with class weights, rebalanced rows or a focal loss, whose output goes into a Brier
-score, a log loss, a calibration curve, an expected cost or a threshold derived from costs, or is
-shown or served as a risk. The model may be saved by one file and loaded by another. Of several
-programs that write that file, one with a remedy is enough, unless another calibrates. Where the
-paths cannot be compared, the network's class and the words in the file's name pick the likeliest
-saved models. If separate calls save those, all must have had a remedy, unless the app takes any
-checkpoint of the class.
+score, a log loss, a calibration curve or error, an expected cost or a threshold derived from costs,
+or is shown or served as a risk. The model may be saved by one file and loaded by another. Of
+several programs that write that file, one with a remedy is enough, unless another calibrates. Where
+the paths cannot be compared, the network's class and the words in the file's name pick the
+likeliest saved models. If separate calls save those, all must have had a remedy, unless the app
+takes any checkpoint of the class.
 
 Shown means on a page, in a window, in a caption or in a script's printed result. A log line counts
 only outside a service, and only if it gives a percentage that it calls a risk or a confidence.

@@ -235,6 +235,8 @@ class Knowledge(Run):
             self.escape(value, models=False)  # `model.criterion = loss` is not read back
         if isinstance(container, Network | Inert):
             return container
+        if constant(index) == "text" and (self.uses("kivy") or self.uses("kivymd")):
+            show.show_values(self, [value], node, "shown to a person")  # `self.ids.answer.text`
         if isinstance(container, Unknown):
             layer.replace_within(self, container, constant(index), value)
         if isinstance(container, Seq) and (filed := orders.unordered(value)) is not value:

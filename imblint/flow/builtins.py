@@ -89,7 +89,7 @@ def _reversed(flow: Flow, call: Invocation) -> Value | None:
 @builtin("iter", "tqdm.tqdm", "tqdm.auto.tqdm", "tqdm.notebook.tqdm")
 @builtin("tqdm.autonotebook.tqdm", "tqdm.tqdm_notebook", "tqdm.tqdm.tqdm", "rich.progress.track")
 @builtin("itertools.cycle", "itertools.islice", "os.path.abspath", "os.path.realpath", "os.fspath")
-@builtin("os.path.normpath", "os.path.expanduser", "open", "gzip.open")
+@builtin("os.path.normpath", "os.path.expanduser", "open", "gzip.open", "textwrap.dedent")
 def _same(flow: Flow, call: Invocation) -> Value | None:
     """An open file stands for its path, and a progress bar for what it wraps."""
     return call.args[0]

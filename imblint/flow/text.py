@@ -30,6 +30,7 @@ _BRACE_FIELD = re.compile(r"\{(\w*)[^{}:]*(?::([^{}]*))?\}")
 _PERCENT_FIELD = re.compile(r"%()[-+ 0#]*([\d.]*[sdfgeri])")
 _SAME_PATH = {"resolve", "absolute", "expanduser", "as_posix", "open"}
 _CUTS = {"split", "rsplit", "partition", "rpartition"}
+_PADS = {"ljust", "rjust", "center"}
 READS = {"read", "read_text", "read_bytes"}
 CONTENT = ("content",)
 """The key of what was read from a path."""
@@ -157,7 +158,7 @@ def method(text: Value, name: str, args: list[Value], keywords: dict[str, Value]
     if name == "join" and args:
         fields = (f for item in contents(args[0]) if isinstance(item, Text) for f in item.fields)
         return Text((None,), tuple(fields)[:_MOST_PARTS])
-    if name in _PURE and isinstance(text, Text) and text.fields:
+    if name in _PURE | _PADS and isinstance(text, Text) and text.fields:
         return Text((None,), text.fields)
     if name == "joinpath":
         return join_path([text, *args])

@@ -7,7 +7,14 @@ from itertools import product
 
 from imblint.core.record import changed
 from imblint.domain import batches
-from imblint.domain.arrays import amounts, label_terms, loss_terms, manual_scores, sampling
+from imblint.domain.arrays import (
+    amounts,
+    calibration,
+    label_terms,
+    loss_terms,
+    manual_scores,
+    sampling,
+)
 from imblint.domain.arrays.coercion import as_data, filling_of, mask_of, opposite, seen_data
 from imblint.domain.arrays.indexing import label_in
 from imblint.domain.arrays.joining import stack
@@ -234,6 +241,8 @@ def _on_data(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value:
     other = b if data is a else a
     if run.operations is not None:
         run.operations.append((op, data, other, run.flow.site(node)))
+    if op == "-":
+        calibration.note_gap(run, a, b, node)
     if isinstance(other, Amount):
         if op == "+" and data.rows.origin.counts and not data.rows.origin.site and not data.role:
             return other  # `totals = zeros(n)`, to which each batch's counts are added
@@ -381,14 +390,19 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
     peer = other.prediction if isinstance(other, Data) else None
     if level == "exponential":
         return data.at(_after_exponential(op, first, factor, peer))
-    if level == "raw" and op == "+" and not peer and factor != 0:
+    if op == "+" and level in ("raw", "scaled") and not first and _is_running_sum(run, node):
+        return data.at("raw" if level == "raw" else "probability")  # over an ensemble
+    if level == "raw" and op == "+" and peer and peer.level == "raw":
+        return data.at(level, corrected=prediction.corrected or peer.corrected)
+    if level == "raw" and (op == "+" or (op == "/" and calibration.is_tempered(node))):
         data = data.at(level, corrected=True)
     if level == "raw" and op == "-" and peer and peer.site is prediction.site:
         return data  # `logits - logits.max()`
     if level in ("raw", "unknown") and op in "+/*" and not isinstance(other, Data):
         return data
-    if level == "error" and op == "**" and factor == 2:
-        return data.at("squared error")
+    if level in ("error", "derived") and op == "**" and factor == 2:
+        calibration.note_squared_error(run, data, node)
+        return data.at("squared error" if level == "error" else level)
     if level == "probability" and op == "-" and isinstance(other, Data) and not other.prediction:
         return data.at("error")
     if level not in ("probability", "scaled", "total"):
@@ -415,6 +429,14 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
         use = ProbabilityUse(site, prediction, data.rows, "turned into an expected cost")
         run.facts.probability_uses.append(use)
     return data.at("total" if level == "total" else "scaled")
+
+
+def _is_running_sum(run: Run, node: n.Expr) -> bool:
+    """`total += scores` in a loop."""
+    statement = run.flow.statement
+    targets = getattr(statement, "targets", None) or [getattr(statement, "target", None)]
+    name = n.dotted(node.left) if isinstance(node, n.Binary) and run.flow.loops else None
+    return bool(name) and name in map(n.dotted, targets)
 
 
 def _is_about_labels(tested: object, scored: Data) -> bool:

@@ -1,13 +1,19 @@
-"""Measures of calibration."""
+"""Measures of calibration that are written out by hand, and scaling by a temperature."""
 
 from __future__ import annotations
 
+import re
+
 from imblint.domain.run import Run
-from imblint.domain.values import Data
+from imblint.domain.values import Amount, Data, Hits, Measure
 from imblint.facts.events import ProbabilityUse
+from imblint.facts.rows import Filter
+from imblint.flow.values import Value
 from imblint.syntax import nodes as n
 
+BRIER_SCORE = "given to the Brier score"
 CALIBRATION_ERROR = "given to a calibration error"
+_TEMPERATURE = re.compile(r"temp(?!late)|^(\w+\.)*t$", re.IGNORECASE)
 
 
 def measured(run: Run, scores: Data, node: n.Expr, purpose: str, *, is_raw: bool) -> None:
@@ -15,3 +21,45 @@ def measured(run: Run, scores: Data, node: n.Expr, purpose: str, *, is_raw: bool
     assert scores.prediction
     use = ProbabilityUse(run.flow.site(node), scores.prediction, scores.rows, purpose, True)
     (run.facts.probability_uses if is_raw else run.facts.corrected_uses).append(use)
+
+
+def note_gap(run: Run, left: Value, right: Value, node: n.Expr) -> None:
+    """`hits[band].mean() - confidence[band].mean()`, one term of a calibration error."""
+    for mean, rate in ((left, right), (right, left)):
+        if isinstance(mean, Data) and mean.prediction and _is_rate(rate) and _is_band(mean):
+            level = mean.prediction.level
+            if level in ("total", "derived"):
+                measured(run, mean, node, CALIBRATION_ERROR, is_raw=level == "total")
+
+
+def _is_rate(value: Value) -> bool:
+    if isinstance(value, Amount):
+        return bool(value.labels and value.labels.rows.events(Filter))
+    return isinstance(value, Data) and isinstance(value.role, Hits | Measure)
+
+
+def _is_band(scores: Data) -> bool:
+    return any(isinstance(event, Filter) for event in scores.rows.history[-1:])
+
+
+def note_squared_error(run: Run, errors: Data, node: n.Expr) -> None:
+    """`(p - y) ** 2` may be a training loss too, so only its name tells a Brier score."""
+    function = run.flow.frames[-1].function
+    names = [*map(_name, getattr(run.flow.statement, "targets", ()))]
+    words = " ".join([*names, function.definition.name if function else ""]).lower()
+    if errors.prediction and "brier" in words and "loss" not in words:
+        measured(run, errors, node, BRIER_SCORE, is_raw=errors.prediction.level == "error")
+
+
+def is_tempered(node: n.Expr) -> bool:
+    """`logits / temperature`, where that is fitted on held-out rows to calibrate them."""
+    return isinstance(node, n.Binary) and bool(_TEMPERATURE.search(_name(node.right)))
+
+
+def _name(node: n.Expr) -> str:
+    """Of `self.t`, `settings["t"]` or `float(t)`."""
+    if isinstance(node, n.Subscript):
+        return str(node.index.value) if isinstance(node.index, n.Literal) else _name(node.value)
+    if isinstance(node, n.Call):
+        return _name(node.args[0] if node.args else node.func)
+    return str(node.value) if isinstance(node, n.Literal) else n.dotted(node) or ""

@@ -61,6 +61,11 @@ def as_test(data: Data) -> Data:
     return mask_of(data, "1") if is_traced and not data.role else data
 
 
+def is_probability(value: Value | None) -> bool:
+    guess = value.prediction if isinstance(value, Data) else None
+    return bool(guess and guess.level == "probability")
+
+
 def pooled_predictions(groups: Data) -> Data | None:
     """`results.groupby("patient").mean()`: the same model's scores, one row for each group."""
     columns = (groups.columns or {}).items()

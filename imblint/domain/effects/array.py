@@ -15,7 +15,14 @@ from imblint.domain.arrays import (
     sampling,
     score_columns,
 )
-from imblint.domain.arrays.coercion import as_test, fresh, mask_of, pooled_predictions, seen_data
+from imblint.domain.arrays.coercion import (
+    as_test,
+    fresh,
+    is_probability,
+    mask_of,
+    pooled_predictions,
+    seen_data,
+)
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects import layer
 from imblint.domain.values import (
@@ -109,7 +116,8 @@ def reduce(call: Call, data: Data, *, axis: Arg, averages: bool = False) -> Valu
             return data
         if averages and (level == "squared error" or (axis and level != "labels")):
             return data.rearranged()
-        return data.at("total" if not axis and level in ("probability", "scaled") else "derived")
+        is_total = level == "probability" or (level == "scaled" and not axis)
+        return data.at("total" if is_total else "derived")
     if isinstance(role, Mask):
         return changed(amounts.count_of(role.labels, role.label), may_be_array=bool(axis))
     if isinstance(role, Measure | Cutoff):
@@ -207,6 +215,16 @@ def probability(call: Call, data: Data, *, squash: Squash = "sigmoid") -> Value:
     return data.at("probability", sure=True, head=head)
 
 
+def still_probability(call: Call, data: Data) -> Value | None:
+    """`np.maximum(p, 1 - p)` is a probability too."""
+    return score_columns.moved(data.headless()) if is_probability(data) else None
+
+
+def squared(call: Call, data: Data) -> Value | None:
+    """`np.square(p - y)`."""
+    return operator(call, data, other=Const(2), op="**") if data.prediction else None
+
+
 def log_probability(call: Call, data: Data) -> Value:
     """`F.log_softmax(logits)` gives logits again."""
     return data if data.prediction and data.prediction.level == "raw" else data.recoded()
@@ -245,6 +263,8 @@ def where(call: Call, test: Data) -> Value:
             return test
     if weights := amounts.chosen_by_class(call.run, as_test(test), given[0], given[1]):
         return weights
+    if all(map(is_probability, given)):
+        return given[0]  # `np.where(p > 0.5, p, 1 - p)`
     kept = next((c for c in given if isinstance(c, Data | Amount)), test)
     if isinstance(kept, Amount):
         return changed(kept, may_be_array=True)

@@ -65,9 +65,15 @@ def new(
 
 
 def holder(call: Call, *, members: Arg) -> Value | None:
-    """`nn.ModuleDict({"f1": F1Score()})` stands for its dict, if that holds metrics or losses."""
-    held = contents(members) if isinstance(members, Dict | Seq) else ()
-    return members if any(isinstance(one, Metric | Criterion) for one in held) else None
+    """`nn.ModuleDict({"f1": F1Score()})` stands for its dict, if that holds metrics or losses.
+
+    So does a list of finished models, which is an ensemble.
+    """
+    held = list(contents(members)) if isinstance(members, Dict | Seq) else []
+    known = [one.meaning if isinstance(one, Instance) else meaning(one) for one in held]
+    is_ensemble = any(isinstance(one, Network) and _is_finished(one.model) for one in known)
+    judges = any(isinstance(one, Metric | Criterion) for one in held)
+    return members if is_ensemble or judges else None
 
 
 def linear(call: Call, *, width: Arg) -> Value:
@@ -118,6 +124,8 @@ def call_module(run: Run, instance: Instance, call: Invocation) -> Value | None:
             any(isinstance(d.role, Loss) for d in outputs) or (inputs[:1] and inputs[0].role)
         ):
             return result
+        if _only_wraps(run, network, outputs):
+            return result
         squashed = outputs and all(
             d.prediction and d.prediction.level == "probability" for d in outputs
         )
@@ -128,6 +136,19 @@ def call_module(run: Run, instance: Instance, call: Invocation) -> Value | None:
     run.flow.called.add(definition)
     ending = changed(network, last=NONE) if has_options else network
     return output(as_call(run, "__call__", call), ending)
+
+
+def _only_wraps(run: Run, outer: Network, outputs: list[Data]) -> bool:
+    """An ensemble, or a module that adds a softmax, passes on what finished models say."""
+    inner = outputs[0].prediction if outputs else None
+    may_train = run.flow.loops and constant(outer.training) is not False
+    return bool(
+        inner and _is_finished(inner.model) and not (may_train or _is_finished(outer.model))
+    )
+
+
+def _is_finished(model: Model) -> bool:
+    return bool(model.fits or (model.lead and model.lead.loaded is not None))
 
 
 def _levels(result: Value) -> dict[object, Level] | None:

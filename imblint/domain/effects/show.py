@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from imblint.domain.arrays import cells, manual_scores
+from imblint.domain.arrays.calibration import BRIER_SCORE
 from imblint.domain.call import Call
 from imblint.domain.escapes import reachable
 from imblint.domain.run import Run
@@ -87,7 +88,7 @@ def _purpose(shown: _Shown, audience: str | None, channel: Channel) -> str | Non
             return "reported as an expected total or rate"
         return audience if percent or _RISK.search(words) else None  # a mean over views or models
     if prediction.level == "squared error" and "brier" in words.lower():
-        return "given to the Brier score"
+        return BRIER_SCORE
     if prediction.level not in ("probability", "exponential"):  # of log-probabilities
         return None
     if audience or _is_result(shown, percent, channel):
@@ -148,6 +149,12 @@ def element(call: Call) -> Value:
     """`tk.Label(text=f"{p:.0%}")`, whose methods can show more."""
     dashboard(call)
     return LibraryObject({})
+
+
+def component(call: Call) -> Value:
+    """`gr.Label(value=scores)`, whose methods take handlers."""
+    dashboard(call)
+    return Inert(call.library)
 
 
 def widget(call: Call) -> Value:
