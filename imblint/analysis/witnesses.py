@@ -44,7 +44,7 @@ def _may_drop_classes(event: object, target: Labels) -> bool:
 def witnesses(facts: Facts, evidence: Evidence) -> Iterator[Witness]:
     """No data file is read for them: a program that can find the file counts it by itself."""
     trained = [fit.labels for fit in facts.fits if fit.model.classifies is not False]
-    trained += [rebalance.labels for rebalance in facts.rebalances]
+    trained += [rebalance.labels for rebalance in filter(facts.evens_a_target, facts.rebalances)]
     counted = [one.labels for one in facts.counted if one.labels and _is_as_read(one.labels)]
     first: dict[TargetName, tuple[Labels, bool]] = {}
     for is_trained, group in (True, trained), (False, counted):
