@@ -15,11 +15,12 @@ from imblint.domain.exchange import Saved
 from imblint.domain.run import Run
 from imblint.domain.values import Estimator, Network
 from imblint.facts.events import Model
-from imblint.facts.sorts import is_shown_remedied, likeness, sort_tail, words
+from imblint.facts.sorts import UNSAVED, is_shown_remedied, likeness, sort_tail, words
 from imblint.facts.summary import Tail
 from imblint.flow.conditions import Condition, by_default
 from imblint.flow.site import Site
 from imblint.flow.values import Value, contents
+from imblint.libraries import named
 
 
 def note_saved(run: Run, tail: Tail, value: Value, site: Site) -> None:
@@ -30,7 +31,8 @@ def note_saved(run: Run, tail: Tail, value: Value, site: Site) -> None:
     for thing in trained or [thing for thing in things if thing in outermost]:
         model = thing.model
         is_passed_on = not trained and _file_of(model) is not None
-        if model.kind != "detector" and not is_passed_on and (key := sort_tail(model, tail)):
+        key = sort_tail(model, tail, (part.model for part in things))
+        if key and model.kind != "detector" and not is_passed_on:
             run.exchange.by_sort[key, model] = Saved(key, site, thing, run.facts.counted)
 
 
@@ -42,7 +44,7 @@ def _note_unsaved(run: Run) -> None:
         if model.is_network and model.name and model not in saved and not model.reloaded:
             saved.add(model)
             if is_remedied(model):
-                note_saved(run, (), Network(model), fit.site)
+                note_saved(run, UNSAVED, Network(model), fit.site)
 
 
 def identify(run: Run) -> None:
@@ -56,11 +58,12 @@ def identify(run: Run) -> None:
         for model in dict.fromkeys(use.prediction.model for use in uses)
         if not is_followed(model)
         and (file := _file_of(model)) is not None
+        and not _is_named_as_another(file)
         and (tail := sort_tail(model, file))
     }
-    files = Counter(tail[-1] for tail in set(wanted.values()) if words(tail[1]))
+    files = Counter(tail[-1] for tail in set(wanted.values()) if words(tail[-2]))
     trained = {
-        t: _trained(run, t, files[t[-1]] <= 1 or not words(t[1]))
+        t: _trained(run, t, files[t[-1]] <= 1 or not words(t[-2]))
         for t in dict.fromkeys(wanted.values())
     }
     for i, use in enumerate(uses):
@@ -71,6 +74,11 @@ def identify(run: Run) -> None:
 
 def _file_of(model: Model) -> Tail | None:
     return model.lead.loaded if model.lead else None
+
+
+def _is_named_as_another(file: Tail) -> bool:
+    """`resnet_imagenet.pth` or `churn_calibrated.pkl` is not the model as it was trained here."""
+    return any(named("model_zoos", "file", word) for name in file[-1:] for word in words(name))
 
 
 def _trained(run: Run, wanted: Tail, is_alone: bool) -> Model | None:

@@ -1,13 +1,13 @@
 """Which saved models a load can mean, where its path leads to no one save.
 
-Each model is also saved under a tail that no real file has: its class, its file's name and its
-sort. A load asks in the same terms.
+Each model is also saved under a tail that no real file has: its class (an estimator's library),
+its file's path and its sort. A load asks in the same terms.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from imblint.facts.summary import Tail, agreement
@@ -15,7 +15,11 @@ from imblint.facts.summary import Tail, agreement
 if TYPE_CHECKING:  # A check from the cache loads no parser.
     from imblint.facts.events import Model
 
+UNSAVED: Tail = ("*.unsaved",)
+"""The file of a network that was trained, and not seen to be saved."""
 _MARK = "=."
+_ESTIMATOR = f"{_MARK}estimator"
+_HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])")
 _SAY_NOTHING = frozenset({
     "model", "models", "best", "final", "last", "latest", "trained", "saved", "my", "weights",
     "checkpoint", "checkpoints", "ckpt", "classifier", "clf", "pipeline", "net", "epoch", "fold",
@@ -29,25 +33,29 @@ class Likeness(NamedTuple):
 
     same_name: bool
     same_class: bool
+    is_written: bool
     shared_words: int
+    shared_folders: int
 
     @property
     def is_clear(self) -> bool:
         return self.same_name or self.same_class
 
 
-def sort_tail(model: Model, file: Tail) -> Tail | None:
-    """None for a regressor."""
-    name = file[-1] if file else "*"
+def sort_tail(model: Model, file: Tail, parts: Iterable[Model] = ()) -> Tail | None:
+    """None for a regressor. A network's class is followed by those of its `parts`."""
+    file = file or ("*",)
     if not model.is_network:
-        return None if model.classifies is False else ("", name, f"{_MARK}estimator")
+        is_regressor = model.classifies is False
+        return None if is_regressor else (model.library or "", *file, _ESTIMATOR)
     if model.library == "keras":
-        return "", name, f"{_MARK}keras"
-    return model.name or "", name, f"{_MARK}network"
+        return "", *file, f"{_MARK}keras"
+    inner = sorted({part.name for part in parts if part.name and part is not model})
+    return " ".join([model.name, *inner]) if model.name else "", *file, f"{_MARK}network"
 
 
 def is_sort(tail: Tail) -> bool:
-    return len(tail) == 3 and tail[-1].startswith(_MARK)
+    return len(tail) >= 3 and tail[-1].startswith(_MARK)
 
 
 def words(name: str) -> set[str]:
@@ -58,14 +66,37 @@ def likeness(saved: Tail, loaded: Tail) -> Likeness | None:
     """`best.h5` may be a copy of `lungs.h5`, but `faces.h5` is another model."""
     if saved[-1] != loaded[-1] or not is_sort(saved):
         return None
-    (one_class, one, _), (other_class, other, _) = saved, loaded
-    same_name = not (_is_open(one) or _is_open(other)) and agreement((one,), (other,)) > 0
-    same_class = bool(one_class) and one_class == other_class
-    shared = words(one) & words(other)
-    # The classes may differ: an app defines its own, or loads just the one inside a trained module.
-    if same_name or same_class or shared or not words(one) or not words(other):
-        return Likeness(same_name, same_class, len(shared))
-    return None
+    (classes, *folders, one, sort), (wanted, *other_folders, other, _) = saved, loaded
+    same_class = sort != _ESTIMATOR and bool(wanted) and classes.partition(" ")[0] == wanted
+    found = Likeness(
+        not (_is_open(one) or _is_open(other)) and agreement((one,), (other,)) > 0,
+        same_class,
+        (one,) != UNSAVED,
+        len(words(one) & words(other)),
+        sum(bool(words(folder)) for folder in set(folders) & set(other_folders)),
+    )
+    if same_class:
+        return found
+    if _are_siblings(folders, other_folders):
+        return None
+    # Where the names agree the classes may differ, since an app often defines its own.
+    if found.same_name or found.shared_words:
+        return found
+    return found if (_is_open(one) or not words(other)) and _may_hold(classes, wanted) else None
+
+
+def _are_siblings(one: list[str], other: list[str]) -> bool:
+    """`models/churn` and `models/spam` keep two models apart."""
+    if len(one) < 2 or len(other) < 2 or one[-2] != other[-2]:
+        return False
+    here, there = words(one[-1]), words(other[-1])
+    return bool(here and there) and here.isdisjoint(there)
+
+
+def _may_hold(classes: str, wanted: str) -> bool:
+    """Their names share a word, as `AutoModelForTagging` and `BertForTagging` do."""
+    saved, asked = (words(_HUMP.sub(" ", name)) or {name} for name in (classes, wanted))
+    return not (classes and wanted) or wanted in classes.split() or not saved.isdisjoint(asked)
 
 
 def is_shown_remedied(
@@ -77,7 +108,7 @@ def is_shown_remedied(
     and one call may save any of its models. Of other candidates, all must agree.
     """
     calls, remedied = {call for call, _ in saves}, [had for _, had in saves]
-    is_any = found.same_name or (found.same_class and _is_open(loaded[1])) or len(calls) == 1
+    is_any = found.same_name or (found.same_class and _is_open(loaded[-2])) or len(calls) == 1
     return any(remedied) and (is_any or all(remedied))
 
 

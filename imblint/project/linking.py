@@ -143,7 +143,8 @@ def _rank(save: Save, loaded: Tail, depth: int) -> tuple[int, ...] | None:
         # A training that was not followed counts only where it is clearly the one meant.
         if not found or not (save.node or found.is_clear):
             return None
-        return found.same_name, found.same_class, depth, found.shared_words
+        clues = found.shared_words, found.shared_folders
+        return found.same_name, found.same_class, found.is_written, depth, *clues
     shared = 0 if is_sort(save.tail) else agreement(save.tail, loaded)
     return (depth, shared, save.tail == loaded) if shared else None
 

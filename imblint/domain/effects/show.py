@@ -24,7 +24,9 @@ _MOST_RECORDS = 3
 _DEEPEST_RESULT = 4
 """Of objects inside each other, as in a service's response."""
 _RISK = re.compile(r"probab|\bprob\b|risk|chance|likel|confiden|certain", re.IGNORECASE)
-_FIGURE = re.compile(r"thresh|cut|debug|\b(min|max|std|range|diff\w*|score|loss)\b", re.IGNORECASE)
+_FIGURE = re.compile(
+    r"thresh|cut|debug|(\b|_)(min|max|std|range|diff\w*|scores?|loss)\b", re.IGNORECASE
+)
 """Words for what is only computed from probabilities, or ranks by them."""
 _EXPECTATION = re.compile(r"expect|estimat|budget|forecast|anticipat", re.IGNORECASE)
 
