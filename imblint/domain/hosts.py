@@ -42,6 +42,8 @@ class Hosts:
         self.request.is_input = True
         self.provided: dict[Value, Value] = {}
         """What each dependency's provider gave."""
+        self.unset: dict[object, Value] = {}
+        """What each key of a page's session gives where this run has not stored it."""
         self.steps: list[Step] = []
         """Those that have yet to run."""
         self.data_sets: dict[str, Value] = {}

@@ -6,7 +6,7 @@ from collections.abc import Sequence, Set
 from functools import cache
 
 from imblint.core.record import changed
-from imblint.domain import corrections, dispatch, escapes, sole_models
+from imblint.domain import corrections, dispatch, escapes, sessions, sole_models
 from imblint.domain.arrays import (
     amounts,
     arithmetic,
@@ -220,11 +220,7 @@ class Knowledge(Run):
             loss.reweigh(self, container, constant(index), value, self.flow.site(node))
             return container
         if isinstance(container, Ref) and container.name.endswith((".session", ".session_state")):
-            show.show_values(self, [value], node, "kept for a web page")
-            # A constant would decide branches, though the page's next run sees another value.
-            if isinstance(index, Const) and not isinstance(value, Const):
-                kept = self.flow.objects.setdefault(container.name, Unknown())
-                containers.set_child(self.flow, kept, index.value, value)
+            sessions.keep(self, container.name, index, value, node)
         if isinstance(container, LibraryObject) and isinstance(constant(index), str):
             if container.library_type == "windows.Element":
                 show.show_values(self, [value], node, "shown to a person")

@@ -27,7 +27,9 @@ from imblint.flow.values import (
 )
 from imblint.syntax import nodes as n
 
-_ROUTE = re.compile(r"\.(route|api_route|get|post|put|api|callback)$|^(api_view|callback)$")
+_ROUTE = re.compile(
+    r"\.(route|api_route|get|post|put|api|callback)$|^(api_view|callback|render\.(text|ui))$"
+)
 _VIEWS = (".Resource", ".MethodView")
 _STARTUP = re.compile(r"\.(on_event|before_first_request|before_serving)$")
 
@@ -70,7 +72,8 @@ def _is_route(function: Function) -> bool:
     name, owner = function.definition.name, function.owner
     if owner and name in ("get", "post", "put"):
         return any(base.endswith(_VIEWS) for base in owner.library_bases())
-    return name == "lambda_handler" or any(map(_ROUTE.search, function.decorators))
+    is_serverless = [one.name for one in function.definition.parameters] == ["event", "context"]
+    return is_serverless or name == "lambda_handler" or any(map(_ROUTE.search, function.decorators))
 
 
 def _shuts_down(function: Function) -> bool:
