@@ -12,7 +12,8 @@ takes any checkpoint of the class. A network of another class, or a file with a 
 taken for another model.
 
 Shown means on a page, in a window, in a caption or in a script's printed result. A log line counts
-only outside a service, and only if it gives a percentage that it calls a risk or a confidence.
+only outside a service, and only if it gives a percentage that it calls a risk or a confidence. A
+line that inspects an array, such as its range or the output for random input, does not count.
 
 Scores that only rank rows or meet a tuned or fixed threshold are fine. So are probabilities that
 were calibrated on untouched rows or corrected by the ratio of the priors, in the odds, the logits

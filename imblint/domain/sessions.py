@@ -32,4 +32,5 @@ def _scores_a_part(thing: Value) -> bool:
     """Those of a test set are kept to draw its curves."""
     if not isinstance(thing, Data) or not thing.prediction or thing.single:
         return False
-    return any(fit.rows.related(thing.rows) for fit in thing.prediction.trainings())
+    fits = thing.prediction.trainings()
+    return bool(thing.rows.origin.file) or any(fit.rows.related(thing.rows) for fit in fits)

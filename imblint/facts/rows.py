@@ -66,6 +66,8 @@ class Origin:
     """It is a field of the records in a JSON file."""
     typed: bool = False
     """A person enters it."""
+    random: bool = False
+    """It is noise, as a smoke test's input is."""
     unseen: bool = False
     """It came out of code that cannot be seen, so it may be any other rows."""
     lead: Lead | None = None

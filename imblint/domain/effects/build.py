@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from imblint.core.record import changed
 from imblint.domain.arrays import amounts, arithmetic, indexing, manual_scores, orders
-from imblint.domain.arrays.coercion import fresh, through_unknown
+from imblint.domain.arrays.coercion import through_unknown
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import NOISE, Amount, Data, Inert, LibraryObject, meaning
 from imblint.facts.rows import Origin, Rows
@@ -91,7 +91,7 @@ def cost_threshold(call: Call) -> Value:
 
 def noise(call: Call) -> Value:
     """`np.random.normal(0, 1, X.shape)`."""
-    return changed(fresh(), role=NOISE)
+    return Data(Rows(Origin(random=True)), role=NOISE)
 
 
 def filled(

@@ -28,6 +28,8 @@ _FIGURE = re.compile(
     r"thresh|cut|debug|(\b|_)(min|max|std|range|diff\w*|scores?|loss)\b", re.IGNORECASE
 )
 """Words for what is only computed from probabilities, or ranks by them."""
+_CHECK = re.compile(r"debug|sanity|\b(min|std|range|first|shape)\b", re.IGNORECASE)
+"""Words of a line that inspects an array."""
 _EXPECTATION = re.compile(r"expect|estimat|budget|forecast|anticipat", re.IGNORECASE)
 
 
@@ -38,6 +40,7 @@ class _Shown(NamedTuple):
     """Those around it."""
     is_in_table: bool
     """Its line holds many other figures."""
+    is_check: bool
 
 
 def _probabilities(values: list[Value], words: str) -> Iterator[_Shown]:
@@ -49,7 +52,8 @@ def _probabilities(values: list[Value], words: str) -> Iterator[_Shown]:
                     if isinstance(thing, Data) and thing.prediction:
                         keys = _keys(field if isinstance(item, Text) else value, _DEEPEST_RESULT)
                         line = words_of(item) if isinstance(item, Text) and not fields[1:] else ""
-                        yield _Shown(thing, spec, " ".join([around, line, *keys]), len(fields) > 3)
+                        near = " ".join([around, line, *keys])
+                        yield _Shown(thing, spec, near, len(fields) > 3, bool(_CHECK.search(words)))
 
 
 def _keys(value: Value, depth: int) -> Iterator[str]:
@@ -69,6 +73,8 @@ def _is_result(shown: _Shown, percent: bool, channel: Channel) -> bool:
     """Whether it is put there for a user to read, and not for debugging."""
     data, prediction = shown.data, shown.data.prediction
     assert prediction
+    if not percent and (shown.is_check or data.rows.origin.random):
+        return False
     worded, fits = bool(_RISK.search(shown.words)) or data.rows.origin.typed, prediction.trainings()
     familiar = any(fit.rows.related(data.rows) for fit in fits)
     if familiar or (data.rows.origin.file and not data.single):
