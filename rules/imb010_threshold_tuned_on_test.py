@@ -215,6 +215,8 @@ def _is_honest(facts: Facts, score: Score, rows: Rows, tuned: list[tuple[Score, 
         return False  # whatever a user uploads
     if any(_include(one, rows) for one in (other, score.rows) if one):
         return False
+    if score.prediction and score.prediction.trying and not other.related(rows):
+        return False  # the same search, on another source that its labels may come from
     picked_there = any(sweep.truth and _same(sweep.truth.rows, other) for _, sweep in tuned)
     if not score.prediction and not other.parts:
         return False  # neither its model nor its labels were followed

@@ -13,7 +13,9 @@ from imblint.syntax import nodes as n
 
 PartName = Literal["val", "test"]
 
-_PART = re.compile(r"(?<![a-z])[xy]?(val|valid|validation|test)(?:loader|set)?(?![a-z]|_size)")
+_PART = re.compile(
+    r"(?<![a-z])(?:[xy]?(val|valid|validation|test)(?:loader|set)?|[xy]_?(va|te))(?![a-z]|_size)"
+)
 
 
 def words_in(node: n.Expr | None) -> Iterator[str]:
@@ -38,7 +40,9 @@ def part_name(score: Score) -> PartName | None:
 
 def _first_name(phrases: Iterable[Iterable[str]]) -> PartName | None:
     for words in phrases:
-        names = {name[:3] == "val" for name in _PART.findall(" ".join(words).lower())}
+        names = {
+            (long or short)[0] == "v" for long, short in _PART.findall(" ".join(words).lower())
+        }
         if len(names) == 1:
             return "val" if names.pop() else "test"
     return None
