@@ -147,6 +147,7 @@ def apply(
     """`criterion(outputs, labels)`, perhaps with `weights` for the examples."""
     run, site = call.run, call.site()
     data, labels = as_data(run, output), as_data(run, truth)
+    is_one = _is_one_example(site, data, labels)
     if not data.role:
         data = run.guessed_prediction(data, call.node)
     term = data.role if isinstance(data.role, Loss) else None  # `nll_loss(focus * log_p, y)`
@@ -157,7 +158,7 @@ def apply(
         site,
         guess,
         (*criterion.weightings, *weightings(run, site, "sample_weight", weights, call.library)),
-        criterion.reduced and not _is_one_example(site, data, labels),
+        criterion.reduced and not is_one,
         criterion.weighted,
         "entropy" if criterion.classifies and not criterion.focal else "derived",
         focal=criterion.site if criterion.focal else term.focal if term else None,
@@ -176,5 +177,6 @@ def apply(
 
 def _is_one_example(site: Site, output: Data, labels: Data) -> bool:
     """`for z, t in zip(logits, y)`: a loop takes apart the outputs that were made before it."""
-    made_at = output.prediction.site if output.prediction else site
-    return output.single and labels.single and len(made_at.loops) < len(site.loops)
+    guess = output.prediction
+    is_earlier = len(guess.site.loops) < len(site.loops) if guess else not output.role
+    return output.single and labels.single and bool(site.loops) and is_earlier

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from imblint.domain.arrays import manual_scores
+from imblint.domain.arrays.coercion import seen_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.copied_folders import note_example
+from imblint.domain.escapes import reachable
 from imblint.domain.saved_files import save
-from imblint.domain.values import Data
+from imblint.domain.values import Data, LibraryObject
+from imblint.facts.rows import Rebalance
 from imblint.flow.containers import new_dict
 from imblint.flow.values import Unknown, Value
 
@@ -16,6 +19,20 @@ def value(call: Call, saved: Value, *, path: Arg, readable: bool = False) -> Val
     if readable or (isinstance(saved, Data) and saved.columns):
         manual_scores.note_reports(call.run, [saved], call.node, only_best=not readable)
     return save(call, path, saved)
+
+
+def writer(call: Call, *, file: Arg) -> Value:
+    """`csv.writer(file)`."""
+    return LibraryObject({"file": file or Unknown()})
+
+
+def rows(call: Call, made: LibraryObject, *, written: Arg) -> Value | None:
+    """`writer.writerow(row)`, for each of some rebalanced rows. Anything else is a report."""
+    data = seen_data(call.run, written)
+    things = (thing for thing in reachable(call.values()) if isinstance(thing, Data))
+    if not data or not data.rows.events(Rebalance) or any(thing.role for thing in things):
+        return None
+    return save(call, made.arguments["file"], Data(data.rows))
 
 
 def example(call: Call, data: Data, *, path: Arg) -> Value:
