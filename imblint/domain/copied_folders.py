@@ -35,10 +35,11 @@ def note_example(run: Run, path: Value | None, data: Data, site: Site, read: boo
     """One example that is `read` from this path, or written to it."""
     folder, leaf, latest = _folder(path, is_file=True), _leaf(path, is_file=True), run.latest_read
     source = latest if latest and not read and latest.data.rows.overlaps(data.rows) else None
-    new = Example(site, data, leaf if folder else None, source)
+    new = Example(site, data, path, leaf if folder else None, source)
     if read:
         run.latest_read = new
-    if not (folder and (data.single or data.augmented)):
+    overwrites = source is not None and source.path is path
+    if overwrites or not (folder and (data.single or data.augmented)):
         return
     examples = run.folders.setdefault(folder, [])
     examples.append(new)

@@ -35,6 +35,7 @@ class Example(NamedTuple):
 
     site: Site
     data: Data
+    path: Value | None
     leaf: str | None
     source: Example | None
     """The reading that a written one comes from."""

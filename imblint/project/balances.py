@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,6 +11,8 @@ from imblint.analysis.result import Spot, Witness
 from imblint.core.findings import Finding, IfSkewed, Span, Step, TargetName
 from imblint.core.problems import SETTLE_BALANCE
 from imblint.project.demand import Demand
+
+_ANY_DATA = frozenset({"data", "dataset", "train", "training", "test"})
 
 
 class Balances:
@@ -30,6 +33,8 @@ class Balances:
             for entry, witness in self._by_column[waiting.target.column]
             if entry != note.entry and _is_of(witness, waiting.target)
             if self._may_link(entry, note.entry)
+            if os.path.dirname(entry) == os.path.dirname(note.entry)
+            or not (_is_local(witness.target) and _is_local(waiting.target))
         ]
         # As within one program, counts outrank a remedy.
         best = [witness for witness in found if witness.classes] or found
@@ -54,6 +59,11 @@ def _is_of(witness: Witness, target: TargetName) -> bool:
     """Recoding can merge classes, but not two classes into a target."""
     ends = zip(reversed(witness.target.source), reversed(target.source), strict=False)
     return all(a == b for a, b in ends) and (not target.is_recoded or witness.classes == 2)
+
+
+def _is_local(target: TargetName) -> bool:
+    """Each folder may have a `data.csv` of its own."""
+    return len(target.source) == 1 and target.source[0].partition(".")[0].lower() in _ANY_DATA
 
 
 def _may_be_judged(waiting: IfSkewed, witness: Witness) -> bool:
