@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from imblint.core.record import changed
 from imblint.domain import leads, unseen
-from imblint.domain.arrays import indexing, manual_scores
+from imblint.domain.arrays import indexing, searches
 from imblint.domain.arrays.coercion import as_data, is_data_set, seen_data, through_unknown
 from imblint.domain.binding import run_rows
 from imblint.domain.call import Call, as_call
@@ -122,7 +122,7 @@ def _unseen(call: Call, *receiver: Value) -> Value:
         call.run.escape(value)
         if isinstance(value, Function) and value.definition.name == "<lambda>":
             call.run.escape(run_function(call.run.flow, value, Invocation.unseen(call.node)))
-    manual_scores.note_handed_on(given)
+    searches.note_handed_on(given)
     return through_unknown(call.run, given)
 
 

@@ -16,6 +16,7 @@ from imblint.domain.arrays import (
     manual_scores,
     orders,
     sampling,
+    searches,
 )
 from imblint.domain.arrays.coercion import as_data, as_test
 from imblint.domain.call import as_call
@@ -285,7 +286,7 @@ class Knowledge(Run):
             if isinstance(option, Data):
                 manual_scores.tested(self, option, node)
         if self.facts.sweeps and self.flow.open_loops:
-            manual_scores.note_running_best(self, node)
+            searches.note_running_best(self, node)
 
     def selected(self, test: Value, *constants: Value) -> Value | None:
         if isinstance(test, Either) and all(_is_predicted(one) for _, one in test.options):
@@ -313,7 +314,7 @@ class Knowledge(Run):
         show.show_values(self, [value], node, None)
         cells.note_shown(self, [value], node)
         show.note_printed_counts(self, [value], node)
-        manual_scores.note_reports(self, [value], node)
+        searches.note_reports(self, [value], node)
 
     def served(self, function: Function, value: Value, node: n.Expr) -> None:
         loss_terms.finished(self, value)

@@ -14,6 +14,7 @@ from imblint.domain.arrays import (
     loss_terms,
     manual_scores,
     sampling,
+    searches,
 )
 from imblint.domain.arrays.coercion import as_data, filling_of, mask_of, opposite, seen_data
 from imblint.domain.arrays.indexing import label_in
@@ -200,7 +201,7 @@ def _ordering(
     """`scores > t`, `f1 > best` or `np.random.rand(n) < 0.8`."""
     for data, other in ((a, right), (b, left)):
         if isinstance(data, Data) and data.prediction:
-            return manual_scores.thresholded(run, data, other, node)
+            return searches.thresholded(run, data, other, node)
     given = [v for v in (a, b) if isinstance(v, Data)]
     data = max([d for d in given if not isinstance(d.role, Cutoff)] or given, key=_rank)
     if isinstance(data.role, Measure | Hits):
@@ -219,7 +220,7 @@ def _ordering(
     if isinstance(data.role, Loss):
         return None
     mask = mask_of(data, None)
-    manual_scores.note_compared(run, mask, right if data is a else left)
+    searches.note_compared(run, mask, right if data is a else left)
     return mask
 
 

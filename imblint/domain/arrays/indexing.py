@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import amounts, manual_scores, sampling, score_columns
+from imblint.domain.arrays import amounts, manual_scores, sampling, score_columns, searches
 from imblint.domain.arrays.coercion import as_data, seen_data
 from imblint.domain.run import Run
 from imblint.domain.values import (
@@ -116,9 +116,9 @@ def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
             return by  # `amounts[missed & fraud]` prices one candidate's errors
         if by.role.against_limit and isinstance(known, Data) and isinstance(known.role, Measure):
             return by  # `recall[precision >= 0.9].max()` sums the curve up, as its area does
-        return manual_scores.pick(run, value, by.role.sweep, node)
+        return searches.pick(run, value, by.role.sweep, node)
     is_range = isinstance(value, Seq) and value.kind == "steps"
-    if is_range and isinstance(value, Seq) and (step := manual_scores.step_at(run, value, index)):
+    if is_range and isinstance(value, Seq) and (step := searches.step_at(run, value, index)):
         return step
     if isinstance(by, Seq) and by.kind == "tuple" and by.items:
         manual_scores.note_indexing(run, by.items, node)
@@ -343,7 +343,7 @@ def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) 
     where = (isinstance(index, Seq) and index.kind == "tuple" and index.items) or [index]
     key = constant(where[-1])
     manual_scores.note_store(run, where, value, node)
-    if run.facts.sweeps and (thresholds := manual_scores.filled_with(target, where[-1], value)):
+    if run.facts.sweeps and (thresholds := searches.filled_with(target, where[-1], value)):
         return thresholds
     gets_column = isinstance(key, str) and isinstance(node, n.Subscript)
     if (
@@ -378,9 +378,9 @@ def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) 
     if not isinstance(target, Data):
         return None
     by = seen_data(run, where[0])
-    if target.prediction and (isinstance(stored, Const) or manual_scores.is_searched(by)):
-        if manual_scores.is_searched(by) or _sets_a_class(stored, node):
-            return manual_scores.overruled(target, by, run.flow.site(node))
+    if target.prediction and (isinstance(stored, Const) or searches.is_searched(by)):
+        if searches.is_searched(by) or _sets_a_class(stored, node):
+            return searches.overruled(target, by, run.flow.site(node))
         return target.headless()
     if by and by.prediction and isinstance(stored, Const):
         return by

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import manual_scores
+from imblint.domain.arrays import searches
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import Data, LibraryObject, Measure, meaning
 from imblint.flow.calls import call_with
@@ -20,7 +20,7 @@ def _search(call: Call, objective: Value, candidate: Value, *args: Value) -> Val
         results.append(call_with(run.flow, objective, call.node, *args))
 
     repeat(run.flow, Seq([candidate], False), call.node, rate)
-    manual_scores.note_pick(run, results, call.node)
+    searches.note_pick(run, results, call.node)
     best = meaning(results[0])
     if isinstance(best, Data) and isinstance(best.role, Measure):
         return changed(best, role=changed(best.role, best=True))

@@ -14,6 +14,7 @@ from imblint.domain.arrays import (
     orders,
     sampling,
     score_columns,
+    searches,
 )
 from imblint.domain.arrays.coercion import (
     as_test,
@@ -132,7 +133,7 @@ def reduce(call: Call, data: Data, *, axis: Arg, averages: bool = False) -> Valu
 
 def argmax(call: Call, data: Data, *, axis: Arg) -> Value:
     """`scores.argmax(1)` turns scores into labels, and `f1s.argmax()` picks a threshold."""
-    manual_scores.note_pick(call.run, [data], call.node, "max" in call.name)
+    searches.note_pick(call.run, [data], call.node, "max" in call.name)
     if data.prediction:
         site = call.site()
         layer.note_argmax(call.run, data, axis, site, used=True)
@@ -145,7 +146,7 @@ def extreme(
 ) -> Value:
     """`f1s.max()`, or `_, predicted = outputs.max(1)`."""
     if isinstance(data.role, Measure) and data.role.sweep and not call.args:
-        return manual_scores.pick(call.run, data, data.role.sweep, call.node) or data
+        return searches.pick(call.run, data, data.role.sweep, call.node) or data
     of_a_row = number(positions_along or axis) in (1, -1) or (data.single and not call.values())
     if of_a_row and named("arrays", "extreme", call.name):
         data = score_columns.taken(call.run, data, data, "largest", call.node)
@@ -164,7 +165,7 @@ def sort(call: Call, data: Data) -> Value:
     orders.note_sorting(call.run, data)
     names = [constant(item) for value in call.values() for item in contents(value)]
     keys = [data.columns[name] for name in names if data.columns and name in data.columns]
-    manual_scores.note_pick(call.run, keys[:1] or [data], call.node)
+    searches.note_pick(call.run, keys[:1] or [data], call.node)
     if names and isinstance(names[0], str) and not data.role:
         return changed(data, sorted_by=Labels(data.rows, Column(names[0])))
     return orders.ascending(call.run, data, in_place=call.name == "sort") or data
@@ -257,7 +258,7 @@ def where(call: Call, test: Data) -> Value:
     decides = test.prediction or test.role in call.run.compared
     if decides and all(isinstance(choice, Const) for choice in given):
         return test
-    if manual_scores.is_searched(test):  # `np.where(scores >= t, rare, others.argmax(1))`
+    if searches.is_searched(test):  # `np.where(scores >= t, rare, others.argmax(1))`
         guesses = [one for one in given if isinstance(one, Data) and one.prediction]
         if all(one.prediction and one.prediction.is_labels for one in guesses):
             return test

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import amounts, arithmetic, indexing, manual_scores, orders
+from imblint.domain.arrays import amounts, arithmetic, indexing, orders, searches
 from imblint.domain.arrays.coercion import through_unknown
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import NOISE, Amount, Data, Inert, LibraryObject, meaning
@@ -136,7 +136,7 @@ def pick(call: Call, values: Value, *, key: Arg, keeps_all: bool = False) -> Val
     """`max(thresholds, key=f1_at)` or `sorted(results)`, which may pick a threshold."""
     run, known = call.run, meaning(values)
     items: list[Value] = []
-    if call.args[1:] and not keeps_all and (kept := manual_scores.only_cutoff(call.args)):
+    if call.args[1:] and not keeps_all and (kept := searches.only_cutoff(call.args)):
         return kept
     if keeps_all:
         orders.note_sorting(run, known)
@@ -147,7 +147,7 @@ def pick(call: Call, values: Value, *, key: Arg, keeps_all: bool = False) -> Val
     def rate(candidate: Value) -> None:
         assert key
         items.append(candidate)
-        manual_scores.note_pick(run, [call_with(run.flow, key, call.node, candidate)], call.node)
+        searches.note_pick(run, [call_with(run.flow, key, call.node, candidate)], call.node)
 
     if isinstance(key, Function):
         repeat(run.flow, values, call.node, rate)
@@ -156,7 +156,7 @@ def pick(call: Call, values: Value, *, key: Arg, keeps_all: bool = False) -> Val
         if not key and not any(isinstance(item, Seq) for item in items):
             are_paths = items and not getattr(known, "exact", True) and all(map(is_text, items))
             return (values if keeps_all else items[0]) if are_paths else None
-        manual_scores.note_pick(run, [known], call.node)
+        searches.note_pick(run, [known], call.node)
         if isinstance(known, Dict) and not items:
             return Unknown()
     else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from imblint.domain.arrays import manual_scores
+from imblint.domain.arrays import searches
 from imblint.domain.arrays.coercion import seen_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.copied_folders import note_example
@@ -17,7 +17,7 @@ from imblint.flow.values import Unknown, Value
 def value(call: Call, saved: Value, *, path: Arg, readable: bool = False) -> Value:
     """`joblib.dump(model, path)` or `df.to_csv(path)`. Scores in a `readable` file are reported."""
     if readable or (isinstance(saved, Data) and saved.columns):
-        manual_scores.note_reports(call.run, [saved], call.node, only_best=not readable)
+        searches.note_reports(call.run, [saved], call.node, only_best=not readable)
     return save(call, path, saved)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from imblint.core.record import changed
 from imblint.domain import batches
-from imblint.domain.arrays import amounts, cells, manual_scores
+from imblint.domain.arrays import amounts, cells, manual_scores, searches
 from imblint.domain.arrays.coercion import as_data, fresh
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.count import counted
@@ -60,7 +60,7 @@ def metric(
     if swapped:
         truth, guess, y_true, y_pred = guess, truth, y_pred, y_true
     elif takes in ("labels", "scores") and not truth.prediction:
-        seen_as = manual_scores.as_decisions if takes == "labels" else manual_scores.as_ranking
+        seen_as = searches.as_decisions if takes == "labels" else searches.as_ranking
         guess = seen_as(run, guess, n.dotted(call.node_of(y_pred)), call.node)
     prediction = guess.prediction
     if prediction and takes == "labels" and prediction.level == "unknown":

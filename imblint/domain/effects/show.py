@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from imblint.domain.arrays import cells, manual_scores
+from imblint.domain.arrays import cells, searches
 from imblint.domain.arrays.calibration import BRIER_SCORE
 from imblint.domain.call import Call
 from imblint.domain.escapes import reachable
@@ -135,7 +135,7 @@ def printed(call: Call) -> Value:
     show_values(call.run, call.args, call.node, None)
     cells.note_shown(call.run, call.args, call.node)
     note_printed_counts(call.run, call.args, call.node)
-    manual_scores.note_reports(call.run, call.args, call.node)
+    searches.note_reports(call.run, call.args, call.node)
     return NONE
 
 
@@ -149,7 +149,7 @@ def typed(call: Call) -> Value:
 def dashboard(call: Call) -> Value:
     """`st.metric("Risk", p)`."""
     show_values(call.run, call.values(), call.node, "shown to a person")
-    manual_scores.note_reports(call.run, call.values(), call.node, only_best=True)
+    searches.note_reports(call.run, call.values(), call.node, only_best=True)
     return NONE
 
 
@@ -188,7 +188,7 @@ def bars(call: Call) -> Value:
 def logged(call: Call) -> Value:
     """`logger.info("F1 %.3f", best)`."""
     cells.note_shown(call.run, call.values(), call.node)
-    manual_scores.note_reports(call.run, call.values(), call.node)
+    searches.note_reports(call.run, call.values(), call.node)
     return Inert(call.library)
 
 
@@ -205,7 +205,7 @@ def caption(call: Call) -> Value:
     """`plt.title(f"{name}: {p:.0%}")` or `cv2.putText(frame, text, ...)`."""
     texts = [value for value in call.values() if any(map(is_text, contents(value)))]
     show_values(call.run, texts, call.node, None, "caption")
-    manual_scores.note_reports(call.run, texts, call.node, only_best=True)
+    searches.note_reports(call.run, texts, call.node, only_best=True)
     return Inert(call.library)
 
 
@@ -218,7 +218,7 @@ def tabulated(call: Call) -> Value:
 
 def written(call: Call, path: Value) -> Value:
     """`file.write(f"F1: {best:.3f}")`."""
-    manual_scores.note_reports(call.run, call.args, call.node, only_best=True)
+    searches.note_reports(call.run, call.args, call.node, only_best=True)
     return NONE
 
 
