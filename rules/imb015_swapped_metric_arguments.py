@@ -11,6 +11,9 @@ is a bare confusion matrix. torchmetrics takes the predictions first, and is che
 
 Where the metric stands in a helper that is itself right, the finding is on the call that swaps.
 
+Where neither argument can be traced to a model, as with predictions that are read from a file, only
+their names can tell. `recall_score(y_pred, y_true)` is then a note.
+
 ## Why it matters
 
 The swap turns precision into recall and recall into precision. On even classes the two are often
@@ -66,10 +69,14 @@ from .advice import code
 SEVERITY = "error"
 
 _SAYS_PREDICTED = re.compile("pred|hat|prob|score|guess|output", re.IGNORECASE)
+_SAYS_TRUE = re.compile("true|truth|actual|gold", re.IGNORECASE)
+_MAY_BE_TRUE = re.compile(r"label|target|(?<![a-z])(y|gts?)(?![a-z])", re.IGNORECASE)
 
 
 def check(facts: Facts) -> Iterator[Mistake]:
     for score in facts.scores:
+        if score.order_unchecked and _names_are_swapped(score):
+            yield _suspected(score)
         if not score.swapped or not score.prediction:
             continue
         site, predicted = score.site, score.prediction.site
@@ -94,6 +101,26 @@ def check(facts: Facts) -> Iterator[Mistake]:
             causes=[score],
             wrong_call=call or None,
         )
+
+
+def _names_are_swapped(score: Score) -> bool:
+    truth, guess = (code(score.site, node) for node in (score.truth_node, score.guess_node))
+    if not _SAYS_PREDICTED.search(truth) or _SAYS_TRUE.search(truth):
+        return False
+    says_true = _SAYS_TRUE.search(guess) or _MAY_BE_TRUE.search(guess)
+    return bool(says_true) and not _SAYS_PREDICTED.search(guess)
+
+
+def _suspected(score: Score) -> Mistake:
+    truth, guess = (score.site.quote(node, "") for node in (score.truth_node, score.guess_node))
+    return Mistake(
+        score.site,
+        f"`{score.metric}` gets {truth} as the true labels and {guess} as the predictions, "
+        "which changes its value if they are what their names say",
+        f"swap {truth} and {guess}",
+        [(score.site, "by their names, the arguments are swapped")],
+        severity="note",
+    )
 
 
 def _wrong_call(facts: Facts, score: Score) -> Site | None:

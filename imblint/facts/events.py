@@ -255,6 +255,8 @@ class Score:
     """It picks a model, rather than reporting on one."""
     swapped: bool = False
     """Predictions stand in the labels' place, and the order matters."""
+    order_unchecked: bool = False
+    """The order matters, and neither argument was traced to a model."""
     needs_scores: bool = False
     by_hand: bool = False
     library: str | None = None

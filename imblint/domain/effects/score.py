@@ -57,6 +57,7 @@ def metric(
     if takes == "labels" and labels is None and constant(average) in _BY_SIZE:
         kind, ordered = ACCURACY, constant(average) == "weighted" and not weighted_is_accuracy
     swapped = _are_swapped(truth, guess)
+    is_untraced = not guess.prediction and not (truth.prediction and truth.prediction.sure)
     if swapped:
         truth, guess, y_true, y_pred = guess, truth, y_pred, y_true
     elif takes in ("labels", "scores") and not truth.prediction:
@@ -74,6 +75,7 @@ def metric(
     rows = guess.rows if prediction else truth.rows
     found = Score(site, call.name, kind, prediction, truth.labels, rows)
     found.swapped = swapped and ordered and _is_no_comparison(truth, guess)
+    found.order_unchecked = ordered and is_untraced
     found.needs_scores, found.by_row = takes == "scores", constant(average) == "samples"
     explicit = {"average", "labels"} & call.keywords.keys()
     if of_one_class and not call.open and (not explicit or constant(average) == "binary"):
