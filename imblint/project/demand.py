@@ -41,6 +41,10 @@ class Demand:
         self._program = cache(lambda p: list(reachable([p], project.imported_by, _IMPORT_STEPS)))
         self._others = cache(self._other_ends)
         self._touching = project.entries_through(project.requested) | self._may_read_configs()
+        preparing = set(filter(self._passes_tables_on, project.requested - self._touching))
+        # In a check of everything, the readers of their tables ask for those that matter.
+        if preparing and not project.requested >= project.paths:
+            self._touching |= preparing
         self._add(self._touching)
 
     @cached_property
@@ -173,6 +177,9 @@ class Demand:
             and (
                 any(project.has(module, trait) for module in self._program(path))
                 if project.is_entry(path)
-                else project.has(path, "saves") and project.has(path, "loads")
+                else self._passes_tables_on(path)
             )
         ]
+
+    def _passes_tables_on(self, path: str) -> bool:
+        return self.project.has(path, "saves") and self.project.has(path, "loads")

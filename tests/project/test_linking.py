@@ -68,6 +68,17 @@ def test_history_passes_through_a_script_without_ml(write):
     assert found() == found("fit.py", cache=False) == found("prepare.py", cache=False) == expected
 
 
+def test_script_without_ml_gets_its_finding_when_named_alone(write):
+    thin = """\
+import pandas as pd
+rows = pd.read_csv("rows.csv")
+rare, common = rows[rows["label"] == 1], rows[rows["label"] == 0]
+pd.concat([rare, common.sample(len(rare))]).to_csv("even.csv")
+"""
+    write({"thin.py": thin, "fit.py": USES_TABLE})
+    assert found("thin.py", cache=False) == found() == [("IMB001", "thin.py", 4)]
+
+
 def test_entries_that_feed_each_other_settle(write, analysed):
     again = USES_TABLE + "frame.sample(frac=0.5).to_csv('rows.csv')"
     write({"prepare.py": PREPARE, "again.py": again})
