@@ -5,7 +5,7 @@ from __future__ import annotations
 from imblint.core.record import changed
 from imblint.domain.arrays.coercion import opposite
 from imblint.domain.run import Run
-from imblint.domain.values import EACH, INDICES, Amount, Data, Mask, meaning
+from imblint.domain.values import EACH, INDICES, OTHER_CLASS, Amount, Data, Mask, meaning
 from imblint.facts.part_names import words_in
 from imblint.facts.rows import ClassPick, Draw, Filter, Part, Rebalance, Rows, Split
 from imblint.flow.conditions import Assumption
@@ -46,7 +46,7 @@ def draw(
     key: object = size
     deliberate, full = replace, False
     if isinstance(size, Amount) and size.powers:
-        own = set(size.powers) == {pick.label}
+        own = set(size.powers) == {pick.label} or (not replace and _may_be_recoded(size, pick))
         deliberate, full = not own or (replace and size.share != 1), not own and size.share == 1
         # `5000 * y.mean()` is some share of the class, as no more than all of it can be drawn.
         share = size.share if replace or (size.share or 0) <= 1 else None
@@ -68,6 +68,12 @@ def draw(
         ):
             return data.then(Filter())
     return data.then(Draw(site, replace, deliberate, full, key))
+
+
+def _may_be_recoded(size: Amount, pick: ClassPick) -> bool:
+    """A share of `kind != "normal"` may be that of the class which is now picked as 1."""
+    is_named = {*OTHER_CLASS, EACH, "<gap>"}.isdisjoint(size.powers or ())
+    return is_named and pick.label in ("0", "1") and size.share != 1
 
 
 def _is_one_quota(run: Run, size: Value) -> bool:
