@@ -109,6 +109,8 @@ class Summariser:
         for model, kind in scored:
             if model and not model.fits and model.lead and model.lead.loaded is not None:
                 yield f"{_loaded_like(model)} {kind}"
+            if model and self._may_be_any_network(model):
+                yield f"{_loaded_like(changed(model, name=None))} {kind}"
         on_final_part = self._on_final_part()
         if on_final_part:
             yield ANY_FINAL_PART
@@ -124,6 +126,17 @@ class Summariser:
             if model.may_be_scored_unseen or not facts.complete:
                 kinds |= {ACCURACY, ROC_AUC, SEES_RARE}
             yield from (f"{name} {kind}" for kind in kinds)
+
+    def _may_be_any_network(self, model: Model) -> bool:
+        """Weights in the script's own copy of a class, or one of many that a path stands for."""
+        run = self._run
+        if not model.is_network:
+            return False
+        if model.reloaded:
+            return not model.name and any("*" in tail[-1] for tail in run.exchange.loads)
+        is_loaded = not model.fits and model.lead and model.lead.loaded is not None
+        classes = (one.cls.definition for one in run.switches if model_of(one.meaning) is model)
+        return bool(is_loaded) and any(c.line.block.path == run.flow.entry for c in classes)
 
     def _on_final_part(self) -> set[Model]:
         """The models that were trained elsewhere, and may get their final score here."""

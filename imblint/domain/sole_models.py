@@ -109,7 +109,7 @@ def _saved_here(run: Run, wanted: Tail) -> list[Saved] | None:
     return likeliest if is_shown_remedied(best, wanted, remedied) else []
 
 
-def model_of(thing: Value) -> Model:
+def model_of(thing: object) -> Model:
     return thing.model if isinstance(thing, Estimator | Network) else Model(None, None, [])
 
 
