@@ -9,8 +9,8 @@ class balance is unknown, or when even the rarest class has 5,000 rows or more.
 Splits that are ordered, grouped or made class by class are left alone, as are regression,
 multi-label and balanced targets, labels for each pixel or token, and a plain split that stands in
 for a stratified one where a test of the data, such as for a class with one row, rules that out. So
-are sources that are split one by one and then joined, unless each brings its own labels. An integer
-`cv` already stratifies for a classifier.
+are sources that are split one by one and then joined, unless each brings its own labels, and a
+subsample whose rest is dropped as `_`. An integer `cv` already stratifies for a classifier.
 
 ## Why it matters
 
@@ -64,6 +64,7 @@ from imblint.facts.mistake import SETTLE_BALANCE, Mistake, evidence
 from imblint.facts.questions import Facts
 from imblint.facts.rows import ClassPick, Event, Labels, Rebalance, Split
 from imblint.flow.conditions import compatible, is_fallback
+from imblint.syntax.nodes import dotted
 
 from .advice import code, stratify
 
@@ -93,6 +94,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
         if site is None or target is None or is_fallback(site.when):
             continue
         if _is_of_one_class(split, target) or _is_last_resort(facts, split):
+            continue
+        if _is_subsample(split) or _is_of_one_source(facts, split):
             continue
         balance = facts.balance_of(target)
         if balance.state == "balanced":
@@ -164,6 +167,22 @@ def _is_of_one_class(split: Split, target: Labels) -> bool:
         for rows in split.inputs
         for pick in rows.events(ClassPick)
     )
+
+
+def _is_subsample(split: Split) -> bool:
+    """`few, _ = random_split(...)` sets nothing aside."""
+    names = [dotted(node) for node in split.site.assigned()]
+    return set(names[1:]) == {"_"}
+
+
+def _is_of_one_source(facts: Facts, split: Split) -> bool:
+    """A loop reads a source without labels, such as a class's folder, and gathers its parts."""
+    loops, fits = split.site.loops, facts.fits_after[split.training]
+    if not (loops and split.arrays and fits) or any(loops[-1] in fit.site.loops for fit in fits):
+        return False
+    read, labels = split.arrays[0].rows.origin.lead, split.labels and split.labels.rows.origin
+    are_made_up = labels and labels.unseen and not labels.lead  # `[label] * len(images)`
+    return bool(are_made_up and read and loops[-1] in read.site.loops)
 
 
 def _labels_argument(facts: Facts, split: Split, target: Labels) -> str:

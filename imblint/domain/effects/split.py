@@ -11,6 +11,7 @@ from imblint.domain.values import CLASSES, INDICES, Amount, Data, Mask, Splitter
 from imblint.facts.rows import Labels, Split, SplitKind
 from imblint.flow.containers import new_dict, pair
 from imblint.flow.values import Dict, Seq, Slice, Text, Value, constant
+from imblint.libraries import named
 
 
 def record_split(call: Call, given: list[Data], labels: Labels | None) -> Split:
@@ -57,9 +58,15 @@ def folds(call: Call, how: Splitter, *, features: Arg, labels: Arg) -> Value:
     data = as_data(call.run, features)
     split = fold_split(call, "loop", data, as_data(call.run, labels) if labels else None, how)
     split.name, split.folds = how.name, how.folds
-    if data.role is CLASSES:
+    if data.role is CLASSES or (not labels and _is_listing(data)):
         split.unstratified = None
     return Seq([pair(*sides(split, Data(data.rows, role=INDICES)))], False)
+
+
+def _is_listing(data: Data) -> bool:
+    """A folder's file names on their own: each file may hold all the rows of one subject."""
+    lead = data.rows.origin.lead
+    return bool(lead and named("files", "listing", lead.name.partition("(")[0]))
 
 
 def arrays(call: Call, *, stratify: Arg, shuffle: Arg) -> Value | None:
@@ -122,11 +129,19 @@ def at_random(
     """
     count = len(sizes.items) if isinstance(sizes, Seq) and sizes.exact else 2
     split = record_split(call, [data], None)
-    split.unstratified = split.site if avoidable and data.role is not CLASSES else None
+    avoidable = avoidable and data.role is not CLASSES and not _is_for_segmentation(call)
+    split.unstratified = split.site if avoidable else None
     parts = sides(split, changed(data, base=data) if subsets else data)
     for _ in range(count - 2):
         parts += sides(Split(split.site, split.name, []), parts.pop())
     return call.run.flow.sequence([*parts])
+
+
+def _is_for_segmentation(call: Call) -> bool:
+    """The function that splits also names a U-Net or a mean IoU, and the loop may be elsewhere."""
+    function = call.run.flow.frames[-1].function
+    names = function.definition.mentions if function else ()
+    return any(named("model_zoos", "dense", name.lower()) for name in names)
 
 
 def named_parts(call: Call, data: Data, *, stratify: Arg, shuffle: Arg, library: str) -> Value:
