@@ -13,7 +13,8 @@ A literal threshold, one derived from costs, and a sweep that is only printed or
 So is the threshold at which cross-validated scores reach a stated precision or recall, and one that
 goes to unseen code together with other rows. A search on validation rows is fine if another script
 scores a loaded model on other rows. The KS statistic and the equal error rate are not reported. A
-search that runs only if no threshold is passed in is left alone where one is.
+search that runs only if no threshold is passed in is left alone where one is, and so is one
+in `compute_metrics` on rows whose predictions the caller scores by itself.
 
 ## Why it matters
 
@@ -81,6 +82,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
         (s, s.prediction.tuned_by) for s in facts.scores if s.prediction and s.prediction.tuned_by
     ]
     tuned = [(score, sweep) for score, sweep in tuned if not _is_stopgap(facts, sweep)]
+    tuned = [(score, sweep) for score, sweep in tuned if not _is_by_product(facts, score)]
     for score, sweep in reversed(tuned):
         if not sweep.truth or not sweep.picked or not score.truth or not facts.complete:
             continue
@@ -117,6 +119,20 @@ def _is_stopgap(facts: Facts, sweep: Sweep) -> bool:
     return any(
         test.subject in facts.given_thresholds and not test.holds and not test.by_default
         for test in sweep.site.when
+    )
+
+
+def _is_by_product(facts: Facts, score: Score) -> bool:
+    """`trainer.predict` calls `compute_metrics`, but the caller applies a threshold of its own."""
+    made = score.prediction.site if score.prediction else None
+
+    def is_called_back(one: Score) -> bool:
+        return made is not None and any(node is made.node for node, _ in one.site.calls)
+
+    return is_called_back(score) and any(
+        other.prediction.site is made and not (other.needs_scores or is_called_back(other))
+        for other in facts.scores_of[score.model]
+        if other.prediction and not other.prediction.tuned_by
     )
 
 

@@ -8,7 +8,8 @@ in a validation or test step, or by Keras, which does so with a plain function i
 ratio that is counted by hand is known by its name, such as `recall`.
 
 Accuracy, losses and ROC AUC are left alone, as are means over folds or images, training batches,
-balanced targets, and a running value where the same rows are also scored together.
+balanced targets, and a running value where the same rows are also scored together, by that
+metric or in a classification report.
 
 ## Why it matters
 
@@ -103,5 +104,7 @@ def _is_the_report(facts: Facts, average: BatchAverage) -> bool:
     return not any(
         other.prediction and other.prediction.batch is loop and not other.batch
         for other in facts.scores_of[score.model]
-        if other.metric == score.metric or (score.by_hand and other.kind == score.kind)
+        if other.metric == score.metric
+        or (score.by_hand and other.kind == score.kind)
+        or "report" in other.metric
     )

@@ -117,7 +117,7 @@ def _family(network: Network) -> dict[str, Any]:
 
 def _is_head(network: Network, name: object) -> bool:
     is_usual = network.model.name and named("models", "head", str(name))
-    return bool(is_usual) and name != _family(network).get("lacks")
+    return bool(is_usual) and name not in _family(network).get("lacks", "").split()
 
 
 def of_forward(result: Value) -> Value:
