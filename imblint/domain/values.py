@@ -148,6 +148,8 @@ class Loss:
     entropies: tuple[Entropy, ...] = ()
     has_terms: bool = False
     """Something was added to it."""
+    also_on: tuple[Rows, ...] = ()
+    """The rows of its other terms."""
     alpha: Alpha | None = None
     by_class: bool = False
     """A factor or a term of it may depend on the class."""

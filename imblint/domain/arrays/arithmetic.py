@@ -347,6 +347,7 @@ def _on_loss(run: Run, op: str, data: Data, other: Value, first: bool, node: n.E
             or (op in "+-" and bool(set(other.role.weightings) - set(loss.weightings)))
         )
         changes["classifies"] = loss.classifies or other.role.classifies
+        changes["also_on"] = tuple({*loss.also_on, other.rows, *other.role.also_on})
     return changed(data, role=changed(loss, **changes))
 
 

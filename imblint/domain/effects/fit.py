@@ -24,10 +24,11 @@ from imblint.domain.effects.trainings import (
     watch_metrics,
     weights_within,
 )
+from imblint.domain.run import Run
 from imblint.domain.unseen import as_estimator
-from imblint.domain.values import Amount, Data, Estimator, Loss, Measure
+from imblint.domain.values import Amount, Data, Estimator, Loss, Measure, meaning
 from imblint.facts.events import Fit, Model
-from imblint.facts.rows import Labels, Rebalance, SplitKind
+from imblint.facts.rows import Labels, Rebalance, Rows, SplitKind
 from imblint.flow.conditions import compatible
 from imblint.flow.containers import new_dict
 from imblint.flow.values import NONE, Const, Seq, Unknown, Value, constant
@@ -166,11 +167,28 @@ def backward(call: Call, data: Data, *, saliency: bool = False) -> Value:
     if not isinstance(loss, Loss) or loss.criterion:
         fit.gaps = (leads.of_loss(fit.site, loss.criterion if isinstance(loss, Loss) else None),)
     model.is_network, model.kind, model.library = True, "network", model.library or "torch"
-    function = run.flow.frames[-1].function
-    if labels_each_cell([model.name, *(function.definition.mentions if function else ())]):
-        rows.origin.is_classes = False
+    for dense in _labelled_by_cell(run, fit, loss.also_on if isinstance(loss, Loss) else ()):
+        dense.origin.is_classes = False
     run.facts.add_fit(fit)
     return NONE
+
+
+def _labelled_by_cell(run: Run, fit: Fit, other_terms: tuple[Rows, ...]) -> list[Rows]:
+    """The rows that it trains on, unless the overlap is only taken of another term's rows."""
+    if labels_each_cell([fit.model.name]):
+        return [fit.rows]
+    function = run.flow.frames[-1].function
+    mentions = function.definition.mentions if function else ()
+    names = [name for name in mentions if labels_each_cell([name])]
+    variables = filter(None, map(run.flow.scope.get, names))
+    held = (meaning(option) for value in variables for _, option in run.flow.options(value))
+    overlaps = [data.rows for data in held if isinstance(data, Data)]
+    elsewhere = [
+        r for r in overlaps if any(map(r.related, other_terms)) and not r.related(fit.rows)
+    ]
+    if elsewhere and len(elsewhere) == len(overlaps):
+        return elsewhere
+    return [fit.rows] if names else []
 
 
 def labels_each_cell(names: Iterable[str | None]) -> bool:
