@@ -7,7 +7,7 @@ reports a score at that threshold on those labels and on no others. The search m
 point on a curve, an Optuna study or a SciPy optimiser. Where the model has two held-out parts,
 only the final one counts: the one first scored after training, or else the one named test.
 Scores whose model cannot be seen, such as those read from a file, count on a part that a split set
-aside or that is named test.
+aside or that is named test. Where a flag chooses the labels of the search, each choice counts.
 
 A literal threshold, one derived from costs, and a sweep that is only printed or plotted are fine.
 So is the threshold at which cross-validated scores reach a stated precision or recall, and one that
@@ -86,14 +86,16 @@ def check(facts: Facts) -> Iterator[Mistake]:
     for score, sweep in reversed(tuned):
         if not sweep.truth or not sweep.picked or not score.truth or not facts.complete:
             continue
-        rows = sweep.truth.rows
-        if not _same(rows, score.truth.rows) or not _is_held_out(facts, score, sweep, rows):
+        rows = _searched_for(facts, score, sweep)
+        if not rows or not _is_held_out(facts, score, sweep, rows):
             continue
         if not all(_include(other, rows) or _same(other, rows) for other in sweep.handed_on_with):
             continue
         later = (o for o in facts.peers(score) if o.model is score.model or _may_reuse(o, sweep))
         same_run = (other for other in later if compatible(other.site.when, score.site.when))
         honest = (other for other in same_run if _is_honest(facts, other, rows, tuned))
+        if part_name(score) == "test":  # Another command excuses it no more than another file.
+            honest = (other for other in honest if not _is_of_other_command(other, score))
         if not all(_is_validation(facts, other, score, sweep) for other in honest):
             continue
         if _may_be_tested_unseen(facts, score, rows):
@@ -112,6 +114,29 @@ def check(facts: Facts) -> Iterator[Mistake]:
             subject=score,
             unless_scored=() if "test" in names else (refuted_by,),
         )
+
+
+def _searched_for(facts: Facts, score: Score, sweep: Sweep) -> Rows | None:
+    """The score's rows, if the search runs on them, or a flag can make it do so."""
+    assert sweep.truth and score.truth
+    if _same(sweep.truth.rows, score.truth.rows):
+        return sweep.truth.rows
+    tries = [s for s in facts.scores if s.prediction and s.prediction.trying is sweep and s.truth]
+    usual = [s.site for s in tries if s.truth and _same(s.truth.rows, sweep.truth.rows)]
+    for other in tries:
+        assert other.truth
+        flags = tuple(test for test in other.site.when if test.is_flag)
+        is_instead = any(s.node is other.site.node and not compatible(s.when, flags) for s in usual)
+        is_chosen = is_instead and set(flags) <= set(score.site.when)
+        if is_chosen and _same(other.truth.rows, score.truth.rows):
+            return other.truth.rows
+    return None
+
+
+def _is_of_other_command(other: Score, score: Score) -> bool:
+    """Neither function calls the other, and the threshold was not seen to pass between them."""
+    is_tuned = other.prediction and other.prediction.tuned_by
+    return other.site.root not in (None, score.site.root) and not is_tuned
 
 
 def _is_stopgap(facts: Facts, sweep: Sweep) -> bool:

@@ -30,6 +30,7 @@ def _loop(run: Run, item: Value) -> BatchLoop | None:
         is_named = is_named and not words[-1].endswith("loaders")
         steps = isinstance(source, n.Call) and len(source.args) == 3 and "batch" in words[-1]
         loop = BatchLoop(any("train" in word for word in words), words=tuple(words))
+        loop.built_in = tuple(data.built_in for data in loaded)
         loop.named_held_out = any(part in word for word in words for part in ("val", "test"))
         is_batched = not any(data.unbatched for data in loaded) and (loaded or is_named or steps)
         run.batch_loops[item] = loop if is_batched else None

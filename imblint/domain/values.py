@@ -186,6 +186,8 @@ class Data(Typed):
     """Labels that may mark another class than 1: `1 - y`, or a column of one-hot ones."""
     unbatched: bool = False
     """A loader gives it one example at a time, or all at once."""
+    built_in: str = ""
+    """The function that made its loader."""
 
     def identity(self) -> object:
         role = self.role

@@ -29,6 +29,8 @@ class BatchLoop:
     named_held_out: bool = False
     words: tuple[str, ...] = ()
     """The names in what it loops over."""
+    built_in: tuple[str, ...] = ()
+    """The functions that made the loaders that it may loop over."""
 
 
 @record

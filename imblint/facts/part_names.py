@@ -16,6 +16,8 @@ PartName = Literal["val", "test"]
 _PART = re.compile(
     r"(?<![a-z])(?:[xy]?(val|valid|validation|test)(?:loader|set)?|[xy]_?(va|te))(?![a-z]|_size)"
 )
+_ONE_LOADER = re.compile(r"(?:[a-z]*_)?(?<!train_)(?:val|valid|test)_(?:data)?loader")
+"""A function that builds one part's loader. Any other may build several."""
 
 
 def words_in(node: n.Expr | None) -> Iterator[str]:
@@ -56,6 +58,8 @@ def _around(score: Score) -> Iterator[Iterable[str]]:
     if prediction := score.prediction:
         yield prediction.batch.words if prediction.batch else ()
         yield from _arguments(prediction.site, own=True)
+        builders = prediction.batch.built_in if prediction.batch else ()
+        yield builders if all(map(_ONE_LOADER.fullmatch, builders)) else ()
 
 
 def _arguments(site: Site, own: bool = False) -> Iterator[Iterable[str]]:

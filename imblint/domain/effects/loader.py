@@ -66,7 +66,9 @@ def new(
     is_default = not (batch_size or call.open or "batch_sampler" in call.keywords)
     unbatched = is_whole or is_default or number(batch_size) == 1
     loader = changed(data, rows=rows, role=BATCHES, base=data, columns=columns)
-    return changed(loader, single=False, unbatched=unbatched)
+    function = call.run.flow.frames[-1].function
+    built_in = function.definition.name if function else ""
+    return changed(loader, single=False, unbatched=unbatched, built_in=built_in)
 
 
 def weights_in_items(call: Call, dataset: Value | None) -> dict[object, Value]:
