@@ -71,6 +71,7 @@ SEVERITY = "error"
 _SAYS_PREDICTED = re.compile("pred|hat|prob|score|guess|output", re.IGNORECASE)
 _SAYS_TRUE = re.compile("true|truth|actual|gold", re.IGNORECASE)
 _MAY_BE_TRUE = re.compile(r"label|target|(?<![a-z])(y|gts?)(?![a-z])", re.IGNORECASE)
+_SAYS_EITHER = _SAYS_PREDICTED, _SAYS_TRUE, _MAY_BE_TRUE
 
 
 def check(facts: Facts) -> Iterator[Mistake]:
@@ -131,4 +132,21 @@ def _wrong_call(facts: Facts, score: Score) -> Site | None:
         return call
     guess, truth = code(site, score.guess_node), code(site, score.truth_node)
     says_so = _SAYS_PREDICTED.search(truth) and not _SAYS_PREDICTED.search(guess)
-    return site.caller(-1) if says_so else None
+    if not says_so:
+        return None
+    same_way = (s.site for s in facts.scores_at[site.place] if s.site.calls[-1:] == site.calls[-1:])
+    depth = min(map(_depth_of_swap, same_way), default=-1)
+    return site.caller(depth if -depth <= len(site.calls) else -1)
+
+
+def _depth_of_swap(site: Site) -> int:
+    """Helpers may hand the pair on in order, from a call that names the predictions first."""
+    for depth in range(-1, -len(site.calls) - 1, -1):
+        names = (code(site, node) for node in getattr(site.calls[depth][0], "args", ()))
+        said = (n for n in names if any(p.search(n) for p in _SAYS_EITHER))
+        first = next(said, None)
+        if first is None:
+            break
+        if _SAYS_PREDICTED.search(first) and not _SAYS_TRUE.search(first):
+            return depth
+    return -1
