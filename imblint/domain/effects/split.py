@@ -138,9 +138,9 @@ def at_random(
 
 
 def _is_for_segmentation(call: Call) -> bool:
-    """The function that splits also names a U-Net or a mean IoU, and the loop may be elsewhere."""
+    """The code that splits also names a U-Net or a mean IoU, and the loop may be elsewhere."""
     function = call.run.flow.frames[-1].function
-    names = function.definition.mentions if function else ()
+    names = function.definition.mentions if function else call.run.flow.scope.names
     return any(named("model_zoos", "dense", name.lower()) for name in names)
 
 
