@@ -10,7 +10,7 @@ from imblint.domain.escapes import reachable
 from imblint.domain.exchange import Saved
 from imblint.domain.run import Run
 from imblint.domain.sole_models import is_followed, is_remedied, model_of
-from imblint.domain.values import Amount, Data, Estimator, Network
+from imblint.domain.values import Amount, Data, Estimator, Network, SomeModel
 from imblint.facts.events import ACCURACY, LOSS, ROC_AUC, SEES_RARE, Model, Score
 from imblint.facts.mistake import Mistake
 from imblint.facts.part_names import part_name
@@ -187,7 +187,7 @@ def _is_of_note(saved: Saved) -> bool:
     """Whether a reader would know more with it than with a file of unknown origin."""
     if is_sort(saved.tail):
         return is_followed(model_of(saved.value))
-    return any(
+    return isinstance(saved.value, SomeModel) or any(
         thing.rows.course or thing.role or thing.rows.origin.counts or thing.rows.origin.file
         if isinstance(thing, Data)
         else (thing.falls_with_frequency if isinstance(thing, Amount) else thing.model.fits)

@@ -36,8 +36,8 @@ class Hosts:
         """The entry itself makes it, and so runs the routes of its other modules too."""
         self.lifespan: tuple[Value, Site] | None = None
         """It has yet to run, and was handed over there."""
-        self.handlers: list[tuple[Value, Site]] = []
-        """Those of a page that have yet to run."""
+        self.handlers: list[tuple[Value, Site, bool]] = []
+        """Those of a page that have yet to run, and whether each is a service's route."""
         self.request = Unknown()
         self.request.is_input = True
         self.provided: dict[Value, Value] = {}

@@ -20,7 +20,9 @@ from imblint.flow.text import parts_of
 from imblint.flow.values import (
     NONE,
     Const,
+    Instance,
     Value,
+    contents,
 )
 
 
@@ -54,6 +56,7 @@ def save(call: Call, path: Value | None, value: Value | None) -> Value:
     if any(isinstance(thing, Network | Estimator) for thing in reachable([value])):
         _note_checkpoint(call)
         _adopt_fitted_steps(value)
+        _adopt_trained_head(value)
         note_saved(run, tail, value, call.site())
     return NONE
 
@@ -64,6 +67,17 @@ def _adopt_fitted_steps(value: Value) -> None:
         if isinstance(thing, Estimator) and thing.kind == "pipeline" and not thing.model.fits:
             steps = [step for step in reachable(thing.members[-1:]) if isinstance(step, Estimator)]
             thing.model.fits += [fit for step in steps for fit in step.model.fits if not fit.trial]
+
+
+def _adopt_trained_head(value: Value) -> None:
+    """If `forward` computes the loss, only the layer that gave the logits knows its training."""
+    for item in contents(value):
+        whole = item.meaning if isinstance(item, Instance) else None
+        if isinstance(whole, Network) and not whole.model.fits:
+            parts = (one.model for one in reachable([item]) if isinstance(one, Network))
+            trained = [model for model in dict.fromkeys(parts) if model.fits]
+            if len(trained) == 1 and not trained[0].name:
+                whole.model.fits += trained[0].fits
 
 
 def _note_checkpoint(call: Call) -> None:

@@ -342,6 +342,8 @@ class Estimator(Typed):
     grid: Value | None = None
     set_at: dict[Value, Site] | None = None
     """Where each parameter's value was set, if not in the constructor."""
+    is_native: bool = False
+    """It is a booster whose `predict` gives probabilities, whichever interface trained it."""
 
     def step(self, key: object) -> Value | None:
         """`pipeline["name"]` or `pipeline[-1]`."""
@@ -382,6 +384,11 @@ class Network(Typed):
     """A `Layer` for how it ends."""
     parts: dict[object, Level] | None = None
     """By key or position, where it gives both logits and their probabilities."""
+
+
+@record
+class SomeModel(Thing):
+    """One of the project's models was registered under a name, but which is not known."""
 
 
 @record

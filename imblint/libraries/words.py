@@ -25,6 +25,7 @@ USES: dict[str, Use | None] = {
     "weigh": "weights", "loss": "weights",
     "estimator": "fit", "fit": "fit", "booster": "fit", "keras": "fit", "lightning": "fit",
     "trainer": "fit", "trainer.pipeline": "load", "trainer.save_model": "save",
+    "wiring.pooled": None, "wiring.mapped": None, "save.written": None, "booster.native": None,
     "checkpoint": "load", "checkpoint.saver": "save",
     "predict": "predict", "score": "score", "save": "save", "load": "load", "read": "read",
     "move": "move", "wiring": "wire", "lightning_cli": "fit", "automl": "fit",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import partial
 
+from imblint.core.record import changed
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.show import show_values
 from imblint.domain.hosts import Dependency
@@ -130,8 +131,15 @@ def dependency(call: Call, *, provider: Arg) -> Value:
 def handler(call: Call, *, function: Arg) -> Value:
     """`gr.Interface(predict, ...)` shows what the function returns."""
     if isinstance(function, Function | Partial):
-        call.run.hosts.handlers.append((function, call.site()))
+        call.run.hosts.handlers.append((function, call.site(), False))
     return Inert(call.library)
+
+
+def route(call: Call, *, function: Arg) -> Value:
+    """`app.add_url_rule("/risk", view_func=predict)`."""
+    if isinstance(function, Function | Partial):
+        call.run.hosts.handlers.append((function, call.site(), True))
+    return Unknown()
 
 
 def run_handlers(run: Run) -> None:
@@ -142,8 +150,12 @@ def run_handlers(run: Run) -> None:
         return not (isinstance(code, Function) and loads(code))
 
     waiting, run.hosts.handlers = run.hosts.handlers, []
-    for function, site in sorted(waiting, key=lambda pair: is_late(pair[0])):
+    for function, site, serves in sorted(waiting, key=lambda one: is_late(one[0])):
         run.flow.statement, run.flow.root, run.flow.when = site.statement, site.root, site.when
-        result = calls.call(run.flow, function, Invocation.unseen(site.node))
-        show_values(run, [result], site.node, "shown to a person")
+        invocation = Invocation.unseen(site.node)
+        if serves and isinstance(function, Function):
+            invocation = changed(invocation, keywords=supplied(run, function))
+        result = calls.call(run.flow, function, invocation)
+        purpose = "returned by a service" if serves else "shown to a person"
+        show_values(run, [result], site.node, purpose)
     run.flow.root, run.flow.when = None, ()

@@ -102,6 +102,16 @@ def submit(call: Call, task: Value) -> Value:
     return result
 
 
+def pooled(call: Call) -> Value | None:
+    """`executor.submit(predict, rows)`."""
+    return submit(changed(call, args=call.args[1:]), call.args[0]) if call.args else None
+
+
+def mapped(call: Call) -> Value:
+    """`executor.map(predict, batches)`."""
+    return calls.call_with(call.run.flow, Ref("builtins.map"), call.node, *call.args)
+
+
 def _asset_step(run: Run, function: Function, decorator: n.Expr) -> Step | None:
     flow, definition = run.flow, function.definition
     named = flow.evaluate(decorator.func if isinstance(decorator, n.Call) else decorator)

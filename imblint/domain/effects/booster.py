@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from imblint.core.record import changed
 from imblint.domain.arrays.coercion import as_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.estimator import objective_named
@@ -37,7 +38,13 @@ def new_booster(call: Call, params: Value | None) -> Estimator:
     model.score_methods = () if "labels" in known else None
     if isinstance(constant(objective), str):
         model.classifies = known.get("classifies", False)
-    return Estimator("Booster", site, model, parameters)
+    return Estimator("Booster", site, model, parameters, is_native="labels" not in known)
+
+
+def native(call: Call, made: Estimator) -> Estimator:
+    """`classifier.get_booster()`, whose `predict` gives probabilities."""
+    known = objective_named(made.parameters.get("objective"))
+    return changed(made, is_native="labels" not in known)
 
 
 def train(

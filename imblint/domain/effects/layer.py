@@ -26,9 +26,9 @@ def dense(call: Call, *, width: Arg, activation: Arg = None) -> Layer:
     return Layer(None, Head(site, columns, site if squash else None, squash))
 
 
-def activation(call: Call, *, function: Arg) -> Layer:
+def activation(call: Call, *, function: Arg, squash: Squash | None = None) -> Layer:
     """`Activation("sigmoid")`."""
-    return squashing(call.site(), _SQUASHES.get(constant(function)))
+    return squashing(call.site(), squash or _SQUASHES.get(constant(function)))
 
 
 def squashing(site: Site, squash: Squash | None) -> Layer:
@@ -46,6 +46,12 @@ def last_of(run: Run, value: Value | None) -> Layer | None:
     if isinstance(known, Network):
         return last_of(run, known.last)
     return known if isinstance(known, Layer) else None
+
+
+def only_squashes(value: Value | None) -> bool:
+    """Whether it is a sigmoid or a softmax on its own."""
+    last = value.last if isinstance(value, Network) and not value.model.name else value
+    return isinstance(last, Layer) and bool(last.head.squash) and last.head.layer is None
 
 
 def after(before: Head | None, layer: Layer) -> Head:

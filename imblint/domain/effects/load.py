@@ -7,8 +7,8 @@ import re
 from imblint.core.record import changed
 from imblint.domain import leads
 from imblint.domain.call import Arg, Call
-from imblint.domain.effects.booster import new_booster
-from imblint.domain.effects.network import new_network
+from imblint.domain.effects.booster import native, new_booster
+from imblint.domain.effects.network import network_of, new, new_network
 from imblint.domain.effects.read import source
 from imblint.domain.saved_files import saved_at, tail_of
 from imblint.domain.values import Data, Estimator, Network, meaning
@@ -18,7 +18,17 @@ from imblint.facts.rows import Augment
 from imblint.facts.sorts import words
 from imblint.flow.containers import pair
 from imblint.flow.text import parts_of, spelled
-from imblint.flow.values import NONE, Instance, Seq, Unknown, Value, contents, member, number
+from imblint.flow.values import (
+    NONE,
+    Instance,
+    Seq,
+    Unknown,
+    Value,
+    constant,
+    contents,
+    member,
+    number,
+)
 
 _SIZE = re.compile(r"-(base|large|small|tiny|mini)\b")
 
@@ -45,6 +55,9 @@ def into(call: Call, receiver: Estimator | Network, *, path: Arg, state: Arg) ->
         trained = item.meaning if isinstance(item, Instance) else meaning(item)
         if isinstance(trained, Estimator | Network):
             call.run.overwrite(receiver, model=trained.model)
+            if isinstance(receiver, Estimator) and isinstance(trained, Estimator):
+                is_native = receiver.is_native and native(call, trained).is_native
+                call.run.overwrite(receiver, is_native=is_native)
             break
     else:
         if not receiver.model.fits:
@@ -100,7 +113,7 @@ def may_be_on_a_hub(path: Arg) -> bool:
 def booster(call: Call, *, path: Arg, params: Arg) -> Value:
     """`lgb.Booster(model_file=path)`."""
     if saved := saved_at(call, path):
-        return saved
+        return native(call, saved) if isinstance(saved, Estimator) else saved
     made = new_booster(call, params)
     if path:
         made.model.lead = file_lead(call, path)
@@ -119,11 +132,19 @@ def session(call: Call, *, path: Arg, level: Level = "raw") -> Value:
     if isinstance(known, Unknown):
         known = new_network(call, level=level)
         known.model.lead = file_lead(call, path)
-    return known if isinstance(known, Network) else loaded
+    return known if isinstance(known, Network | Estimator) else loaded
 
 
 def adapted(call: Call, base: Value, *, path: Arg) -> Value:
     """`PeftModel.from_pretrained(base, path)`."""
-    if isinstance(network := meaning(base), Network):
+    network = network_of(base) if isinstance(base, Instance) else meaning(base)
+    if isinstance(network, Network):
         into(call, network, path=path, state=None)
     return base
+
+
+def built(call: Call, *, path: Arg, num_classes: Arg) -> Value:
+    """`timm.create_model(name, checkpoint_path=path)`."""
+    made = new(call, last_layer=None, layers=None, num_classes=num_classes, named=True)
+    is_given = path is not None and path is not NONE and constant(path) != ""
+    return adapted(call, made, path=path) if is_given else made

@@ -10,8 +10,8 @@ from imblint.domain.call import Arg, Call
 from imblint.domain.copied_folders import copies_in, copies_listed, note_example
 from imblint.domain.effects import load
 from imblint.domain.effects.split import record_split
-from imblint.domain.saved_files import copy, save
-from imblint.domain.values import Data
+from imblint.domain.saved_files import copy, save, tail_of
+from imblint.domain.values import Data, SomeModel
 from imblint.facts.rows import Origin, Rows
 from imblint.flow.text import join_path, parts_of
 from imblint.flow.values import Const, Seq, Text, Unknown, Value
@@ -72,13 +72,17 @@ def log_model(call: Call, *, model: Arg, artifact: Arg, name: Arg, method: Arg) 
 
 def register_model(call: Call, *, uri: Arg, name: Arg) -> Value:
     """`mlflow.register_model(f"runs:/{run_id}/model", "risk")`."""
-    copy(call, _stored_at(uri), _registered(name))
+    if tail_of(_stored_at(uri)):
+        copy(call, _stored_at(uri), _registered(name))
+    else:
+        save(call, _registered(name), SomeModel())
     return Unknown()
 
 
 def load_model(call: Call, *, uri: Arg) -> Value:
     """`mlflow.sklearn.load_model("models:/risk@champion")`."""
-    return load.value(call, path=_stored_at(uri))
+    loaded = load.value(call, path=_stored_at(uri))
+    return load.value(call, path=Unknown()) if isinstance(loaded, SomeModel) else loaded
 
 
 def matching(call: Call, *, pattern: Arg) -> Value | None:

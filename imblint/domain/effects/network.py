@@ -54,6 +54,8 @@ def new(
     named: bool = False,
 ) -> Value:
     """`nn.Sequential(..., nn.Sigmoid())`, whose output is that of its last layer."""
+    if layers and (wrapped := _with_activation(call, layers)):
+        return wrapped
     call.run.escape(Seq(call.values()), models=False)  # `nn.ModuleList` may hold weighted losses
     last = meaning(last_layer)
     if isinstance(last, Network) and last.level:
@@ -62,6 +64,17 @@ def new(
     network.model.stated_classes = int(number(num_classes) or 0) or None
     network.last = layer.listed(call, layers) if layers else NONE
     return network
+
+
+def _with_activation(call: Call, layers: Value) -> Network | None:
+    """`Sequential(trained, Softmax())` is the trained network, giving probabilities."""
+    given = layers.items if isinstance(layers, Seq) and layers.exact else call.args
+    if len(given) != 2 or call.open:
+        return None
+    first, last = (network_of(v) if isinstance(v, Instance) else meaning(v) for v in given)
+    if not (isinstance(first, Network) and _is_finished(first.model) and layer.only_squashes(last)):
+        return None
+    return changed(first, level="probability", last=layer.listed(call, layers), parts=None)
 
 
 def holder(call: Call, *, members: Arg) -> Value | None:

@@ -12,7 +12,7 @@ from imblint.domain.values import Data, Estimator, Network, meaning
 from imblint.facts.events import Fit, Level, Model, Prediction
 from imblint.facts.rows import Split
 from imblint.flow.conditions import compatible
-from imblint.flow.values import Seq, Value, constant, contents
+from imblint.flow.values import NONE, Seq, Unknown, Value, constant, contents
 from imblint.libraries import named
 
 
@@ -40,7 +40,7 @@ def estimator(
     elif raw and constant(raw) is not False:
         level = named("models", "output", str(constant(raw))).get("level", "raw")
     elif level is None and model.predicts_labels is not None:
-        level = "labels" if model.predicts_labels else "probability"
+        level = "labels" if model.predicts_labels and not made.is_native else "probability"
     fits = _current_fits(call.run, model)
     last = meaning(made.members[-1]) if made.kind == "pipeline" and made.members else None
     if not model.fits and isinstance(last, Estimator):  # put together from fitted steps
@@ -78,8 +78,13 @@ def out_of_bag(call: Call, made: Estimator) -> None:
         call.run.facts.splits.append(split)
 
 
-def outputs(call: Call, made: Network, *, features: Arg) -> Value:
+def outputs(call: Call, made: Network | Estimator, *, features: Arg, names: Arg) -> Value:
     """`session.run(None, {"input": batch})` gives a list of the network's outputs."""
     batch = next(contents(features), None) if features else None
+    if isinstance(made, Estimator):  # Its labels come first, unless the outputs are named.
+        if names and names is not NONE:
+            return Unknown()
+        levels: tuple[Level, ...] = "labels", "probability"
+        return Seq([estimator(call, made, features=batch, level=level) for level in levels])
     prediction = Prediction(call.site(), made.model, [], made.level or "raw")
     return Seq([Data(as_data(call.run, batch).rows, role=prediction)], False)

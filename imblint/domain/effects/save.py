@@ -8,10 +8,10 @@ from imblint.domain.call import Arg, Call
 from imblint.domain.copied_folders import note_example
 from imblint.domain.escapes import reachable
 from imblint.domain.saved_files import save
-from imblint.domain.values import Data, LibraryObject
+from imblint.domain.values import Data, Estimator, LibraryObject, Network
 from imblint.facts.rows import Rebalance
-from imblint.flow.containers import new_dict
-from imblint.flow.values import Unknown, Value
+from imblint.flow.containers import new_dict, pair
+from imblint.flow.values import NONE, Unknown, Value
 
 
 def value(call: Call, saved: Value, *, path: Arg, readable: bool = False) -> Value:
@@ -45,3 +45,18 @@ def archive(call: Call, *, path: Arg) -> Value:
     """`np.savez(path, X=X, y=y)`."""
     unnamed = {f"arr_{i}": array for i, array in enumerate(call.args[1:])}
     return save(call, path, new_dict(call.keywords | unnamed))
+
+
+def converted(call: Call, model: Value, *, path: Arg) -> Value:
+    """`graph, _ = tf2onnx.convert.from_keras(model, output_path=path)`."""
+    if path:
+        save(call, path, model)
+    return pair(model, Unknown())
+
+
+def written(call: Call, file: Value, *, content: Arg) -> Value:
+    """`file.write(graph.SerializeToString())`. Anything but a model is a report."""
+    if isinstance(content, Estimator | Network):
+        return save(call, file, content)
+    searches.note_reports(call.run, call.args, call.node, only_best=True)
+    return NONE

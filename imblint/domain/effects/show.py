@@ -216,12 +216,6 @@ def tabulated(call: Call) -> Value:
     return Text((None,), tuple(f for one in texts if isinstance(one, Text) for f in one.fields))
 
 
-def written(call: Call, path: Value) -> Value:
-    """`file.write(f"F1: {best:.3f}")`."""
-    searches.note_reports(call.run, call.args, call.node, only_best=True)
-    return NONE
-
-
 def track(call: Call, *, may_score: bool = True) -> Value:
     """`mlflow.evaluate(model, data)`."""
     call.run.escape(Seq(call.values()), models=may_score)
