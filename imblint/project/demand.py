@@ -182,4 +182,5 @@ class Demand:
         ]
 
     def _passes_tables_on(self, path: str) -> bool:
-        return self.project.has(path, "saves") and self.project.has(path, "loads")
+        has = self.project.has
+        return has(path, "saves") and any(has(module, "loads") for module in self._program(path))

@@ -10,7 +10,7 @@ from imblint.domain.copied_folders import copies_in, note_example, note_saved_va
 from imblint.domain.effects.split import sides
 from imblint.domain.saved_files import saved_at, tail_of
 from imblint.domain.values import BATCHES, Data
-from imblint.facts.rows import Content, DataFile, Origin, Rows, Split
+from imblint.facts.rows import Content, DataFile, Origin, Rebalance, Rows, Split
 from imblint.flow.containers import pair
 from imblint.flow.text import parts_of
 from imblint.flow.values import Const, Seq, Unknown, Value, constant
@@ -47,6 +47,12 @@ def _plain(value: Value) -> object:
 def table(call: Call, *, path: Arg, reader: str | None = None) -> Value:
     """`pd.read_csv(path)`. The `reader` is one of `balance.tables`, by default its namesake."""
     return saved_at(call, path) or source(call, path, reader or call.name)
+
+
+def written(call: Call, *, file: Arg) -> Value | None:
+    """`csv.reader(file)`, where the project wrote rebalanced rows to that file."""
+    data = seen_data(call.run, saved_at(call, file))
+    return Data(data.rows) if data and data.rows.events(Rebalance) else None
 
 
 def hub(call: Call) -> Value:
