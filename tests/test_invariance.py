@@ -23,8 +23,14 @@ SCRIPTS = {
     for path in sorted(FIXTURES.glob("*/*.py"))
 }
 any_script = st.sampled_from(list(SCRIPTS))
-RESTS_ON_A_NAME = {"imb005/one_helper_builds_both_samplers.py"}
-"""Where rows leave for unseen code, only a name such as `val_loader` says they are held out."""
+RESTS_ON_A_NAME = {
+    "imb004/silent_subsample_drops_the_rest.py",
+    "imb005/one_helper_builds_both_samplers.py",
+    "imb015/swapped_by_the_helper_between.py",
+    "imb019/other_spellings.py",
+    "imb019/unpacked_positives_first.py",
+}
+"""Only a name such as `_`, `val_loader`, `y_pred` or `tp` says what the author means there."""
 renamable_script = st.sampled_from([name for name in SCRIPTS if name not in RESTS_ON_A_NAME])
 flat_script = st.sampled_from([name for name, text in SCRIPTS.items() if rewrites.is_flat(text)])
 seeded = settings(max_examples=100, derandomize=True, database=None, deadline=None)
