@@ -7,7 +7,7 @@ from imblint.domain.escapes import reachable
 from imblint.domain.run import Run
 from imblint.domain.values import Data, Estimator, Network
 from imblint.flow import containers
-from imblint.flow.values import Const, Unknown, Value
+from imblint.flow.values import Const, Instance, Unknown, Value
 from imblint.syntax import nodes as n
 
 _DEEPEST = 4
@@ -26,6 +26,17 @@ def keep(run: Run, session: str, key: Value, value: Value, node: n.Expr) -> None
     # One page trains it, and another, which is an exclusive branch, finds it there.
     if isinstance(unset, Unknown) and isinstance(value, Estimator | Network) and value.model.fits:
         unset.meaning, value.model.reloaded = value, True
+    elif isinstance(unset, Unknown) and isinstance(value, Instance):
+        _pass_on_models(value, unset)
+
+
+def _pass_on_models(holder: Instance, unset: Unknown) -> None:
+    """`st.session_state.system = system`, whose `model` another page reads."""
+    for name, held in holder.attributes.items():
+        things = (one for one in reachable([held], 1) if isinstance(one, Estimator | Network))
+        for thing in (one for one in things if one.model.fits):
+            thing.model.reloaded = True
+            unset.children = {**(unset.children or {}), name: held}
 
 
 def _scores_a_part(thing: Value) -> bool:

@@ -20,8 +20,20 @@ def _assign(flow: Flow, node: n.Assign) -> None:
     if node.targets and _counts_one_more(node) and _tally(flow, node.targets[0]):
         return
     value = flow.evaluate(node.value)
+    is_none = type(node.value) is n.Literal and node.value.value is None
     for target in node.targets:
-        assign(flow, target, value)
+        assign(flow, target, _cleared(flow, target) if is_none else value)
+
+
+def _cleared(flow: Flow, target: n.Expr) -> Value:
+    """`self.model = None` after an early return leaves what that path has stored."""
+    returns = flow.frames[-1].returns
+    is_global = isinstance(target, n.Name) and target.id in flow.scope.outer
+    if not returns or not (is_global or isinstance(target, n.Attribute)):
+        return NONE
+    when, flow.when = flow.when, ()
+    old, flow.when = flow.evaluate(target), when
+    return flow.join([*((condition, old) for condition, _ in returns), (when, NONE)])
 
 
 def _counts_one_more(node: n.Assign) -> bool:

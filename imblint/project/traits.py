@@ -22,7 +22,7 @@ Trait = Literal["ml", "acts", "saves", "loads", "fits", "restores", "configured"
 it may train a model; it may load one; it may read a config file."""
 
 _SEPARATORS = bytes(byte if chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256))
-_MODEL_FILES = (".pkl", ".joblib", ".pth", ".keras", "models:/", "runs:/")
+_MODEL_FILES = (".pkl", ".joblib", ".pth", ".keras", "models:/", "runs:/", "register_model")
 """A script that names one may pass a model on, whatever it imports."""
 _TRAINING_PART = re.compile(r"(?<![a-z])train(?:ing|set)?(?![a-z])", re.IGNORECASE)
 

@@ -58,11 +58,18 @@ def restore(call: Call, cls: Class, *, path: Arg) -> Value | None:
     if network := network_of(module):
         load.into(call, network, path=path or Const(None), state=saved)
         held = module.attributes.values() if isinstance(module, Instance) else ()
-        known = (network_of(v) if isinstance(v, Instance) else v for v in held)
-        inner = [value for value in known if isinstance(value, Network)]
-        if len(inner) == 1:  # `task.net`; of several, it is not known which one was trained
-            load.into(call, inner[0], path=path or Const(None), state=saved)
+        inner = [networks for value in held if (networks := _networks(call, value))]
+        # `task.net`; of several attributes, it is not known which one was trained.
+        for one in inner[0] if len(inner) == 1 else ():
+            load.into(call, one, path=path or Const(None), state=saved)
     return module
+
+
+def _networks(call: Call, value: Value) -> list[Network]:
+    """Each architecture that a setting may have picked."""
+    options = (option for _, option in call.run.flow.options(value))
+    known = (network_of(one) if isinstance(one, Instance) else one for one in options)
+    return [one for one in known if isinstance(one, Network)]
 
 
 def pretrained(call: Call, cls: Class, *, path: Arg, config: Arg) -> Value | None:

@@ -146,5 +146,4 @@ def adapted(call: Call, base: Value, *, path: Arg) -> Value:
 def built(call: Call, *, path: Arg, num_classes: Arg) -> Value:
     """`timm.create_model(name, checkpoint_path=path)`."""
     made = new(call, last_layer=None, layers=None, num_classes=num_classes, named=True)
-    is_given = path is not None and path is not NONE and constant(path) != ""
-    return adapted(call, made, path=path) if is_given else made
+    return adapted(call, made, path=path) if path and constant(path) != "" else made

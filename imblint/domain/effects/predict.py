@@ -12,7 +12,7 @@ from imblint.domain.values import Data, Estimator, Network, meaning
 from imblint.facts.events import Fit, Level, Model, Prediction
 from imblint.facts.rows import Split
 from imblint.flow.conditions import compatible
-from imblint.flow.values import NONE, Seq, Unknown, Value, constant, contents
+from imblint.flow.values import Seq, Unknown, Value, constant, contents
 from imblint.libraries import named
 
 
@@ -82,7 +82,7 @@ def outputs(call: Call, made: Network | Estimator, *, features: Arg, names: Arg)
     """`session.run(None, {"input": batch})` gives a list of the network's outputs."""
     batch = next(contents(features), None) if features else None
     if isinstance(made, Estimator):  # Its labels come first, unless the outputs are named.
-        if names and names is not NONE:
+        if names:
             return Unknown()
         levels: tuple[Level, ...] = "labels", "probability"
         return Seq([estimator(call, made, features=batch, level=level) for level in levels])
