@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import combinations
+
 from imblint.core.record import changed
 from imblint.domain.run import Run
 from imblint.domain.values import EACH, INDICES, Data, Hits, Loss, Measure, meaning
@@ -187,7 +189,8 @@ def _note_split_apart(tails: list[tuple[Event, ...]]) -> None:
     splits = {p.split for p in parts if p and not (p.held_out or p.split.folds)}
     splits = {s for s in splits if not (s.labels and s.labels.rows.origin.site)}
     sources = [split.inputs[0] for split in splits if split.inputs]
-    if len(sources) > 1 and not any(map(sources[0].overlaps, sources[1:])):
+    together = all(compatible(a.site.when, b.site.when) for a, b in combinations(splits, 2))
+    if together and len(sources) > 1 and not any(map(sources[0].overlaps, sources[1:])):
         for split in splits:
             split.unstratified = None
 
