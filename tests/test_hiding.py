@@ -82,3 +82,9 @@ def test_script_that_is_only_named_like_a_test_is_a_report(tmp_path, name, more)
 
 def test_folder_of_tests_above_the_project_says_nothing(tmp_path):
     assert codes(tmp_path / "tests" / "mine", {"train.py": HEAD + REPORT}) == ["IMB002", "IMB004"]
+
+
+def test_a_rebalancing_that_is_not_reported_still_shows_that_a_split_is_of_classes(tmp_path):
+    code = HEAD + "train_test_split(*SMOTE().fit_resample(X, y))\n"
+    files = {"train.py": code, "pyproject.toml": '[tool.imblint]\nignore = ["IMB001"]'}
+    assert codes(tmp_path, files) == ["IMB004"]
