@@ -14,6 +14,7 @@ from imblint.flow import calls
 from imblint.flow.domain import Invocation
 from imblint.flow.text import concatenate, join_path, parts_of
 from imblint.flow.values import Class, Const, Instance, Unknown, Value
+from imblint.libraries import named
 
 _FIELD = re.compile(r"\{[^{}]*\}")
 
@@ -66,10 +67,15 @@ def restore(call: Call, cls: Class, *, path: Arg) -> Value | None:
 
 
 def _networks(call: Call, value: Value) -> list[Network]:
-    """Each architecture that a setting may have picked."""
+    """Each architecture that a setting may have picked. A loss of the user's own is none."""
     options = (option for _, option in call.run.flow.options(value))
-    known = (network_of(one) if isinstance(one, Instance) else one for one in options)
-    return [one for one in known if isinstance(one, Network)]
+    known = [network_of(one) if isinstance(one, Instance) else one for one in options]
+    networks = [one for one in known if isinstance(one, Network) and not _is_loss(one)]
+    return networks if len(networks) == len(known) else []
+
+
+def _is_loss(network: Network) -> bool:
+    return named("models", "base", network.model.name or "").get("of") == "loss"
 
 
 def pretrained(call: Call, cls: Class, *, path: Arg, config: Arg) -> Value | None:
