@@ -558,3 +558,10 @@ def test_a_variable_that_a_magic_reads_stays(magic, tmp_path):
     (finding,) = findings(tmp_path, notebook(DATA, resampling, magic), "IMB001", "train.ipynb")
 
     assert finding.fix is None
+
+
+def test_a_helper_that_is_defined_twice_does_not_end_the_check(tmp_path):
+    helper = "def cut(X, y):\n    return train_test_split(X, y, random_state=0)\n"
+    use = "X_train, X_test, y_train, y_test = cut(X, y)\n" + FIT
+
+    assert len(findings(tmp_path, script(DATA, helper, use, helper, use), "IMB004")) == 2

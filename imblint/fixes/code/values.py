@@ -136,7 +136,8 @@ def _results(code: Code, statement: ast.stmt) -> Iterator[ast.AST]:
         elif isinstance(node, ast.Return | ast.Yield):
             function = scope_of(code, node)
             name = expect(function, ast.FunctionDef).name
-            yield from (n for n in code.mentions[name] + [*code.attributes[name]] if n != function)
+            yield from (n for n in code.mentions[name] if isinstance(n, ast.Name))
+            yield from code.attributes[name]
 
 
 def _reads_of_holder(code: Code, holder: ast.expr) -> list[ast.Name] | list[ast.Attribute]:
