@@ -1,4 +1,4 @@
-"""Imports and name lookup. A local module runs only when one of its names is needed."""
+"""Imports and name lookup. A local module runs when one of its names is needed, or to register."""
 
 from __future__ import annotations
 
@@ -27,6 +27,7 @@ from imblint.syntax.parse import Parsed, parse
 
 STEPS_PER_LINE = 150
 _STAR_IMPORT = re.compile(r"import[\s\\]*\*")
+_REGISTERS = re.compile(r"^@?[\w.]*regist", re.MULTILINE | re.IGNORECASE)
 _BUILTINS = {name: Ref(f"builtins.{name}") for name in (*vars(builtins), "display")}
 
 
@@ -133,9 +134,13 @@ def module_attribute(flow: Flow, module: Module, name: str) -> Value | None:
 
 def _may_define(flow: Flow, module: Module, name: str) -> bool:
     """A module whose text lacks the name, and any `import *`, is not parsed in search of it."""
+    texts = _texts(flow, module)
+    return name == "__file__" or any(name in text or _STAR_IMPORT.search(text) for text in texts)
+
+
+def _texts(flow: Flow, module: Module) -> list[str]:
     source = flow.workspace.source(module.path) if module.path.suffix else None
-    cells = source.cells if source else ()
-    return name == "__file__" or any(name in c.code or _STAR_IMPORT.search(c.code) for c in cells)
+    return [cell.code for cell in source.cells] if source else []
 
 
 def _submodule(flow: Flow, package: Module, name: str) -> Module | None:
@@ -190,6 +195,32 @@ def execute_import(flow: Flow, node: n.Import) -> None:
     path = node.module if node.alias or node.name else package
     source = partial(_find, flow, module, path, node.level)
     scope.names[name] = Imported(source, partial(_imported, flow, source, node.name))
+    if not is_library(flow, module.path):
+        use = f"{node.alias or node.name or node.module}."
+        if not any(use in text for text in _texts(flow, module)):
+            _let_register(flow, _whole_module(flow, module, node), set())
+
+
+def _whole_module(flow: Flow, importer: Module, node: n.Import) -> Module | Ref:
+    """`a.b` for both `import a.b` and `from a import b`."""
+    return _find(flow, importer, ".".join(filter(None, (node.module, node.name))), node.level)
+
+
+def _let_register(flow: Flow, module: Module | Ref, seen: set[Module]) -> None:
+    """No name will make a module run that is imported only to put its classes in a registry."""
+    if isinstance(module, Ref) or module.started or module in seen or is_library(flow, module.path):
+        return
+    seen.add(module)
+    if module.path.name == "__init__.py":
+        for _, body in parsed(flow, module.path).cells:
+            for node in body:
+                if isinstance(node, n.Import):
+                    _let_register(flow, _find(flow, module, node.module, node.level), seen)
+                    _let_register(flow, _whole_module(flow, module, node), seen)
+    if not module.started and any(map(_REGISTERS.search, _texts(flow, module))):
+        before, flow.registers_from_afar = flow.registers_from_afar, True
+        flow.detached(module.scope, partial(run_module, flow, module, module.path.stem))
+        flow.registers_from_afar = before
 
 
 def _imported(flow: Flow, find: Callable[[], Module | Ref], name: str | None) -> Value:
