@@ -4,7 +4,8 @@
 
 Rebalanced rows, class weights or a sampler that are built and then left out of all the training
 that follows. Printing their counts or fitting a scaler on them does not count as using them;
-returning them, saving them or plotting their features does.
+returning them, saving them or plotting their features does. Where the training is weighted in
+another way, computed weights are reported only if nothing reads their variable.
 
 It also finds options that the library accepts and ignores, such as `XGBClassifier(class_weight=)`,
 `scale_pos_weight` with a multi-class objective, and the `alpha` of Keras'
@@ -57,6 +58,7 @@ When the remedy is built only to be looked at, as in a notebook that shows what 
 to the class counts before it trains a baseline.
 """
 
+import re
 from collections.abc import Iterator
 
 from imblint.facts.events import ComputedWeights, Fit, Weighting
@@ -65,6 +67,7 @@ from imblint.facts.questions import Facts
 from imblint.facts.rows import Rebalance, Remedy, Rows
 from imblint.flow.conditions import compatible
 from imblint.flow.site import Site
+from imblint.syntax import nodes as n
 
 from .advice import apply_weights, honoured_option
 
@@ -99,6 +102,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 # The class is right, and its object never reaches a loader.
                 site, what = caller, f"{caller.result('a sampler')} is built"
                 advice = "give it to the training loader as `sampler=`, or remove it"
+            elif isinstance(remedy, ComputedWeights) and (unread := _unread(facts, site)):
+                site, what = unread, f"{unread.result('a table of class weights')} is computed"
             yield Mistake(
                 site,
                 f"{what}, but no training uses it",
@@ -178,6 +183,9 @@ def _training_without(facts: Facts, remedy: Remedy) -> Fit | None:
         # Computed weights are often printed, and then typed in or computed again.
         computed = isinstance(remedy, ComputedWeights)
         given = [weighting for fit in fits for weighting in fit.weightings]
+        if computed and given and _unread(facts, site):
+            computed = any(weighting.numbers for weighting in given)
+            fits = [fit for fit in fits if fit.weightings]
         elsewhere = any(not w.certain or computed or _are_alike(w, remedy) for w in given)
         return fits[0] if fits and not elsewhere else None
     # Rows that were evened by hand are often positions, which are easily lost on the way.
@@ -188,6 +196,22 @@ def _training_without(facts: Facts, remedy: Remedy) -> Fit | None:
     if remedy.kind != "batches":
         fits = [fit for fit in fits if fit.rows.related(remedy.before)]
     return fits[0] if fits else None
+
+
+def _unread(facts: Facts, site: Site) -> Site | None:
+    """Where weights, or a weight helper's result, get a name that the file never uses again."""
+    caller = site.caller(-1)
+    # A method may keep the weights on its object, and a longer function may do more with them.
+    helper = getattr(caller and caller.node, "func", None)
+    is_helper = isinstance(helper, n.Name) and "weight" in (n.dotted(helper) or "").lower()
+    for one in (site, caller) if caller and is_helper else (site,):
+        match one.assigned():
+            case [n.Name() as target] if one.statement.line.block.path == one.entry:
+                name = re.escape(n.dotted(target) or "")
+                is_alone = len(getattr(one.statement, "targets", ())) == 1
+                if is_alone and len(re.findall(rf"\b{name}\b", facts.entry_code())) == 1:
+                    return one
+    return None
 
 
 def _are_alike(given: Weighting, spare: Remedy) -> bool:
