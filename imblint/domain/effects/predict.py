@@ -59,7 +59,10 @@ def estimator(
 
 def network(call: Call, made: Network, *, features: Arg, level: Level | None = None) -> Value:
     """`model.predict(X)` of a Keras model."""
-    data, level = as_data(call.run, features), level or made.level
+    # A subclass's `call` does not show how it ends: it is taken as a `Sequential` is.
+    is_classifier = made.compiled is not None and made.model.classifies
+    data = as_data(call.run, features)
+    level = level or ("probability" if is_classifier else made.level)
     if made.model.classifies is False or level is None:
         level = "derived"
     if level == "raw" and not made.model.fits:
