@@ -68,7 +68,10 @@ def gather(run: Run, container: Seq | Dict, pieces: list[Data]) -> Data:
     """A list of examples or batches, seen as one array."""
     if len(pieces) == 1 and not pieces[0].augmented and not _spans_classes(run, container, *pieces):
         only = pieces[0].rearranged()
-        return changed(only, single=False) if only.single else only
+        # `np.array([row])` still holds one row. Images stay a batch, so that `[0]` takes one.
+        listed = container.items if isinstance(container, Seq) and container.exact else []
+        is_one = len(listed) == 1 and not only.role and only.content != "pixels"
+        return changed(only, single=False) if only.single and not is_one else only
     if not isinstance(container, Seq):
         return side_by_side(pieces)
     if isinstance(container.meaning, Data):
