@@ -68,6 +68,8 @@ class Mask:
 
     labels: Labels
     label: str | None
+    thinned: tuple[Rebalance, ...] = ()
+    """It is true for the ids that undersampling kept."""
 
 
 @record

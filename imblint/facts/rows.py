@@ -70,6 +70,8 @@ class Origin:
     """It is noise, as a smoke test's input is."""
     unseen: bool = False
     """It came out of code that cannot be seen, so it may be any other rows."""
+    of_groups: bool = False
+    """It has a row for each group of a table, under that group's id."""
     lead: Lead | None = None
     made_as: str | None = None
     """`Scans('data/scans')`, for the project's own data set that loads its rows by itself."""

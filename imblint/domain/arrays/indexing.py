@@ -95,6 +95,8 @@ def _part_of(run: Run, parts: Data, name: object) -> Value:
 
 
 def _loaded_column(frame: Data, key: object) -> Data:
+    if isinstance(frame.role, Groups):
+        return changed(frame, selection=(key,))
     if frame.role and frame.role is not OPAQUE:
         return frame
     content: Content | None = "token ids" if key == "input_ids" else frame.content
@@ -137,7 +139,7 @@ def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
         if examples and not examples.role and examples.rows.course:
             return run.flow.sequence([select(run, examples, by, node)], exact=False)
     if isinstance(known, Seq | Dict) and isinstance(by, Data):
-        if by.single and not by.role and _is_one_for_each_class(known):
+        if not by.role and _is_one_for_each_class(known):
             return None
         amount = amounts.as_amount(run, known)
         are_codes = amount and 0 in (amount.numbers or {}).values() and amounts.are_labels(amount)
@@ -258,6 +260,8 @@ def selected_rows(rows: Rows, by: Data) -> Rows:
     if isinstance(role, Mask):
         if role.label:
             return rows.picked(role.labels, role.label)
+        if role.thinned:
+            return rows.then(*(event for event in role.thinned if event not in rows.history))
         return rows.then(Filter(by=role.labels))
     if isinstance(role, Among):
         return rows.then(*(part for part in role.parts if part not in rows.history))

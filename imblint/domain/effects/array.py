@@ -42,7 +42,7 @@ from imblint.domain.values import (
     meaning,
 )
 from imblint.facts.networks import Squash
-from imblint.facts.rows import ClassPick, Column, Labels, Part, Rebalance
+from imblint.facts.rows import ClassPick, Column, Labels, Origin, Part, Rebalance, Rows
 from imblint.flow.calls import call_with
 from imblint.flow.site import Site
 from imblint.flow.values import (
@@ -157,6 +157,10 @@ def extreme(
             layer.note_argmax(call.run, scores, positions_along, site, used=False)
         scores = scores.rearranged()
         return Seq([scores, manual_scores.hardened(scores, site)], kind="extremes")
+    if isinstance(data.role, Groups) and call.name == "max" and len(data.selection) == 1:
+        # `df.groupby("patient").sick.max()` is the label of each patient.
+        groups = Origin(unseen=True, of_groups=True)
+        return Data(Rows(groups), Column(str(data.selection[0]), object(), True))
     return data if data.role and not isinstance(data.role, Groups) else Unknown()
 
 
@@ -279,13 +283,20 @@ def where(call: Call, test: Data) -> Value:
 
 
 def mask(call: Call, data: Data, *, among: Arg) -> Value:
-    """`df.age.isna()`, or `df.id.isin(train_ids)`, which takes one part of a split."""
+    """`df.age.isna()`, or `df.id.isin(ids)`, which takes the ids' split or undersampling."""
     if isinstance(among, Seq) and among.exact and len(among.items) == 1 and not data.role:
         return mask_of(data, indexing.label_in(among.items[0]))
     ids = seen_data(call.run, among)
     parts = ids.rows.events(Part) if ids else []
     if any(part not in data.rows.history for part in parts):
         return changed(data, role=Among(parts))
+    if ids and ids.role is INDICES and data.role in (None, INDICES):
+        # Repeated ids select a row once, so only undersampling carries over.
+        new = [event for event in ids.rows.beyond(data.rows) if isinstance(event, Rebalance)]
+        are_its_ids = ids.rows.origin.of_groups or ids.rows.origin is data.rows.origin
+        if are_its_ids and new and all(event.kind == "under" for event in new):
+            ids.rows.origin.link(data.rows.origin)
+            return changed(data, role=Mask(data.labels, None, tuple(new)))
     return data if data.role and not isinstance(data.role, Mask) else mask_of(data, None)
 
 

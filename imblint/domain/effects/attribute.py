@@ -29,6 +29,8 @@ def positions(call: Call, data: Data, *, of_maximum: bool = False) -> Value:
     orders.note_lookup(call.run, data)
     if data.prediction and of_maximum:
         return manual_scores.hardened(data, call.site())
+    if data.rows.origin.of_groups and not data.rows.course:
+        return Data(data.rows, role=CLASSES)  # the distinct ids, as `unique` gives them
     return data if isinstance(data.role, Measure) else Data(data.rows, role=INDICES)
 
 

@@ -6,10 +6,10 @@ from imblint.core.record import changed
 from imblint.domain.arrays import amounts, indexing, manual_scores, orders, sampling
 from imblint.domain.arrays.coercion import as_data, seen_data
 from imblint.domain.call import Arg, Call
-from imblint.domain.values import CLASSES, Amount, Data, Groups
+from imblint.domain.values import CLASSES, INDICES, Amount, Data, Groups
 from imblint.facts.events import Counted
 from imblint.facts.orders import Order
-from imblint.facts.rows import Labels
+from imblint.facts.rows import ClassPick, Labels
 from imblint.flow.containers import pair
 from imblint.flow.values import Seq, Unknown, Value, constant, member
 from imblint.syntax import nodes as n
@@ -66,6 +66,8 @@ def _is_of_a_series(call: Call, data: Data) -> bool:
 
 def unique(call: Call, data: Data, *, counts: Arg, inverse: Arg) -> Value:
     """`np.unique(y, return_counts=True)`."""
+    if call.name == "set" and data.role is INDICES and data.rows.events(ClassPick):
+        return data  # one class's positions, which a union may join to the other's
     distinct = Data(data.rows, data.column, CLASSES)
     if _is_of_a_series(call, data) and not data.sorted_by:
         distinct.order = Order(call.site(), "first appearance", data.labels)
