@@ -108,7 +108,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
             advice += f"; {SETTLE_BALANCE}"
             if named := facts.name_of(target):
                 if_skewed = IfSkewed(named, _IF_RARE, _SKEWED, enough_rows=_ENOUGH_ROWS)
-        plenty = (balance.rare_rows or 0) >= _ENOUGH_ROWS
+        plenty = (balance.least_rare_rows or 0) >= _ENOUGH_ROWS
         yield Mistake(
             site,
             f"`{name}` ignores the labels{why} chance decides how much of it each part gets",

@@ -64,9 +64,10 @@ they are and report balanced accuracy.
 from collections.abc import Iterator
 from itertools import chain
 
-from imblint.facts.events import LOSS
+from imblint.facts.events import LOSS, Score
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
+from imblint.facts.rows import Rebalance
 from imblint.facts.summary import AFTER_LOADING
 
 SEVERITY = "error"
@@ -121,8 +122,20 @@ def _training_rows_only(facts: Facts) -> Iterator[Mistake]:
             )
 
 
+def _is_by_another_column(rebalance: Rebalance, score: Score) -> bool:
+    """So many rows of each customer even no classes, where neither model nor score has that key."""
+    key = rebalance.labels
+    if rebalance.name or not key or not score.truth:
+        return False
+    fits = score.prediction.trainings() if score.prediction else []
+    targets = [score.truth, *(fit.labels for fit in fits if fit.labels)]
+    return all(map(key.other_column, targets))
+
+
 def _rebalanced_rows(facts: Facts) -> Iterator[Mistake]:
     for rebalance, score in facts.rebalanced_evaluations().items():
+        if score and _is_by_another_column(rebalance, score):
+            continue
         parts = rebalance.before.parts
         call = facts.wrong_rebalancing_call(rebalance, facts.rebalanced_evaluations())
         if rebalance.kind == "batches":

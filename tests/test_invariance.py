@@ -32,6 +32,8 @@ RESTS_ON_A_NAME = {
 }
 """Only a name such as `_`, `val_loader`, `y_pred` or `tp` says what the author means there."""
 renamable_script = st.sampled_from([name for name in SCRIPTS if name not in RESTS_ON_A_NAME])
+RESTS_ON_AN_IMPORT = "imb004/silent_segmentation_named_where_it_splits.py"
+aliasable_script = st.sampled_from([name for name in SCRIPTS if name != RESTS_ON_AN_IMPORT])
 flat_script = st.sampled_from([name for name, text in SCRIPTS.items() if rewrites.is_flat(text)])
 seeded = settings(max_examples=100, derandomize=True, database=None, deadline=None)
 
@@ -67,7 +69,7 @@ def test_renaming_variables(script, data):
 
 
 @seeded
-@given(any_script, st.data())
+@given(aliasable_script, st.data())
 def test_aliasing_imports(script, data):
     assert rewritten(script, data, rewrites.aliased_imports) == original(script)
 

@@ -74,6 +74,7 @@ class Summariser:
             names += dict.fromkeys(map(_loaded_like, own))
             if own[0].is_network:  # A network that is loaded whole does not show its class.
                 names.append(_loaded_like(changed(own[0], name=None)))
+        names += _built_like(score.model)
         return tuple(
             f"{name} {kind}"
             for name in (*names, *self._written_predictions(score))
@@ -106,6 +107,8 @@ class Summariser:
             truth, is_traced = score.truth, score.model and score.model.site
             if truth and truth.column.name and truth.rows.origin.file and not is_traced:
                 yield f"{_predictions_of(truth.column.name)} {score.kind}"
+            if score.site.root is None:
+                yield from (f"{name} {score.kind}" for name in _built_like(score.model))
         for model, kind in scored:
             if model and not model.fits and model.lead and model.lead.loaded is not None:
                 yield f"{_loaded_like(model)} {kind}"
@@ -162,6 +165,13 @@ class Summariser:
 def _loaded_like(model: Model) -> str:
     """A model from a path that no save was linked to may be any saved one that would fit."""
     return f"a loaded {model.name} network" if model.is_network else "a loaded estimator"
+
+
+def _built_like(model: Model | None) -> list[str]:
+    """A function that assembles a network from layers stands for its class."""
+    if not (model and model.is_network and model.site and model.name is None):
+        return []
+    return [f"a network built at {tuple(model.site.place)!r}"]
 
 
 def _predictions_of(column: object) -> str:

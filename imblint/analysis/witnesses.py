@@ -69,7 +69,7 @@ def witnesses(facts: Facts, evidence: Evidence) -> Iterator[Witness]:
                 balance.describe(),
                 spot(balance.site),
                 len(balance.counts.values) if balance.counts else None,
-                balance.rare_rows,
+                balance.least_rare_rows,
                 tuple(sorted(judged)),
             )
 

@@ -228,11 +228,13 @@ class Evidence:
         self, counts: Counts, counted: Counted, known_from: str, target: Labels
     ) -> Balance:
         assert counted.labels
+        in_part = None
         if counted.labels.rows.parts and not counts.are_shares:
-            total = sum(counts.values)  # of one part only, so its size says nothing
+            total = sum(counts.values)  # of one part only, so the whole is larger
+            in_part = min(counts.values)
             counts = Counts(counts.labels, tuple(v / total for v in counts.values), True)
         balance = self._judge(counts, known_from, target)
-        balance.site = counted.site
+        balance.site, balance.rare_rows_in_part = counted.site, in_part
         is_named = any(counts.labels) and counted.layout != "matrix"
         balance.labels_hold = is_named and counted.labels.column == target.column
         return balance

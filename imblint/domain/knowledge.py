@@ -53,6 +53,7 @@ from imblint.flow.values import (
     Instance,
     Ref,
     Seq,
+    Test,
     Thing,
     Unknown,
     Value,
@@ -303,6 +304,11 @@ class Knowledge(Run):
             chosen = constants and amounts.chosen_by_class(self, as_test(test), *constants)
             return chosen or (None if constants else test.recoded())
         return manual_scores.count_hits(self, test) if test.role else None
+
+    def tallied(self, test: Value) -> Value | None:
+        if isinstance(test, Test) and isinstance(test.key, str | int):
+            return as_data(self, changed(test, subject=Unknown()))  # labels that were not traced
+        return test if isinstance(test, Data) and isinstance(test.role, Mask) else None
 
     def guarded(self, value: Value, assumption: Assumption) -> Value | None:
         return sampling.kept_by_class(value, assumption)

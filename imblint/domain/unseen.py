@@ -7,8 +7,10 @@ from imblint.domain.arrays import manual_scores
 from imblint.domain.arrays.coercion import as_data, seen_data
 from imblint.domain.call import Call
 from imblint.domain.effects.network import new_network, output
+from imblint.domain.escapes import reachable
 from imblint.domain.run import Run
 from imblint.domain.values import (
+    Amount,
     Data,
     Estimator,
     LibraryObject,
@@ -94,6 +96,9 @@ def call_object(call: Call, callee: Unknown) -> Value | None:
         return changed(first, role=Loss(call.site(), first.prediction, criterion=model))
     if not run.flow.open_loops and first is None:
         return None
+    for thing in reachable(call.values()):
+        if isinstance(thing, Amount):  # `registry[name](weight=weights)` may build a loss
+            run.escape(thing)
     result = output(call, Network(model))
     assert isinstance(result, Data) and isinstance(result.role, Prediction)
     result.role.sure = False

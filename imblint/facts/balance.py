@@ -20,6 +20,8 @@ class Balance:
     """The counts' labels are still those that the model sees."""
 
     is_guess: bool = False
+    rare_rows_in_part: float | None = None
+    """Where only one part of a split was counted."""
 
     @property
     def rare_share(self) -> float | None:
@@ -28,6 +30,11 @@ class Balance:
     @property
     def rare_rows(self) -> float | None:
         return min(self.counts.values) if self.counts and not self.counts.are_shares else None
+
+    @property
+    def least_rare_rows(self) -> float | None:
+        """The rarest class has at least so many."""
+        return self.rare_rows or self.rare_rows_in_part
 
     @property
     def floor(self) -> float | None:

@@ -120,6 +120,9 @@ class Domain(Protocol):
     def selected(self, test: Value, *constants: Value) -> Value | None:
         """One of two constants, chosen by `test`. They are given where both are known."""
 
+    def tallied(self, test: Value) -> Value | None:
+        """What each 1 stands for in `sum(1 for y in labels if y == 0)`."""
+
     def guarded(self, value: Value, assumption: Assumption) -> Value | None:
         """A loop keeps `value` only where this holds."""
 

@@ -166,14 +166,17 @@ def _mapping(flow: Flow, node: n.Mapping) -> Value:
 
 def _comprehension(flow: Flow, node: n.Comprehension) -> Value:
     items, mapping = flow.sequence([]), containers.new_dict()
+    tests: list[Value] = []
 
     def produce(depth: int) -> None:
         if depth == len(node.loops):
             if node.key:
                 containers.put(flow, mapping, flow.evaluate(node.key), flow.evaluate(node.element))
             else:
-                added = Invocation(node, [flow.evaluate(node.element)], {})
-                containers.list_method(flow, items, "append", added)
+                item = flow.evaluate(node.element)
+                if isinstance(node.element, n.Literal) and node.element.value == 1 and tests:
+                    item = flow.domain.tallied(tests[-1]) or item
+                containers.list_method(flow, items, "append", Invocation(node, [item], {}))
             return
         target, source, filters = node.loops[depth]
 
@@ -185,6 +188,7 @@ def _comprehension(flow: Flow, node: n.Comprehension) -> Value:
                 if passes is None:
                     return
                 flow.assume(passes)
+                tests.append(kept)
                 _keep_only(flow, target, kept, node)
             produce(depth + 1)
 

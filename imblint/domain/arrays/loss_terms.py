@@ -39,6 +39,10 @@ def _always_meet(squashed: Site, guess: Prediction, criterion: Criterion, site: 
     together = squashed.calls == site.calls == criterion.site.calls and squashed.when == site.when
     if together and all(one.is_flag for one in added(site.when)):
         return True  # one function does both, so it is wrong whichever setting chooses it
+    is_after_model = squashed.calls == site.calls
+    is_opted_in = any(one.is_flag and one.by_default is False for one in squashed.when)
+    if is_after_model and is_opted_in and any(one.is_flag for one in added(criterion.site.when)):
+        return False  # whoever sets the flag for this step may well choose its loss too
     return (
         by_default(added(squashed.when)) is True
         and by_default(added(site.when)) is not False
