@@ -100,9 +100,9 @@ def _with_models(summary: Summary, other: Summary, knowledge: Knowledge) -> Summ
 
 def _trains(knowledge: Knowledge) -> bool:
     """A program that only scores or serves gets its remedies from the default config's links."""
-    sites = [fit.site for fit in knowledge.facts.fits] + [
-        r.site for r in knowledge.facts.rebalances
-    ]
+    facts = knowledge.facts
+    sites = [fit.site for fit in facts.fits]
+    sites += [rebalance.site for rebalance in facts.rebalances if rebalance.kind != "batches"]
     return any(site.entry == knowledge.flow.entry for site in sites)
 
 
