@@ -110,7 +110,7 @@ class Summariser:
             if score.site.root is None:
                 yield from (f"{name} {score.kind}" for name in _built_like(score.model))
         for model, kind in scored:
-            if model and not model.fits and model.lead and model.lead.loaded is not None:
+            if model and not model.fits and model.loaded_from is not None:
                 yield f"{_loaded_like(model)} {kind}"
             if model and self._may_be_any_network(model):
                 yield f"{_loaded_like(changed(model, name=None))} {kind}"
@@ -137,9 +137,9 @@ class Summariser:
             return False
         if model.reloaded:
             return not model.name and any("*" in tail[-1] for tail in run.exchange.loads)
-        is_loaded = not model.fits and model.lead and model.lead.loaded is not None
+        is_loaded = not model.fits and model.loaded_from is not None
         classes = (one.cls.definition for one in run.switches if model_of(one.meaning) is model)
-        return bool(is_loaded) and any(c.line.block.path == run.flow.entry for c in classes)
+        return is_loaded and any(c.line.block.path == run.flow.entry for c in classes)
 
     def _on_final_part(self) -> set[Model]:
         """The models that were trained elsewhere, and may get their final score here."""

@@ -145,7 +145,7 @@ class Trainings:
         scores = [score for score in self._scores[model] if score.kind != LOSS]
         branches = [(*stages.history(s.rebalances[-1:]), stages.score(s, None)) for s in scores]
         site = model.lead.site if model.lead else model.site
-        is_loaded = model.lead and model.lead.loaded is not None
+        is_loaded = model.loaded_from is not None
         if site and (is_loaded or not site.root) and (branches := branches + self._uses[model]):
             stage = stages.untrained(model, site)
             used_at = scores[0].site if scores else site

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from imblint.core.record import changed
@@ -77,6 +78,11 @@ def _sensitive(value: Value | None) -> Score | None:
     return role.score if is_pooled_only(role.score.metric) else None
 
 
+def labels_each_cell(names: Iterable[str | None]) -> bool:
+    """A row of a segmentation or a tagging task has many classes, and so none of its own."""
+    return any(named("model_zoos", "dense", name.lower()) for name in names if name)
+
+
 def _is_per_pixel(run: Run, score: Score) -> bool:
     functions = [frame.function.definition for frame in run.flow.frames[-2:] if frame.function]
     words = {word for function in functions for word in function.mentions}
@@ -84,7 +90,7 @@ def _is_per_pixel(run: Run, score: Score) -> bool:
     words |= {word for one in (score.truth_node, score.guess_node) for word in words_in(one)}
     if _labels_whole_texts(run, score):
         words.discard("masks")  # of attention
-    is_dense = score.model and named("model_zoos", "dense", (score.model.name or "").lower())
+    is_dense = score.model and labels_each_cell([score.model.name])
     return bool(is_dense) or any(named("models", "per pixel", word.lower()) for word in words)
 
 

@@ -11,7 +11,7 @@ from imblint.facts.rows import Augment, Origin, Rows
 from imblint.facts.summary import Tail, agreement
 from imblint.flow.conditions import compatible
 from imblint.flow.site import Site
-from imblint.flow.text import parts_of, spelled
+from imblint.flow.text import parts_of, pattern_of, spelled
 from imblint.flow.values import Value
 
 _MOST_COMPARED = 50
@@ -27,7 +27,7 @@ def _folder(path: Value | None, is_file: bool) -> str | None:
 
 def _leaf(path: Value | None, is_file: bool) -> str:
     """The folder that holds the files themselves: `data/train/*`."""
-    written = "".join("*" if part is None else part for part in parts_of(path)).replace("\\", "/")
+    written = pattern_of(path).replace("\\", "/")
     return posixpath.normpath(posixpath.dirname(written) if is_file else written)
 
 

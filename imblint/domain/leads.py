@@ -14,7 +14,7 @@ from imblint.facts.gaps import Gap, Lead
 from imblint.facts.rows import Filter, Rows
 from imblint.facts.summary import Tail
 from imblint.flow.site import Site
-from imblint.flow.text import parts_of
+from imblint.flow.text import pattern_of
 from imblint.flow.values import Unknown, Value
 from imblint.libraries import table_of
 from imblint.syntax import nodes as n
@@ -26,7 +26,7 @@ _DECLARE = "name it under `functions` in `[tool.imblint]` if it splits, resample
 
 def of_file(call: Call, path: Value | None, tail: Tail | None) -> Lead:
     """`pd.read_csv(path)`. Without a `tail`, no program is expected to write it."""
-    written = "".join("*" if part is None else part for part in parts_of(path))
+    written = pattern_of(path)
     is_named = written.strip("*/\\.")
     node = call.node.args[0] if isinstance(call.node, n.Call) and call.node.args else None
     name = written if is_named else f"{_written(call)}({n.dotted(node) or '...'})"

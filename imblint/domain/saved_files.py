@@ -16,7 +16,7 @@ from imblint.facts.events import ACCURACY
 from imblint.facts.gaps import Lead
 from imblint.facts.rows import Filter
 from imblint.facts.summary import Tail, agreement
-from imblint.flow.text import parts_of
+from imblint.flow.text import pattern_of
 from imblint.flow.values import (
     NONE,
     Const,
@@ -30,7 +30,7 @@ def tail_of(path: Value | None) -> Tail:
     """The names that end a path, with `*` for what is not known of the file's own name."""
     if isinstance(path, Const) and not isinstance(path.value, str):
         return ()
-    written = "".join("*" if part is None else part for part in parts_of(path)).replace("\\", "/")
+    written = pattern_of(path).replace("\\", "/")
     *folders, name = posixpath.normpath(written).split("/")
     if not name.partition(".")[0].strip("*_-"):
         return ()

@@ -30,7 +30,7 @@ def note_saved(run: Run, tail: Tail, value: Value, site: Site) -> None:
     outermost = [getattr(item, "meaning", None) or item for item in contents(value)]
     for thing in trained or [thing for thing in things if thing in outermost]:
         model = thing.model
-        is_passed_on = not trained and _file_of(model) is not None
+        is_passed_on = not trained and model.loaded_from is not None
         key = sort_tail(model, tail, (part.model for part in things))
         if key and model.kind != "detector" and not is_passed_on:
             run.exchange.by_sort[key, model] = Saved(key, site, thing, run.facts.counted)
@@ -57,7 +57,7 @@ def identify(run: Run) -> None:
         model: tail
         for model in dict.fromkeys(use.prediction.model for use in uses)
         if not is_followed(model)
-        and (file := _file_of(model)) is not None
+        and (file := model.loaded_from) is not None
         and not _is_named_as_another(file)
         and (tail := sort_tail(model, file))
     }
@@ -70,10 +70,6 @@ def identify(run: Run) -> None:
         if model := trained.get(wanted.get(use.prediction.model, ())):
             known = changed(use.prediction, model=model, fits=model.fits[-1:])
             uses[i] = changed(use, prediction=known)
-
-
-def _file_of(model: Model) -> Tail | None:
-    return model.lead.loaded if model.lead else None
 
 
 def _is_named_as_another(file: Tail) -> bool:

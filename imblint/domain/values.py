@@ -296,6 +296,10 @@ class Amount(Thing):
     of_two_classes: bool = False
 
     @property
+    def divides_by_a_count(self) -> bool:
+        return any(power < 0 for power in (self.powers or {}).values())
+
+    @property
     def falls_with_frequency(self) -> bool:
         return (self.powers or {}).get(EACH, 0) < 0
 

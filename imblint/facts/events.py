@@ -147,6 +147,11 @@ class Model:
     """Where it came from, if its making was not seen."""
 
     @property
+    def loaded_from(self) -> tuple[str, ...] | None:
+        """The known end of its file's path, which may be empty. None unless it was loaded."""
+        return self.lead.loaded if self.lead else None
+
+    @property
     def may_be_scored_unseen(self) -> bool:
         return self.escaped or bool(self.stands_with and self.stands_with.escaped)
 

@@ -57,6 +57,11 @@ def spelled(value: Value | None) -> str | None:
     return parts[0] if len(parts) == 1 else None
 
 
+def pattern_of(value: Value | None) -> str:
+    """The string with `*` for each part that is not known."""
+    return "".join("*" if part is None else part for part in parts_of(value))
+
+
 def words_of(value: Value | None) -> str:
     return " ".join(part for part in parts_of(value) if part)
 

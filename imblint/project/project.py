@@ -21,6 +21,7 @@ from imblint.project.roots import is_catch_all
 from imblint.project.traits import Trait
 from imblint.sources.configs import ALL_SUFFIXES
 from imblint.sources.discovery import ancestors, walk
+from imblint.sources.patterns import is_within
 from imblint.sources.reading import Content, is_notebook
 
 _MOST_CONFIG_FILES = _MOST_CONFIG_FOLDERS = 2_000
@@ -86,9 +87,9 @@ class Project:
         return " ".join(map(self._digest_below, self._tops(near)))
 
     def _tops(self, path: str) -> list[str]:
-        inner = takewhile(self.root.__ne__, ancestors(os.path.dirname(path)))
-        is_inside = path.startswith(os.path.join(self.root, ""))
-        return [self.root, *filter(self.families.is_apart, inner if is_inside else ())]
+        above = ancestors(os.path.dirname(path))
+        inner = takewhile(lambda folder: is_within(folder, self.root), above)
+        return [self.root, *filter(self.families.is_apart, inner)]
 
     def _find_configs(self, top: str) -> list[Path]:
         found = walk(

@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from imblint.sources.discovery import ancestors
+from imblint.sources.patterns import is_within
 from imblint.sources.workspace import Workspace
 
 _URL = re.compile(r"[A-Za-z][\w+.-]++://")
@@ -22,19 +23,18 @@ def locate(written: str, script: Path, workspace: Workspace) -> Path | None:
     if not written or "\0" in written or _URL.match(written):
         return None
     spelled = written.replace("\\", "/")
-    root = os.path.join(workspace.root, "")
-    inside = partial(_is_inside, root)
+    inside = partial(_is_inside, str(workspace.root))
     folders = takewhile(inside, ancestors(os.path.dirname(script)))
     candidates = (os.path.normpath(os.path.join(folder, spelled)) for folder in folders)
     for candidate in map(Path, filter(inside, dict.fromkeys(candidates))):
         workspace.depend_on(candidate)
         # Unlike pathlib, `os.path` answers False for a name that is too long or a loop of links.
         if os.path.isfile(candidate) or os.path.isdir(candidate):
-            real_root = os.path.join(os.path.realpath(root), "")
+            real_root = os.path.realpath(workspace.root)
             return candidate if _is_inside(real_root, os.path.realpath(candidate)) else None
     return None
 
 
 def _is_inside(root: str, path: str) -> bool:
-    """`root` ends in a separator. `Path.is_relative_to` takes several times as long."""
-    return os.path.normcase(path + os.sep).startswith(os.path.normcase(root))
+    """`Path.is_relative_to` takes several times as long."""
+    return is_within(os.path.normcase(path), os.path.normcase(root))

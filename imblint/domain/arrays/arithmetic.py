@@ -58,8 +58,8 @@ def unary(run: Run, op: str, value: Value) -> Value | None:
     known = meaning(value)
     if isinstance(known, Amount):
         # `-log(share)` inverts; any other minus only turns a log-likelihood into a loss.
-        rises = min((known.powers or {}).values(), default=0) >= 0
-        return amounts.raised(known, -1) if known.softened and rises else known
+        inverts = known.softened and not known.divides_by_a_count
+        return amounts.raised(known, -1) if inverts else known
     if not isinstance(known, Data):
         return None
     role = known.role

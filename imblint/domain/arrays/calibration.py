@@ -8,6 +8,7 @@ from imblint.domain.run import Run
 from imblint.domain.values import Amount, Data, Hits, Measure
 from imblint.facts.events import ProbabilityUse
 from imblint.facts.rows import Filter
+from imblint.flow.site import Site
 from imblint.flow.values import Value
 from imblint.syntax import nodes as n
 
@@ -16,10 +17,10 @@ CALIBRATION_ERROR = "given to a calibration error"
 _TEMPERATURE = re.compile(r"temp(?!late)|^(\w+\.)*t$", re.IGNORECASE)
 
 
-def measured(run: Run, scores: Data, node: n.Expr, purpose: str, *, is_raw: bool) -> None:
+def measured(run: Run, scores: Data, site: Site, purpose: str, *, is_raw: bool) -> None:
     """Unless they are the model's own, they are what its own may be compared with."""
     assert scores.prediction
-    use = ProbabilityUse(run.flow.site(node), scores.prediction, scores.rows, purpose, True)
+    use = ProbabilityUse(site, scores.prediction, scores.rows, purpose, True)
     (run.facts.probability_uses if is_raw else run.facts.corrected_uses).append(use)
 
 
@@ -29,7 +30,7 @@ def note_gap(run: Run, left: Value, right: Value, node: n.Expr) -> None:
         if isinstance(mean, Data) and mean.prediction and _is_rate(rate) and _is_band(mean):
             level = mean.prediction.level
             if level in ("total", "derived"):
-                measured(run, mean, node, CALIBRATION_ERROR, is_raw=level == "total")
+                measured(run, mean, run.flow.site(node), CALIBRATION_ERROR, is_raw=level == "total")
 
 
 def _is_rate(value: Value) -> bool:
@@ -48,7 +49,8 @@ def note_squared_error(run: Run, errors: Data, node: n.Expr) -> None:
     names = [*map(_name, getattr(run.flow.statement, "targets", ()))]
     words = " ".join([*names, function.definition.name if function else ""]).lower()
     if errors.prediction and "brier" in words and "loss" not in words:
-        measured(run, errors, node, BRIER_SCORE, is_raw=errors.prediction.level == "error")
+        is_raw = errors.prediction.level == "error"
+        measured(run, errors, run.flow.site(node), BRIER_SCORE, is_raw=is_raw)
 
 
 def is_tempered(node: n.Expr) -> bool:

@@ -15,7 +15,7 @@ from imblint.domain.saved_files import saved_at
 from imblint.flow import containers, settings
 from imblint.flow.calls import instantiate
 from imblint.flow.domain import Invocation
-from imblint.flow.text import CONTENT, parts_of
+from imblint.flow.text import CONTENT, pattern_of
 from imblint.flow.values import (
     NONE,
     Class,
@@ -75,7 +75,7 @@ def _node(call: Call, path: Value | None, kind: Format, unseen: Value) -> Node |
     configuration = call.run.configuration
     if isinstance(path, Unknown) and path.key == CONTENT:
         path = path.parent
-    written = "".join("*" if part is None else part for part in parts_of(path)).replace("\\", "/")
+    written = pattern_of(path).replace("\\", "/")
     found = configuration.find(written)
     is_fixed = type(path) is Const
     if not (is_fixed and found):

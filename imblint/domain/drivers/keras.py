@@ -9,12 +9,13 @@ from imblint.domain import leads
 from imblint.domain.arrays import manual_scores
 from imblint.domain.arrays.coercion import as_data
 from imblint.domain.arrays.weights import weightings
+from imblint.domain.batches import labels_each_cell
 from imblint.domain.call import Arg, Call
 from imblint.domain.drivers import keras_functions
 from imblint.domain.drivers.hooks import call_hook, own_and_other
 from imblint.domain.effects import layer
 from imblint.domain.effects.estimator import objective_named
-from imblint.domain.effects.fit import backward, labels_each_cell
+from imblint.domain.effects.fit import backward
 from imblint.domain.effects.loader import weights_in_items
 from imblint.domain.effects.network import new_network, note_callbacks
 from imblint.domain.effects.score import averaged

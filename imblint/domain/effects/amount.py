@@ -28,7 +28,7 @@ def total(call: Call, amount: Amount, *, adds: bool = False) -> Value:
     if amount.numbers and amount.shape == "class" and adds:
         return Const(sum(amount.numbers.values()))
     # `1 / y.sum(axis=0)` holds a weight for each label.
-    are_weights = amount.may_be_array and min((amount.powers or {}).values(), default=0) < 0
+    are_weights = amount.may_be_array and amount.divides_by_a_count
     return amount if amount.shape == "one" and not are_weights else Amount("one", {}, amount.labels)
 
 
@@ -63,7 +63,7 @@ def bound(call: Call, limit: Const, *, other: Arg, caps: bool = False) -> Value 
 
 def _is_a_weight(amount: Amount) -> bool:
     """Under a cap, the rarest classes may not get their due."""
-    return min((amount.powers or {}).values(), default=0) < 0 and amount.share is None
+    return amount.divides_by_a_count and amount.share is None
 
 
 def filled(call: Call, amount: Amount) -> Value:
@@ -96,8 +96,7 @@ def monotone(call: Call, amount: Amount, *, softens: bool = False) -> Value:
 
 def rounded(call: Call, amount: Amount) -> Value | None:
     """`round(n_common / n_rare, 2)` is still that ratio."""
-    powers = [*(amount.powers or {}).values()]
-    return monotone(call, amount) if powers and min(powers) < 0 else None
+    return monotone(call, amount) if amount.divides_by_a_count else None
 
 
 def clipped(call: Call, amount: Amount, *, ceiling: Arg) -> Value:

@@ -13,5 +13,5 @@ def error(call: Call, *, guess: Arg) -> Value:
     scores = as_data(call.run, guess)
     if scores.prediction:
         is_raw = scores.prediction.level in ("probability", "raw")
-        measured(call.run, scores, call.node, CALIBRATION_ERROR, is_raw=is_raw)
+        measured(call.run, scores, call.site(), CALIBRATION_ERROR, is_raw=is_raw)
     return Unknown()

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from imblint.core.record import changed
 from imblint.domain import leads
 from imblint.domain.arrays import indexing, loss_terms
 from imblint.domain.arrays.coercion import as_data, fresh
 from imblint.domain.arrays.weights import weightings
-from imblint.domain.batches import current_loop
+from imblint.domain.batches import current_loop, labels_each_cell
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects import predict
 from imblint.domain.effects.estimator import search
@@ -32,7 +30,6 @@ from imblint.facts.rows import Labels, Rebalance, Rows, SplitKind
 from imblint.flow.conditions import compatible
 from imblint.flow.containers import new_dict
 from imblint.flow.values import NONE, Const, Seq, Unknown, Value, constant
-from imblint.libraries import named
 
 
 def estimator(
@@ -189,8 +186,3 @@ def _labelled_by_cell(run: Run, fit: Fit, other_terms: tuple[Rows, ...]) -> list
     if elsewhere and len(elsewhere) == len(overlaps):
         return elsewhere
     return [fit.rows] if names else []
-
-
-def labels_each_cell(names: Iterable[str | None]) -> bool:
-    """A row of a segmentation or a tagging task has many classes, and so none of its own."""
-    return any(named("model_zoos", "dense", name.lower()) for name in names if name)

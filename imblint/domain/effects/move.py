@@ -12,8 +12,8 @@ from imblint.domain.effects import load
 from imblint.domain.effects.split import record_split
 from imblint.domain.saved_files import copy, save, tail_of
 from imblint.domain.values import Data, SomeModel
-from imblint.facts.rows import Origin, Rows
-from imblint.flow.text import join_path, parts_of
+from imblint.facts.rows import Augment, Origin, Rows
+from imblint.flow.text import join_path, pattern_of
 from imblint.flow.values import Const, Seq, Text, Unknown, Value
 
 _MODEL_FILE = re.compile(r"\.(pkl|joblib|pth?|ckpt|h5|keras)$")
@@ -21,19 +21,15 @@ _ANY_EXAMPLE = re.compile(r"/\*(\.(\*|jpe?g|png|bmp|tiff?|wav))?$")
 _STORED = re.compile(r"models:/(?P<name>[^/@]*).*|runs:/[^/]*/(?P<artifact>.*?)/?")
 
 
-def _written(path: Value | None) -> str:
-    return "".join("*" if part is None else part for part in parts_of(path))
-
-
 def file(call: Call, *, source: Arg, target: Arg, into_folder: bool = False) -> Value | None:
     """`shutil.copy(source, target)`. If it copies `into_folder`, a target with no suffix is one."""
     if source is None or target is None:
         return None
-    name, new_name = (_written(path).rpartition("/")[2] for path in (source, target))
+    name, new_name = (pattern_of(path).rpartition("/")[2] for path in (source, target))
     if into_folder and "." in name and not re.search(r"[.*]", new_name):
         target = join_path([target, Const(name)])
     if "*" in name and call.run.flow.open_loops:  # one of many files, which may be examples
-        is_folder = into_folder and _written(target).count("/") < _written(source).count("/")
+        is_folder = into_folder and pattern_of(target).count("/") < pattern_of(source).count("/")
         place = join_path([target, Unknown()]) if is_folder else target
         example = changed(fresh(), single=True)
         note_example(call.run, source, example, call.site(), read=True)
@@ -46,7 +42,7 @@ def file(call: Call, *, source: Arg, target: Arg, into_folder: bool = False) -> 
 
 def _stored_at(uri: Value | None) -> Value | None:
     """A path that stands for `models:/name/3` or `runs:/id/model`, whichever version or run."""
-    found = _STORED.fullmatch(_written(uri))
+    found = _STORED.fullmatch(pattern_of(uri))
     if not found:
         return uri
     kind = "registered" if found["artifact"] is None else "logged"
@@ -54,14 +50,14 @@ def _stored_at(uri: Value | None) -> Value | None:
 
 
 def _registered(name: Value | None) -> Value | None:
-    return _stored_at(Const(f"models:/{_written(name)}"))
+    return _stored_at(Const(f"models:/{pattern_of(name)}"))
 
 
 def log_model(call: Call, *, model: Arg, artifact: Arg, name: Arg, method: Arg) -> Value | None:
     """`mlflow.sklearn.log_model(model, "model", registered_model_name="risk")`."""
     if method:  # The loaded model's `predict` is then another method.
         return None
-    uri = Const(f"runs:/*/{_written(artifact) if artifact else 'model'}")
+    uri = Const(f"runs:/*/{pattern_of(artifact) if artifact else 'model'}")
     save(call, _stored_at(uri), model)
     if name:
         copy(call, _stored_at(uri), _registered(name))
@@ -85,27 +81,31 @@ def load_model(call: Call, *, uri: Arg) -> Value:
     return load.value(call, path=Unknown()) if isinstance(loaded, SomeModel) else loaded
 
 
+def _holding(call: Call, copies: Augment) -> Data:
+    return Data(Rows(Origin(call.site()), (copies,)))
+
+
 def matching(call: Call, *, pattern: Arg) -> Value | None:
     """`glob("models/fold*.pth")`: the pattern stands for each saved model that it matches."""
     copies = copies_in(call.run, pattern)
-    if not copies and _ANY_EXAMPLE.search(_written(pattern)):
-        copies = copies_listed(call.run, Const(_written(pattern).rpartition("/")[0]))
+    if not copies and _ANY_EXAMPLE.search(pattern_of(pattern)):
+        copies = copies_listed(call.run, Const(pattern_of(pattern).rpartition("/")[0]))
     if copies:
-        return Data(Rows(Origin(call.site()), (copies,)))
-    written = _written(pattern)
+        return _holding(call, copies)
+    written = pattern_of(pattern)
     return Seq([Text((written,))], False) if _MODEL_FILE.search(written) else None
 
 
 def listed(call: Call, *, folder: Arg) -> Value | None:
     """`os.listdir(folder)`, of one that holds augmented copies."""
     copies = copies_listed(call.run, folder)
-    return Data(Rows(Origin(call.site()), (copies,))) if copies else None
+    return _holding(call, copies) if copies else None
 
 
 def divided(call: Call, *, folder: Arg, groups: Arg) -> Value:
     """`splitfolders.ratio(folder)` splits each class's files, unless it keeps `groups` together."""
     if not groups and (copies := copies_in(call.run, folder)):
-        record_split(call, [Data(Rows(Origin(call.site()), (copies,)))], None)
+        record_split(call, [_holding(call, copies)], None)
     return Unknown()
 
 

@@ -161,7 +161,7 @@ def _only_wraps(run: Run, outer: Network, outputs: list[Data]) -> bool:
 
 
 def _is_finished(model: Model) -> bool:
-    return bool(model.fits or (model.lead and model.lead.loaded is not None))
+    return bool(model.fits or model.loaded_from is not None)
 
 
 def _levels(result: Value) -> dict[object, Level] | None:

@@ -7,13 +7,14 @@ from typing import Any, Literal
 from imblint.core.record import changed
 from imblint.domain import batches
 from imblint.domain.arrays import amounts, cells, manual_scores, searches
+from imblint.domain.arrays.calibration import measured
 from imblint.domain.arrays.coercion import as_data, fresh
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.count import counted
 from imblint.domain.run import Run
 from imblint.domain.values import CLASSES, Cutoff, Data, Mask, Measure, Metric, Scorer
 from imblint.facts.counts import label_of
-from imblint.facts.events import ACCURACY, SEES_RARE, Asker, ProbabilityUse, Score, ScoreKind, Sweep
+from imblint.facts.events import ACCURACY, SEES_RARE, Asker, Score, ScoreKind, Sweep
 from imblint.facts.rows import Rebalance
 from imblint.flow import calls
 from imblint.flow.containers import new_dict, pair
@@ -67,9 +68,7 @@ def metric(
     if prediction and takes == "labels" and prediction.level == "unknown":
         prediction.model.predicts_labels = True  # scores would make this metric raise
     if prediction and takes == "probabilities" and prediction.level != "labels":
-        raw = prediction.level == "probability"
-        uses = run.facts.probability_uses if raw else run.facts.corrected_uses
-        uses.append(ProbabilityUse(site, prediction, guess.rows, purpose, is_metric=True))
+        measured(run, guess, site, purpose, is_raw=prediction.level == "probability")
     if layout:
         counted(call, None if swapped or normalized else truth.labels, layout)
     rows = guess.rows if prediction else truth.rows

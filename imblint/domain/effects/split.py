@@ -6,6 +6,7 @@ from imblint.core.record import changed
 from imblint.domain.arrays import sampling
 from imblint.domain.arrays.coercion import as_data
 from imblint.domain.arrays.joining import is_each_class
+from imblint.domain.batches import labels_each_cell
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import CLASSES, INDICES, Amount, Data, Mask, Splitter, meaning
 from imblint.facts.rows import Labels, Split, SplitKind
@@ -141,7 +142,7 @@ def _is_for_segmentation(call: Call) -> bool:
     """The code that splits also names a U-Net or a mean IoU, and the loop may be elsewhere."""
     function = call.run.flow.frames[-1].function
     names = function.definition.mentions if function else call.run.flow.scope.names
-    return any(named("model_zoos", "dense", name.lower()) for name in names)
+    return labels_each_cell(names)
 
 
 def named_parts(call: Call, data: Data, *, stratify: Arg, shuffle: Arg, library: str) -> Value:
