@@ -98,9 +98,9 @@ def check(facts: Facts) -> Iterator[Mistake]:
             honest = (other for other in honest if not _is_of_other_command(other, score))
         if not all(_is_validation(facts, other, score, sweep) for other in honest):
             continue
-        if _may_be_tested_unseen(facts, score, rows):
-            continue
         names = set(map(part_name, _on_rows_of(facts, score)))
+        if "test" not in names and _may_be_tested_unseen(facts, score, rows):
+            continue
         refuted_by = ANY_FINAL_PART if "val" in names else FINAL_PART
         yield Mistake(
             sweep.picked,
@@ -164,7 +164,7 @@ def _is_by_product(facts: Facts, score: Score) -> bool:
 def _may_be_tested_unseen(facts: Facts, score: Score, rows: Rows) -> bool:
     """A split set other rows aside too, and the model's way to their scores was lost."""
     spare = {part.other for part in rows.parts if not (part.held_out or part.split.folds)}
-    if not spare or "test" in map(part_name, _on_rows_of(facts, score)):
+    if not spare:
         return False
     untraced = (other.truth for other in facts.scores if other.truth and not other.prediction)
     is_lost = bool(score.model and score.model.may_be_scored_unseen)

@@ -38,8 +38,8 @@ def analyse(
 
     def run(chosen: Chosen, usual: Summary | None) -> tuple[Analysis, Knowledge]:
         knowledge = Knowledge(settings)
-        knowledge.exchange.links, knowledge.chosen_configs = links, chosen
-        knowledge.exchange.configs = ascii([*chosen.values()])
+        knowledge.exchange.links = links
+        knowledge.chosen_configs.update(chosen)
         return _analyse(entry, workspace, knowledge, targets, usual), knowledge
 
     return with_each_config(run)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from imblint.core.record import record
@@ -27,10 +29,8 @@ class Saved:
 
 
 class Exchange:
-    def __init__(self, facts: Facts) -> None:
+    def __init__(self, facts: Facts, chosen_configs: Mapping[object, Path]) -> None:
         self.links: Links = {}
-        self.configs = ""
-        """Those that this run has in place of the defaults."""
         self.saved: list[Saved] = []
         self.nameless: list[Value] = []
         """What was saved at a path that could not be resolved."""
@@ -40,12 +40,13 @@ class Exchange:
         """The paths that were read, and not written by this run."""
         self.frozen: Freezer | None = None
         self._facts = facts
+        self._chosen_configs = chosen_configs
 
     def freezer(self, flow: Flow) -> Freezer:
         if self.frozen is None:
             from imblint.domain.freezing import Freezer
 
-            self.frozen = Freezer(flow, self._adopt, self.configs)
+            self.frozen = Freezer(flow, self._adopt, ascii([*self._chosen_configs.values()]))
         return self.frozen
 
     def received(self, flow: Flow, tail: Tail) -> list[Saved]:

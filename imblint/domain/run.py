@@ -56,7 +56,8 @@ class Run:
         self.settings = settings
         self.facts = Facts()
         self.sources: dict[object, Origin] = {}
-        self.exchange = Exchange(self.facts)
+        self.chosen_configs: dict[object, Path] = {}
+        self.exchange = Exchange(self.facts, self.chosen_configs)
         self.hosts = Hosts()
         self.loaded: set[Value] = set()
         """Unknown values that were read from a file, and so are no other value in disguise."""
@@ -73,7 +74,6 @@ class Run:
         self.callees: dict[Value, Model] = {}
         self.judges: list[tuple[Model, Model]] = []
         """Unseen callables, each with a model whose predictions it got."""
-        self.chosen_configs: dict[object, Path] = {}
         self.supplies: dict[n.FunctionDef, dict[str, Value]] = {}
         """What the decorators of each function pass to it."""
         self.batch_loops: dict[Value, BatchLoop | None] = {}

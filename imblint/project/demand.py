@@ -41,10 +41,10 @@ class Demand:
         self._program = cache(lambda p: list(reachable([p], project.imported_by, _IMPORT_STEPS)))
         self._others = cache(self._other_ends)
         self._touching = project.entries_through(project.requested) | self._may_read_configs()
-        preparing = set(filter(self._passes_tables_on, project.requested - self._touching))
+        others = project.requested - self._touching
         # In a check of everything, the readers of their tables ask for those that matter.
-        if preparing and not project.requested >= project.paths:
-            self._touching |= preparing
+        if others and not project.requested >= project.paths:
+            self._touching.update(filter(self._passes_tables_on, others))
         self._add(self._touching)
 
     @cached_property

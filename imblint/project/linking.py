@@ -59,8 +59,7 @@ class Shelf:
             for writer, saves in by_writer.items()
             if writer != reader
             for save in saves
-            if (rank := _rank(save, tail, shared_depth(writer, reader)))
-            and self.holds(save.assumes, writer)
+            if (rank := _rank(save, tail, writer, reader)) and self.holds(save.assumes, writer)
         ]
         best = max((rank for rank, _ in ranked), default=(0,))
         found = sorted((match for rank, match in ranked if rank == best), key=_by_place)
@@ -137,32 +136,35 @@ def _by_place(match: Match) -> tuple[str, Tail]:
     return match.writer, match.save.tail
 
 
-def _rank(save: Save, loaded: Tail, depth: int) -> tuple[int, ...] | None:
+def _rank(save: Save, loaded: Tail, writer: str, reader: str) -> tuple[int, ...] | None:
     if is_sort(loaded):
         found = likeness(save.tail, loaded)
         # A training that was not followed counts only where it is clearly the one meant.
         if not found or not (save.node or found.is_clear):
             return None
-        clues = found.shared_words, found.shared_folders
-        return found.same_name, found.same_class, found.is_written, depth, *clues
+        clues = shared_depth(writer, reader), found.shared_words, found.shared_folders
+        return found.same_name, found.same_class, found.is_written, *clues
     shared = 0 if is_sort(save.tail) else agreement(save.tail, loaded)
-    return (depth, shared, save.tail == loaded) if shared else None
+    return (shared_depth(writer, reader), shared, save.tail == loaded) if shared else None
+
+
+def _likeliest_remedied(matches: list[Match], loaded: Tail) -> list[Match]:
+    """For a load that asks by its sort."""
+    saves = [match.save for match in matches]
+    if any(save.is_calibrated for save in saves):
+        return []  # Whoever calibrates a model does so after it was trained.
+    found = likeness(saves[0].tail, loaded)
+    remedied = [(save.call, save.is_remedied) for save in saves if save.node]
+    if not (found and is_shown_remedied(found, loaded, remedied)):
+        return []
+    return [match for match in matches if match.save.is_remedied][-1:]
 
 
 def _agreed(matches: list[Match], loaded: Tail) -> list[Match]:
     """One writer's saves. Several writers count as one only if they would tell the same story."""
+    if matches and is_sort(loaded):
+        return _likeliest_remedied(matches, loaded)
     saves = [match.save for match in matches]
-    if saves and is_sort(loaded):
-        found, remedied = (
-            likeness(saves[0].tail, loaded),
-            [(s.call, s.is_remedied) for s in saves if s.node],
-        )
-        # Whoever calibrates a model does so after it was trained.
-        if not (found and is_shown_remedied(found, loaded, remedied)) or any(
-            s.is_calibrated for s in saves
-        ):
-            return []
-        return [match for match in matches if match.save.is_remedied][-1:]
     are_alike = len({(save.call, save.is_remedied) for save in saves}) == 1
     are_remedied = all(save.is_model and save.is_remedied for save in saves)
     writers = {match.writer for match in matches}
