@@ -1,35 +1,31 @@
-"""Hypothesis strategies that rewrite a script without changing what it does.
+"""Rewrite a script without changing what it does.
 
-Each gives the new program as a text for each file name. Comments stay with their lines.
+Each rewrite gives the new program as a text for each file name. Comments stay with their lines.
 """
 
 import ast
 import json
 from textwrap import indent
 
-from hypothesis import strategies as st
-
 IMPORTS = (ast.Import, ast.ImportFrom)
 DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
 
 
-@st.composite
-def renamed_variables(draw, text):
+def renamed_variables(random, text):
     tree = ast.parse(text)
     # A name in a class body is also an attribute, and a parameter may be passed by keyword.
     attributes = [item for node in _nodes([tree], ast.ClassDef) for item in node.body]
     fixed = _assigned(item for item in attributes if not isinstance(item, DEFINITIONS))
     names = sorted(_assigned([tree]) - fixed - _declared(tree) - _imported(tree))
-    new = {name: f"v{number}" for number, name in enumerate(draw(st.permutations(names)))}
+    new = {name: f"v{number}" for number, name in enumerate(random.sample(names, len(names)))}
     return {"train.py": _replace(text, _uses(tree, new))}
 
 
-@st.composite
-def aliased_imports(draw, text):
+def aliased_imports(random, text):
     tree = ast.parse(text)
     names = sorted(_imported(tree) - _assigned([tree]) - _declared(tree))
     aliases = {name: f"lib{number}" for number, name in enumerate(names)}
-    through_module = draw(st.booleans())
+    through_module = random.random() < 0.5
     new, edits = {}, []
     for node in _nodes([tree], IMPORTS):
         statements = []
@@ -59,13 +55,12 @@ def is_flat(text):
     )
 
 
-@st.composite
-def moved_steps(draw, text, *, to_module):
+def moved_steps(random, text, *, to_module):
     """Some consecutive steps of a flat script become a function."""
     body, chunks = ast.parse(text).body, _statement_texts(text)
     first = len(_nodes(body, IMPORTS))
-    start = draw(st.integers(first, len(body) - 1))
-    stop = draw(st.integers(start + 1, len(body)))
+    start = random.randint(first, len(body) - 1)
+    stop = random.randint(start + 1, len(body))
 
     inputs = ", ".join(sorted(_variables(body[:start]) & _mentioned(body[start:stop])))
     outputs = ", ".join(sorted(_variables(body[start:stop]) & _mentioned(body[stop:])))
@@ -83,13 +78,12 @@ def moved_steps(draw, text, *, to_module):
     return {"train.py": imports + helper + rest}
 
 
-@st.composite
-def as_notebook(draw, text):
+def as_notebook(random, text):
     sources = [""]
     for chunk in _statement_texts(text):
         sources[-1] += chunk
-        if draw(st.booleans()):
-            sources.append(draw(st.sampled_from(["", "%matplotlib inline\n", "%%time\n"])))
+        if random.random() < 0.5:
+            sources.append(random.choice(["", "%matplotlib inline\n", "%%time\n"]))
     cells = [{"cell_type": "markdown", "metadata": {}, "source": "# Experiment"}]
     blank = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
     cells += [{**blank, "source": source} for source in sources]

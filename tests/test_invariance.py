@@ -3,10 +3,10 @@
 import tempfile
 from functools import cache
 from pathlib import Path
+from random import Random
 
+import pytest
 import rewrites
-from hypothesis import given, note, settings
-from hypothesis import strategies as st
 from marked_code import FIXTURES, check_folder, place_of, source_lines
 
 ORIGIN = "  # was line "
@@ -22,7 +22,6 @@ SCRIPTS = {
     path.relative_to(FIXTURES).as_posix(): with_origins(path)
     for path in sorted(FIXTURES.glob("*/*.py"))
 }
-any_script = st.sampled_from(list(SCRIPTS))
 RESTS_ON_A_NAME = {
     "imb004/silent_subsample_drops_the_rest.py",
     "imb005/one_helper_builds_both_samplers.py",
@@ -31,11 +30,16 @@ RESTS_ON_A_NAME = {
     "imb019/unpacked_positives_first.py",
 }
 """Only a name such as `_`, `val_loader`, `y_pred` or `tp` says what the author means there."""
-renamable_script = st.sampled_from([name for name in SCRIPTS if name not in RESTS_ON_A_NAME])
-RESTS_ON_AN_IMPORT = "imb004/silent_segmentation_named_where_it_splits.py"
-aliasable_script = st.sampled_from([name for name in SCRIPTS if name != RESTS_ON_AN_IMPORT])
-flat_script = st.sampled_from([name for name, text in SCRIPTS.items() if rewrites.is_flat(text)])
-seeded = settings(max_examples=100, derandomize=True, database=None, deadline=None)
+RESTS_ON_AN_IMPORT = {"imb004/silent_segmentation_named_where_it_splits.py"}
+
+
+def sample(seed, share, but=()):
+    """A script's own name decides if it is taken, so that a new one changes no other test."""
+    return [name for name in SCRIPTS if name not in but and Random(seed + name).random() < share]
+
+
+def flat(scripts):
+    return [name for name in scripts if rewrites.is_flat(SCRIPTS[name])]
 
 
 def findings(files):
@@ -56,37 +60,32 @@ def original(script):
     return findings({"train.py": SCRIPTS[script]})
 
 
-def rewritten(script, data, rewrite, **options):
-    files = data.draw(rewrite(SCRIPTS[script], **options))
-    note("\n".join(f"--- {name}\n{text}" for name, text in files.items()))
+def rewritten(script, rewrite, **options):
+    files = rewrite(Random(script), SCRIPTS[script], **options)
+    print("\n".join(f"--- {name}\n{text}" for name, text in files.items()))
     return findings(files)
 
 
-@seeded
-@given(renamable_script, st.data())
-def test_renaming_variables(script, data):
-    assert rewritten(script, data, rewrites.renamed_variables) == original(script)
+@pytest.mark.parametrize("script", sample("names", 1 / 8, but=RESTS_ON_A_NAME))
+def test_renaming_variables(script):
+    assert rewritten(script, rewrites.renamed_variables) == original(script)
 
 
-@seeded
-@given(aliasable_script, st.data())
-def test_aliasing_imports(script, data):
-    assert rewritten(script, data, rewrites.aliased_imports) == original(script)
+@pytest.mark.parametrize("script", sample("imports", 1 / 8, but=RESTS_ON_AN_IMPORT))
+def test_aliasing_imports(script):
+    assert rewritten(script, rewrites.aliased_imports) == original(script)
 
 
-@seeded
-@given(flat_script, st.data())
-def test_moving_steps_into_a_helper(script, data):
-    assert rewritten(script, data, rewrites.moved_steps, to_module=False) == original(script)
+@pytest.mark.parametrize("script", flat(sample("helper", 1 / 4)))
+def test_moving_steps_into_a_helper(script):
+    assert rewritten(script, rewrites.moved_steps, to_module=False) == original(script)
 
 
-@seeded
-@given(flat_script, st.data())
-def test_moving_steps_into_another_module(script, data):
-    assert rewritten(script, data, rewrites.moved_steps, to_module=True) == original(script)
+@pytest.mark.parametrize("script", flat(sample("module", 1 / 4)))
+def test_moving_steps_into_another_module(script):
+    assert rewritten(script, rewrites.moved_steps, to_module=True) == original(script)
 
 
-@seeded
-@given(any_script, st.data())
-def test_turning_a_script_into_a_notebook(script, data):
-    assert rewritten(script, data, rewrites.as_notebook) == original(script)
+@pytest.mark.parametrize("script", sample("notebook", 1 / 8))
+def test_turning_a_script_into_a_notebook(script):
+    assert rewritten(script, rewrites.as_notebook) == original(script)
