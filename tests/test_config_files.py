@@ -5,7 +5,7 @@ from textwrap import dedent
 
 import pytest
 
-from imblint.analysis import run
+from imblint.analysis import run, variants
 from imblint.checking.check import Options, check
 
 TRAINING = """
@@ -305,6 +305,21 @@ def test_configs_that_differ_in_nothing_of_note_run_once(project, monkeypatch):
     code = TRAINING + SPELLINGS["argparse default"]
     [found] = project({"train.py": code, **switches(weigh=False), **files})
     assert found.message.endswith("`conf/seed4.yaml` and 3 more)")
+    assert len(runs) == 2
+
+
+LONG = "".join(f"stage{n} = {n}\n" for n in range(variants.STEPS_BEFORE_THRIFT))
+
+
+def test_a_long_program_runs_again_only_for_other_remedies(project, monkeypatch):
+    runs, real = [], run.run_entry
+    monkeypatch.setattr(run, "run_entry", lambda *given: runs.append(1) or real(*given))
+    config = "net: {}\nfit: {{even: true, tilt: {}}}"
+    files = {f"conf/{net}.yaml": config.format(net, "false") for net in ("run", "deep", "wide")}
+    files["conf/both.yaml"] = config.format("run", "true")
+    code = LONG + TRAINING + SPELLINGS["argparse default"]
+    [found] = project({"train.py": code.replace("'weigh'", "'tilt'"), **files})
+    assert found.message.endswith("(with `conf/both.yaml`)")
     assert len(runs) == 2
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from imblint.analysis.config_differences import Differences
 from imblint.analysis.doubts import recorded
 from imblint.analysis.result import Analysis, Doubt
 from imblint.analysis.switches import is_switched_off
@@ -19,8 +20,10 @@ from imblint.domain.sole_models import is_shifted, model_of
 from imblint.facts.gaps import Gap
 from imblint.facts.summary import Summary, packed, unpacked
 
-MOST_STEPS = 50_000
+MOST_STEPS = 25_000
 """For all the runs of one program together."""
+STEPS_BEFORE_THRIFT = 1_500
+"""From then on, it is run only for other remedies or for code that it has not met."""
 _STEPS_OF_ANY_RUN = 500
 _MOST_NAMED = 3
 _MOST_STAND_INS = 2
@@ -35,10 +38,8 @@ Runner = Callable[[Chosen, Summary | None], tuple[Analysis, Knowledge]]
 def with_each_config(run: Runner) -> Analysis:
     """The default config decides what the program loads. The others add findings and models."""
     analysis, knowledge = run({}, None)
-    configuration = knowledge.configuration
-    choices = [
-        (offer, paths) for offer in configuration.offers.values() if (paths := offer.others())
-    ]
+    offers = knowledge.configuration.offers.values()
+    choices = [(offer, paths) for offer in offers if (paths := offer.others())]
     if not choices:
         return analysis
     chosen: Chosen = {}
@@ -53,12 +54,20 @@ def with_each_config(run: Runner) -> Analysis:
     first = variants[0][0]
     usual = chosen.get(first.slot, first.default)
     runs: list[Run] = [(usual, analysis.findings)]
-    known = {(first.slot, configuration.essence(usual)): analysis} if usual else {}
+    differences = Differences(knowledge)
+    known = {}
+    if usual:
+        differences.brings_more(essence := differences.essence(usual))
+        known[first.slot, usual.parent, essence] = analysis
     steps, doubts, trainings = knowledge.flow.steps, [*analysis.doubts], [*analysis.trainings]
     summary = analysis.summary
-    for offer, path in variants:
-        key = offer.slot, configuration.essence(path)
-        if key not in known:
+    essences = {path: differences.essence(path) for _, path in variants}
+    # Should the steps run out, those with the most remedies have been checked.
+    for offer, path in sorted(variants, key=lambda v: -len(differences.remedies(essences[v[1]]))):
+        essence = essences[path]
+        if (key := (offer.slot, path.parent, essence)) not in known:
+            if not differences.brings_more(essence) and steps > STEPS_BEFORE_THRIFT:
+                continue
             if steps > MOST_STEPS:
                 doubts.append(_unchecked(offer))
                 continue
@@ -130,7 +139,7 @@ def _attributed(runs: list[Run], root: Path) -> Iterator[Finding]:
         if not guilty or None in guilty or guilty.keys() == paths or not _rests_on_own_run(first):
             yield first
             continue
-        names = [f"`{path.relative_to(root).as_posix()}`" for path in guilty if path]
+        names = [f"`{path.relative_to(root).as_posix()}`" for path in sorted(filter(None, guilty))]
         more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
         named = ", ".join(names[:_MOST_NAMED]) + more
         yield replace(first, message=f"{first.message} (with {named})")

@@ -37,8 +37,6 @@ _LONGEST_LIST = 200
 _SHARE_OF_KEYS = 0.6
 """Of a file's keys, the code has to name this share for the file to be one of its configs."""
 _FEWEST_KEYS = 2
-_MOST_KEYS_OF_A_PART = 8
-"""In a larger file `name` names the run, and not a loss or a sampler."""
 
 
 @record
@@ -133,14 +131,6 @@ class Configuration:
                 scored.append((not is_usual, -len(known), path))
         return [path for *_, path in sorted(scored)]
 
-    def essence(self, path: Path) -> object:
-        """Equal for two configs that differ only in what cannot change a finding."""
-        kind = next(kind for kind, suffixes in configs.SUFFIXES.items() if path.suffix in suffixes)
-        try:
-            return path.parent, repr(_essence(self.read(path, kind)))
-        except BadConfig:
-            return path
-
     @cached_property
     def _words(self) -> set[str]:
         sources = (self.flow.workspace.source(path) for path in self.flow.parsed if path.suffix)
@@ -189,20 +179,6 @@ def is_about_weights(node: Node) -> bool:
 
 def _is_nested(node: Node) -> bool:
     return isinstance(node.value, dict | list) or node.value is ... or GAP in str(node.value)
-
-
-def _essence(node: Node) -> object:
-    value, key = node.value, "".join([k for k in node.keys if not k.isdecimal()][-1:]).lower()
-    if isinstance(value, dict):
-        is_whole = not node.keys and len(value) > _MOST_KEYS_OF_A_PART
-        kept = (k for k in value if not (is_whole and k == "name"))
-        return sorted((str(k), repr(_essence(value[k]))) for k in kept)
-    if isinstance(value, list):
-        return [_essence(item) for item in value]
-    if isinstance(value, str):
-        return None if named("configs", "incidental", key) else value
-    is_size = isinstance(value, int | float) and value > 0 and value != 1
-    return "a size" if is_size and not named("configs", "telling", key) else value
 
 
 def _keys(node: Node) -> Iterator[str]:
