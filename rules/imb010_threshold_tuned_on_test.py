@@ -125,9 +125,13 @@ def _searched_for(facts: Facts, score: Score, sweep: Sweep) -> Rows | None:
     usual = [s.site for s in tries if s.truth and _same(s.truth.rows, sweep.truth.rows)]
     for other in tries:
         assert other.truth
-        flags = tuple(test for test in other.site.when if test.is_flag)
-        is_instead = any(s.node is other.site.node and not compatible(s.when, flags) for s in usual)
-        is_chosen = is_instead and set(flags) <= set(score.site.when)
+        instead_of = [site.when for site in usual if site.node is other.site.node]
+        flags = {
+            test
+            for test in other.site.when
+            if test.is_flag and any(not compatible(when, (test,)) for when in instead_of)
+        }
+        is_chosen = flags and flags <= set(score.site.when)
         if is_chosen and _same(other.truth.rows, score.truth.rows):
             return other.truth.rows
     return None

@@ -6,7 +6,7 @@ from collections.abc import Sequence, Set
 from functools import cache
 
 from imblint.core.record import changed
-from imblint.domain import corrections, dispatch, escapes, sessions, sole_models
+from imblint.domain import chosen_parts, corrections, dispatch, escapes, sessions, sole_models
 from imblint.domain.arrays import (
     amounts,
     arithmetic,
@@ -159,6 +159,11 @@ class Knowledge(Run):
         first = next(iter(call.args), None)
         if isinstance(first, Instance) and callee is first.cls.find("forward") and not call.open:
             return call_module(self, first, changed(call, args=call.args[1:]))
+        return self._call_declared(callee, call) or chosen_parts.call_for_each(
+            self.flow, callee, call
+        )
+
+    def _call_declared(self, callee: Function, call: Invocation) -> Value | None:
         if not self.settings.functions:
             return None
         path = callee.scope.module.path.with_suffix("")

@@ -170,7 +170,9 @@ def sliced(run: Run, data: Data, index: Slice, site: Site) -> Data:
     events = [side] if lower is None else [*side.split.after, side]
     if lower is not None and index.upper is not None and side.split.complete:
         # `[a:b]` after `[:a]` is the middle one of three parts.
-        middle = _side(run, data.rows, meaning(index.upper), site, held_out=False)
+        end = meaning(index.upper)
+        is_alike = end is not cut and _place(end) == _place(cut)
+        middle = _side(run, data.rows, end, site, held_out=False, by_object=is_alike)
         if middle.split is not side.split:
             middle.split.after = tuple(events)
             events.append(middle)
@@ -188,10 +190,17 @@ def _is_a_turn_of_a_sampler(run: Run, node: n.Expr) -> bool:
     return end.op == "+" and isinstance(end.right, n.Attribute | n.Literal)
 
 
-def _side(run: Run, rows: Rows, cut: Value | None, site: Site, held_out: bool) -> Part:
-    # A cut that is computed twice from the same length is the same cut.
-    where = (cut.share, cut.identity()) if isinstance(cut, Amount) else cut and cut.identity()
-    key = rows.course or rows.origin, where
+def _place(cut: Value | None) -> object:
+    """A cut that is computed twice from the same length is the same cut."""
+    return (cut.share, cut.identity()) if isinstance(cut, Amount) else cut and cut.identity()
+
+
+def _side(
+    run: Run, rows: Rows, cut: Value | None, site: Site, held_out: bool, by_object: bool = False
+) -> Part:
+    """`by_object` tells apart the two ends of `[a:b]`, however little is known of them."""
+    whole = rows.course or rows.origin
+    key = whole, cut if by_object or (whole, cut) in run.cuts else _place(cut)
     if key not in run.cuts:
         run.cuts[key] = Split(site, "slicing", [], complete=False, evident=False), set()
         run.facts.splits.append(run.cuts[key][0])
