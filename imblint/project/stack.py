@@ -14,6 +14,7 @@ from imblint.sources.limits import MAX_DEPTH, STACK_BYTES
 T = TypeVar("T")
 
 _RECURSION_LIMIT = 8 * MAX_DEPTH
+_FRAME_SLOTS = 1 << 16
 _TUNING = threading.Lock()
 """The settings are the whole process's, so one thread must not undo another's."""
 
@@ -29,6 +30,9 @@ def on_big_stack(work: Callable[[], T]) -> T:
         except BaseException as error:
             errors.append(error)
 
+    # CPython maps and unmaps memory each time that its frames cross the end of a 16 KiB block.
+    # An oversized first frame gets a block twice its size, and the rest of that serves all others.
+    run.__code__ = run.__code__.replace(co_stacksize=_FRAME_SLOTS)
     with _TUNING, _tuned_interpreter():
         thread = threading.Thread(target=run, daemon=True)
         try:
