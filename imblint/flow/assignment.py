@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from imblint.flow import containers
 from imblint.flow.machine import Flow
-from imblint.flow.values import Class, Const, Instance, Module, Seq, Value, contents
+from imblint.flow.values import Class, Const, Instance, Module, Seq, Value
 from imblint.syntax import nodes as n
 
 
@@ -81,10 +81,6 @@ def _destructure(flow: Flow, target: n.Collection, value: Value) -> None:
 
 def _set_attribute(flow: Flow, owner: Value, target: n.Attribute, value: Value) -> None:
     if isinstance(owner, Instance | Class):
-        old, returns = owner.attributes.get(target.name), flow.frames[-1].returns
-        if returns and old and any(isinstance(one, Instance) for one in contents(old, 1)):
-            # Where the method has already returned, the object that it had stored stays.
-            value = flow.join([(flow.when, value), *((when, old) for when, _ in returns)])
         flow.write(owner.attributes, target.name, value)
     elif isinstance(owner, Module):
         flow.write(owner.scope.names, target.name, value)

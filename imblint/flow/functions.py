@@ -6,10 +6,9 @@ from math import inf
 
 from imblint.flow import containers, demand
 from imblint.flow.domain import Invocation, Limit
-from imblint.flow.machine import Flow, Frame
+from imblint.flow.machine import Exit, Flow, Frame
 from imblint.flow.settings import is_config
 from imblint.flow.values import (
-    NONE,
     Const,
     Either,
     Function,
@@ -38,33 +37,26 @@ def run_function(flow: Flow, function: Function, invocation: Invocation) -> Valu
         return _pass_over(flow, function, invocation, limit)
     flow.calls[definition] = flow.calls.get(definition, 0) + 1
     cuts = flow.cuts
-    scope = Scope(function.scope, function.scope.module, flow.slots())
-    _bind_arguments(flow, scope.names, function, invocation)
+    given = _bound_arguments(flow, function, invocation)
     yields = Seq([], False) if definition.is_generator and not function.pauses else None
     calls = *flow.frames[-1].calls, (invocation.node, flow.statement)
     frame = Frame(function, [], yields, calls, flow.steps, ends, flow.scope)
-    saved = flow.scope, flow.statement, flow.when
-    flow.scope = scope
-    flow.frames.append(frame)
-    ended = flow.run(definition.body)
-    if not ended:
-        frame.returns.append((flow.when, NONE))
+
+    def body() -> Exit:
+        flow.scope = Scope(function.scope, function.scope.module, flow.slots())
+        flow.scope.names.update(given)
+        return flow.run(definition.body)
+
+    place = flow.scope, flow.statement
+    result = flow.through_returns(frame, body)
     last = flow.statement
-    flow.frames.pop()
-    flow.scope, flow.statement, flow.when = saved
+    flow.scope, flow.statement = place
     flow.spent[definition] += flow.steps - frame.began
     if ends < inf and demand.enters_library(flow, function):
         flow.steps_in_libraries += flow.steps - frame.began
     if ends == inf or flow.cuts == cuts:  # else it is still to be checked in its own file
         flow.called.add(definition)
-    if yields:
-        return yields
-    if not frame.returns:
-        return Never() if _only_leaves(function, last) else Unknown()
-    if len(frame.returns) == 1:
-        return frame.returns[0][1]
-    outside = set(flow.when)
-    return flow.join([(tuple(a for a in c if a not in outside), v) for c, v in frame.returns])
+    return yields or result or (Never() if _only_leaves(function, last) else Unknown())
 
 
 def _pass_over(flow: Flow, function: Function, invocation: Invocation, limit: Limit) -> Value:
@@ -122,9 +114,8 @@ def _limit(flow: Flow, function: Function, invocation: Invocation, ends: float) 
     return Limit.REPEATS if demand.is_repeat(flow, function, invocation) else None
 
 
-def _bind_arguments(
-    flow: Flow, names: dict[str, Value], function: Function, invocation: Invocation
-) -> None:
+def _bound_arguments(flow: Flow, function: Function, invocation: Invocation) -> dict[str, Value]:
+    names: dict[str, Value] = {}
     args, keywords = list(invocation.args), dict(invocation.keywords)
     for parameter in function.definition.parameters:
         name = parameter.name
@@ -144,6 +135,7 @@ def _bind_arguments(
     # No parameter takes these, so the call is meant for a definition that was not seen.
     for value in keywords.values():
         flow.domain.escape(value)
+    return names
 
 
 def _left_out(flow: Flow, function: Function, name: str, may_be_given: bool) -> Value:

@@ -26,6 +26,7 @@ from imblint.flow.domain import Domain, Limit
 from imblint.flow.site import Site
 from imblint.flow.trail import Trail, Writes
 from imblint.flow.values import (
+    NONE,
     Class,
     Either,
     Function,
@@ -60,7 +61,7 @@ class BudgetSpent(Exception):
 @record
 class Frame:
     function: Function | None
-    returns: list[tuple[Condition, Value]]
+    returns: list[tuple[Condition, Value, Writes]]
     yields: Seq | None = None
     calls: tuple[tuple[n.Expr, n.Stmt], ...] = ()
     """The calls that led here, outermost first."""
@@ -69,6 +70,8 @@ class Frame:
     ends: float = inf
     """The step after which its calls are no longer followed."""
     caller: Scope | None = None
+    arm: int = 0
+    """The one that its body runs in."""
 
 
 class Flow:
@@ -247,6 +250,28 @@ class Flow:
         if len(going_on) == 1:
             self.when = going_on[0]
         return None
+
+    def leave(self, value: Value) -> None:
+        frame = self.frames[-1]
+        frame.returns.append((self.when, value, self._trail.since(frame.arm)))
+
+    def through_returns(self, frame: Frame, body: Callable[[], Exit]) -> Value | None:
+        """Run a call, and merge what its returns give and leave. None if it has none."""
+        start, outer = self.when, self._trail.begin()
+        frame.arm = self._trail.arms
+        self.frames.append(frame)
+        if not body():
+            self.leave(NONE)
+        self.frames.pop()
+        self.when, writes = start, self._trail.undo(outer)
+        if len(frame.returns) < 2:
+            _, value, writes = frame.returns[0] if frame.returns else (start, None, writes)
+            self._trail.keep(writes)
+            return value
+        outside = set(start)
+        ways = [(tuple(a for a in c if a not in outside), v, w) for c, v, w in frame.returns]
+        self._trail.merge([(when, writes) for when, _, writes in ways])
+        return self.join([(when, value) for when, value, _ in ways])
 
     def choose(self, arms: Sequence[tuple[Condition, Callable[[], Value]]]) -> Value:
         """`a if test else b`: a branch whose arms give values."""

@@ -20,20 +20,8 @@ def _assign(flow: Flow, node: n.Assign) -> None:
     if node.targets and _counts_one_more(node) and _tally(flow, node.targets[0]):
         return
     value = flow.evaluate(node.value)
-    is_none = type(node.value) is n.Literal and node.value.value is None
     for target in node.targets:
-        assign(flow, target, _cleared(flow, target) if is_none else value)
-
-
-def _cleared(flow: Flow, target: n.Expr) -> Value:
-    """`self.model = None` after an early return leaves what that path has stored."""
-    returns = flow.frames[-1].returns
-    is_global = isinstance(target, n.Name) and target.id in flow.scope.outer
-    if not returns or not (is_global or isinstance(target, n.Attribute)):
-        return NONE
-    when, flow.when = flow.when, ()
-    old, flow.when = flow.evaluate(target), when
-    return flow.join([*((condition, old) for condition, _ in returns), (when, NONE)])
+        assign(flow, target, value)
 
 
 def _counts_one_more(node: n.Assign) -> bool:
@@ -86,7 +74,7 @@ def _evaluate(flow: Flow, node: n.Evaluate) -> Exit:
     """An exit outside every branch is passed over: the code after it is there to be checked."""
     frame = flow.frames[-1]
     if isinstance(node.value, n.Yield) and frame.function and frame.function.pauses:
-        frame.returns.append((flow.when, flow.evaluate(node.value.value)))
+        flow.leave(flow.evaluate(node.value.value))
         return "return"
     leaves = isinstance(flow.evaluate(node.value), Never)
     return "raise" if leaves and (flow.when or _ends_function(flow, node)) else None
@@ -99,7 +87,7 @@ def _ends_function(flow: Flow, node: n.Stmt) -> bool:
 
 def _return(flow: Flow, node: n.Return) -> Exit:
     value, frame = flow.evaluate(node.value), flow.frames[-1]
-    frame.returns.append((flow.when, value))
+    flow.leave(value)
     if frame.function:
         flow.domain.served(frame.function, value, node.value)
     return "return"

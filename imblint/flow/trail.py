@@ -10,26 +10,27 @@ from imblint.flow.values import NONE, Entries, Value, needed
 
 Writes = dict[tuple[int, object], tuple[dict[Any, Any], int, Any]]
 """By the identity of a dict and a key: that dict, the arm that it was made in, and a value."""
-Arm = tuple[int, Writes]
-"""Its number, which is 0 outside every branch, and the values that it has overwritten."""
+Arm = tuple[int, Writes, "Arm | None"]
+"""Its number, which is 0 outside every branch, the values that it has overwritten, and the arm
+around it. The body of a called function is an arm too."""
 
 
 class Trail:
     def __init__(self, join: Callable[[Sequence[tuple[Condition, Value]]], Value]) -> None:
         self.arms = 0
         """How many have begun."""
-        self._arm: Arm = 0, {}
+        self._arm: Arm = 0, {}, None
         self._join = join
 
     def write(self, slots: dict[Any, Any], key: object, value: object, made_in: int) -> None:
-        number, overwritten = self._arm
+        number, overwritten, _ = self._arm
         if made_in < number and (place := (id(slots), key)) not in overwritten:
             overwritten[place] = slots, made_in, slots.get(key)
         slots[key] = value
 
     def suspend(self) -> Arm:
         """Until `resume`, writes are for good."""
-        outer, self._arm = self._arm, (0, {})
+        outer, self._arm = self._arm, (0, {}, None)
         return outer
 
     def resume(self, arm: Arm) -> None:
@@ -38,7 +39,7 @@ class Trail:
     def begin(self) -> Arm:
         """Start an arm. Gives the one around it, for `undo`."""
         self.arms += 1
-        outer, self._arm = self._arm, (self.arms, {})
+        outer, self._arm = self._arm, (self.arms, {}, self._arm)
         return outer
 
     def undo(self, outer: Arm) -> Writes:
@@ -51,6 +52,21 @@ class Trail:
             else:
                 slots[place[1]] = old
         return writes
+
+    def since(self, first: int) -> Writes:
+        """What the arms from number `first` on have written so far, to objects older than it."""
+        found: Writes = {}
+        arm: Arm | None = self._arm
+        while arm and arm[0] >= first:
+            _, overwritten, arm = arm
+            for place, (slots, made_in, _) in overwritten.items():
+                if made_in < first:
+                    found[place] = slots, made_in, slots[place[1]]
+        return found
+
+    def keep(self, writes: Writes) -> None:
+        for (_, key), (slots, made_in, value) in writes.items():
+            self.write(slots, key, value, made_in)
 
     def merge(self, arms: Sequence[tuple[Condition, Writes]], only_writers: bool = False) -> None:
         """Give each slot that an arm wrote what it holds after any of the arms.
