@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from imblint.sources.patterns import Patterns
+from imblint.sources.tracked import tracked_files
 
 SUFFIXES = (".py", ".ipynb")
 PACKAGE_FOLDERS = frozenset({"site-packages", "dist-packages", "__pypackages__", "node_modules"})
@@ -34,6 +35,10 @@ Excludes = Callable[[str], Patterns]
 """The `exclude` patterns in force in a folder."""
 
 
+class _GitPatterns(Patterns):
+    """They do not apply to tracked files."""
+
+
 def walk(
     top: str,
     excludes: Excludes,
@@ -43,11 +48,12 @@ def walk(
     stops_at: Callable[[str, Collection[str]], bool] = lambda folder, names: False,
 ) -> Iterator[str]:
     """The files that nothing ignores, breadth first. `top` is walked even if it is ignored."""
-    queue = deque([(top, _inherited_ignores(top))])
+    queue = deque([(top, _inherited_ignores(top), False)])
+    is_tracked = tracked_files(suffixes)
     visited = 0
     while queue and visited != max_folders:
         visited += 1
-        folder, ignores = queue.popleft()
+        folder, ignores, is_within_ignored = queue.popleft()
         entries = _entries(folder)
         if folder != top and (
             not _ENVIRONMENT_MARKERS.isdisjoint(entries) or stops_at(folder, entries)
@@ -58,12 +64,17 @@ def walk(
         for name, entry in entries.items():
             is_folder = entry.is_dir(follow_symlinks=False)
             wanted = name not in _SKIPPED_FOLDERS if is_folder else name.endswith(suffixes)
-            if not wanted or _is_ignored(ignores, entry.path, is_folder=is_folder):
+            if not wanted or excluded.verdict(entry.path, is_folder=is_folder):
                 continue
-            if excluded.verdict(entry.path, is_folder=is_folder):
-                continue
+            ignored = is_within_ignored or _is_ignored(ignores, entry.path, is_folder=is_folder)
+            if ignored:  # Git ignores nothing that it tracks, as `src/data/` under `data/`.
+                others = [one for one in ignores if not isinstance(one, _GitPatterns)]
+                if _is_ignored(others, entry.path, is_folder=is_folder):
+                    continue
+                if not is_tracked(entry.path, is_folder):
+                    continue
             if is_folder:
-                queue.append((entry.path, ignores))
+                queue.append((entry.path, ignores, ignored))
             elif entry.is_file(follow_symlinks=False) or os.path.isfile(entry.path):
                 yield entry.path
 
@@ -100,7 +111,10 @@ def _own_ignores(folder: str, names: Iterable[str]) -> list[Patterns]:
     files = [Path(folder, name) for name in _IGNORE_FILES if name in names]
     if ".git" in names:
         files = [_global_ignore_file(), Path(folder, ".git", "info", "exclude"), *files]
-    return [Patterns(folder, _read(file).splitlines()) for file in files]
+    return [
+        (Patterns if file.name == ".ignore" else _GitPatterns)(folder, _read(file).splitlines())
+        for file in files
+    ]
 
 
 def _inherited_ignores(folder: str) -> list[Patterns]:
