@@ -67,7 +67,7 @@ from itertools import chain
 from imblint.facts.events import LOSS, Score
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
-from imblint.facts.rows import Rebalance
+from imblint.facts.rows import Rebalance, Rows
 from imblint.facts.summary import AFTER_LOADING
 
 SEVERITY = "error"
@@ -109,6 +109,8 @@ def _training_rows_only(facts: Facts) -> Iterator[Mistake]:
             continue
         if not all(rebalance in s.rebalances for s in chain(own, facts.peers(score))):
             continue
+        if any(_may_be_apart(s.rows, fit.rows) for s in own for fit in facts.fits_after[rebalance]):
+            continue
         if not any(s.weighted for s in own) and facts.evens_a_target(rebalance):
             yield Mistake(
                 rebalance.site,
@@ -120,6 +122,11 @@ def _training_rows_only(facts: Facts) -> Iterator[Mistake]:
                 causes=[rebalance],
                 unless_scored=(AFTER_LOADING,),
             )
+
+
+def _may_be_apart(scored: Rows | None, trained: Rows) -> bool:
+    """Each lost rows that the other kept, as in a split that was not understood."""
+    return bool(scored and scored.beyond(trained) and trained.beyond(scored))
 
 
 def _is_by_another_column(rebalance: Rebalance, score: Score) -> bool:

@@ -215,6 +215,8 @@ class Split:
     """Each array that it was given, as a column."""
     by_group: bool = False
     """An example stays with its copies."""
+    by_class: bool = False
+    """Each class is cut on its own."""
     after: tuple[Part, ...] = ()
     """The parts of earlier cuts in which this cut lies."""
     part_names: tuple[str, ...] = ()
@@ -294,6 +296,7 @@ class Rows:
                 isinstance(event, Part)
                 and not event.split.complete
                 and event.split.name != "sample"
+                and not (event.split.by_class or event.split.folds)
             )
         ]
 

@@ -10,6 +10,7 @@ from imblint.domain import batches
 from imblint.domain.arrays import (
     amounts,
     calibration,
+    cuts,
     label_terms,
     loss_terms,
     manual_scores,
@@ -23,6 +24,7 @@ from imblint.domain.arrays.weights import weightings
 from imblint.domain.run import Run
 from imblint.domain.values import (
     CLASSES,
+    EACH,
     INDICES,
     NOISE,
     Among,
@@ -192,6 +194,8 @@ def _equality(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value | No
     if isinstance(a.role, Among):  # `df.fold == 0`
         return a if op == "==" else unary(run, "~", a)
     label = label_in(b)
+    if label == EACH and (fold := cuts.fold_mask(run, a, op == "==", node)):
+        return fold
     return mask_of(a, label if op == "==" or label is None else opposite(label))
 
 

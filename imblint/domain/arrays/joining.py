@@ -318,6 +318,8 @@ def _join_classes(
         within_class = chosen[0].label == EACH and _ends_in_pick(rows)
         share = made[0].size
         if not within_class and all(draws) and isinstance(share, float) and not made[0].grows:
+            if any(part.split.by_class for part in rows.events(Part)[-1:]):
+                return rows.then(Filter(blind=True))  # the slices are a part already
             return set_aside(run, rows, made[0].site, share)  # a stratified sample
         return rows.then(made[0] if within_class else Filter())
     if foreign and not all(picks) and not any(draw.grows for draw in made):
@@ -325,7 +327,7 @@ def _join_classes(
     if not made and not repeated:
         return rows if all(picks) and len(chosen) < 3 else rows.then(Filter())
     grows = repeated or any(draw.grows for draw in made)
-    lead = next((draw for draw in made if draw.grows == grows), made[0] if made else None)
+    lead = max(made, key=lambda draw: (draw.grows == grows, draw.deliberate), default=None)
     rebalance = Rebalance(
         lead.site if lead else site,
         "over" if grows else "under",
@@ -336,6 +338,10 @@ def _join_classes(
     drawn = [pick.label for pick, draw in zip(picks, draws, strict=True) if pick and draw]
     if not grows and len(drawn) == 1 and drawn != [EACH]:
         rebalance.thinned = drawn[0]
+    for tail in (tail for tail in tails if lead in tail):
+        for event in tail[tail.index(lead) :]:
+            if isinstance(event, Part):  # each class was split on its own, after this draw
+                event.split.inputs[:1] = [one.then(rebalance) for one in event.split.inputs[:1]]
     return run.rebalanced(rebalance)
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
+from imblint.domain.arrays import cuts
 from imblint.domain.arrays.coercion import opposite
 from imblint.domain.run import Run
 from imblint.domain.values import EACH, INDICES, OTHER_CLASS, Amount, Data, Mask, meaning
 from imblint.facts.part_names import words_in
-from imblint.facts.rows import ClassPick, Draw, Filter, Part, Rebalance, Rows, Split
+from imblint.facts.rows import ClassPick, Draw, Filter, Part, Rebalance, Rows
 from imblint.flow.conditions import Assumption
 from imblint.flow.site import Site
 from imblint.flow.values import Const, Seq, Slice, Unknown, Value, contents, number
@@ -156,27 +157,30 @@ def sliced(run: Run, data: Data, index: Slice, site: Site) -> Data:
         return data
     cut = meaning(lower or index.upper)
     if pick := picked_class(data.rows):
-        if pick.label == EACH and _is_a_turn_of_a_sampler(run, site.node):
-            return data.then(Draw(site, False, True, True))
-        if pick.label == EACH and (lower is not None or isinstance(cut, Unknown)):
-            return data.then(Filter())  # a window of each group's history
-        return draw(run, data, site, cut, False)
+        return _of_one_class(run, data, pick, changed(index, lower=lower), site)
     at_length = isinstance(cut, Amount) and cut.share == 1 and cut.rows
     if len(data.joined) == 2 and (at_length or data.joined[0].parts != data.joined[1].parts):
         return changed(data, rows=data.joined[lower is not None], joined=())  # taken apart again
     if at_length or 0 < abs(number(cut) or 0) <= _LONGEST_PREVIEW:
         return (lower is None and matched(run, data, site, cut)) or data.then(Filter())
-    side = _side(run, data.rows, cut, site, held_out=lower is not None)
-    events = [side] if lower is None else [*side.split.after, side]
-    if lower is not None and index.upper is not None and side.split.complete:
-        # `[a:b]` after `[:a]` is the middle one of three parts.
-        end = meaning(index.upper)
-        is_alike = end is not cut and _place(end) == _place(cut)
-        middle = _side(run, data.rows, end, site, held_out=False, by_object=is_alike)
-        if middle.split is not side.split:
-            middle.split.after = tuple(events)
-            events.append(middle)
-    return data.then(*events)
+    return data.then(*cuts.parts(run, data.rows, lower, index.upper, site))
+
+
+def _of_one_class(run: Run, data: Data, pick: ClassPick, index: Slice, site: Site) -> Data:
+    """A slice of one class is a draw, and may also be its share of a split."""
+    lower, cut = index.lower, meaning(index.lower or index.upper)
+    if pick.label == EACH and _is_a_turn_of_a_sampler(run, site.node):
+        return data.then(Draw(site, False, True, True))
+    if cuts.is_a_share(cut):
+        since = data.rows.history[data.rows.history.index(pick) :]
+        parts = cuts.parts(run, data.rows, lower, index.upper, site, pick)
+        data = data.then(*parts)
+        is_the_rest = lower and (parts[-1].split.complete or parts[-1].split.evident)
+        if is_the_rest or any(isinstance(event, Draw) for event in since):
+            return data  # the earlier draw, or the other side, says whether the classes are evened
+    if pick.label == EACH and (lower is not None or isinstance(cut, Unknown)):
+        return data.then(Filter())  # a window of each group's history
+    return draw(run, data, site, cut, False)
 
 
 def _is_a_turn_of_a_sampler(run: Run, node: n.Expr) -> bool:
@@ -188,28 +192,6 @@ def _is_a_turn_of_a_sampler(run: Run, node: n.Expr) -> bool:
     if not (function and function.definition.name == "__iter__" and isinstance(end, n.Binary)):
         return False
     return end.op == "+" and isinstance(end.right, n.Attribute | n.Literal)
-
-
-def _place(cut: Value | None) -> object:
-    """A cut that is computed twice from the same length is the same cut."""
-    return (cut.share, cut.identity()) if isinstance(cut, Amount) else cut and cut.identity()
-
-
-def _side(
-    run: Run, rows: Rows, cut: Value | None, site: Site, held_out: bool, by_object: bool = False
-) -> Part:
-    """`by_object` tells apart the two ends of `[a:b]`, however little is known of them."""
-    whole = rows.course or rows.origin
-    key = whole, cut if by_object or (whole, cut) in run.cuts else _place(cut)
-    if key not in run.cuts:
-        run.cuts[key] = Split(site, "slicing", [], complete=False, evident=False), set()
-        run.facts.splits.append(run.cuts[key][0])
-    split, sides = run.cuts[key]
-    sides.add(held_out)
-    split.inputs.append(rows)
-    split.complete = len(sides) == 2
-    split.evident |= isinstance(cut, Amount) and 0 < (cut.share or 0) < 1
-    return split.part(held_out)
 
 
 def without(run: Run, data: Data, dropped: Data) -> Data:

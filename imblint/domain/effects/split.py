@@ -5,13 +5,14 @@ from __future__ import annotations
 from imblint.core.record import changed
 from imblint.domain.arrays import sampling
 from imblint.domain.arrays.coercion import as_data
+from imblint.domain.arrays.cuts import one_chunk
 from imblint.domain.arrays.joining import is_each_class
 from imblint.domain.batches import labels_each_cell
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import CLASSES, INDICES, Amount, Data, Mask, Splitter, meaning
 from imblint.facts.rows import Labels, Split, SplitKind
 from imblint.flow.containers import new_dict, pair
-from imblint.flow.values import Dict, Seq, Slice, Text, Value, constant
+from imblint.flow.values import Const, Dict, Seq, Slice, Text, Unknown, Value, constant
 from imblint.libraries import named
 
 
@@ -156,7 +157,9 @@ def named_parts(call: Call, data: Data, *, stratify: Arg, shuffle: Arg, library:
 
 
 def at_positions(call: Call, data: Data, *, cuts: Arg) -> Value | None:
-    """`np.split(df, [int(0.8 * len(df))])`."""
+    """`np.split(df, [int(0.8 * len(df))])`, or `np.array_split(positions, 5)`."""
+    if isinstance(cuts, Const | Unknown) and data.role in (None, INDICES) and not data.single:
+        return Seq([one_chunk(call.run, data, call.site())], False)
     if not isinstance(cuts, Seq) or not cuts.exact or not cuts.items:
         return None
     site, bounds = call.site(), zip([None, *cuts.items], [*cuts.items, None], strict=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from imblint.core.record import changed
-from imblint.domain.arrays import amounts, arithmetic, joining, sampling
+from imblint.domain.arrays import amounts, arithmetic, cuts, joining, sampling
 from imblint.domain.arrays.coercion import as_data, seen_data
 from imblint.domain.arrays.joining import side_by_side
 from imblint.domain.call import Arg, Call
@@ -59,6 +59,7 @@ def concatenate(
         same_rows = len({data.rows.history for data in arrays}) == 1
         if joins == "either" and same_rows and not sampling.picked_class(arrays[0].rows):
             return side_by_side(arrays)
-        return joining.stack(call.run, arrays, call.site(), copies=given.exact)
+        site = call.site()
+        return cuts.other_chunks(joining.stack(call.run, arrays, site, copies=given.exact), site)
 
     return call.run.flow.each(pieces, join) if pieces else None
