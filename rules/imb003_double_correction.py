@@ -64,6 +64,7 @@ from collections.abc import Iterator
 
 from imblint.facts.events import Fit, Weighting
 from imblint.facts.mistake import Mistake
+from imblint.facts.networks import only_tempers
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Rebalance
 from imblint.flow.conditions import compatible
@@ -80,7 +81,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
             for rebalance in fit.rebalances:
                 if (
                     _corrects_again(weighting, rebalance)
-                    and not _tempers_the_focus(fit, weighting)
+                    and not (fit.focal and only_tempers(weighting.numbers))
                     and facts.evens_a_target(rebalance)
                     and not facts.undoes(weighting, rebalance)
                     and compatible(rebalance.site.when, weighting.site.when)
@@ -102,11 +103,6 @@ def _corrects_again(weighting: Weighting, rebalance: Rebalance) -> bool:
     counted_after = rebalance in seen or (seen and rebalance.name is None)
     counted_after = counted_after and not weighting.numbers  # constants, looked up by label
     return rebalance.full and not weighting.automatic and not counted_after
-
-
-def _tempers_the_focus(fit: Fit, weighting: Weighting) -> bool:
-    """The customary alpha lowers the weight of class 1."""
-    return fit.focal is not None and weighting.numbers == {"0": 0.75, "1": 0.25}
 
 
 def _stack(fit: Fit, first: Weighting, second: Weighting) -> bool:

@@ -76,3 +76,10 @@ class SingleArgmax:
     head: Head
     may_pool: bool
     """Its axis may be one of steps or instances, unless the result is scored as labels."""
+
+
+def only_tempers(weights: dict[str, float] | None) -> bool:
+    """A focal alpha of 0.25 lowers class 1, which the focusing has raised. It is no remedy."""
+    return (
+        weights is not None and weights.keys() == {"0", "1"} and weights["1"] <= weights["0"] <= 1
+    )

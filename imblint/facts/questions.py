@@ -31,7 +31,7 @@ from imblint.facts.events import (
 from imblint.facts.gaps import Gap
 from imblint.facts.matrices import Matrix
 from imblint.facts.mistake import wrong_call
-from imblint.facts.networks import Alpha, Entropy, SingleArgmax
+from imblint.facts.networks import Alpha, Entropy, SingleArgmax, only_tempers
 from imblint.facts.orders import Order, ReadByPosition
 from imblint.facts.rows import Event, Filter, Labels, Rebalance, Remedy, Rows, Split
 from imblint.flow.conditions import Condition, both, combine, common, compatible
@@ -370,6 +370,8 @@ class Facts:
         if weighting.automatic:
             return False
         if not weighting.numbers or weighting.parameter == "alpha":
+            return None
+        if only_tempers(weighting.numbers) and any(fit.focal for fit in fits):
             return None
         if any(rebalance.full for fit in fits for rebalance in fit.rebalances):
             return None  # no class is frequent any more

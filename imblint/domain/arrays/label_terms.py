@@ -9,6 +9,7 @@ from imblint.domain.arrays.weights import weightings
 from imblint.domain.run import LabelTerm, Run
 from imblint.domain.values import Amount, Data, Loss, Mask, meaning
 from imblint.facts.events import Prediction
+from imblint.facts.networks import only_tempers
 from imblint.flow.values import Const, Value, number
 from imblint.syntax import nodes as n
 
@@ -17,7 +18,7 @@ _WEIGHT_WORDS = ("alpha", "weight")
 
 
 def after(run: Run, op: str, a: Value, b: Value, result: Value, node: n.Expr) -> Value:
-    """Remember the halves of such a sum, and turn it into weights if they raise class 1."""
+    """Remember the halves of such a sum, and turn it into weights if they favour a class."""
     terms = run.label_terms
     if op == "-" and number(a) == 1 and isinstance(b, Data) and _is_plain(run, b):
         terms[result] = LabelTerm(b, "0", Const(1))
@@ -34,7 +35,7 @@ def after(run: Run, op: str, a: Value, b: Value, result: Value, node: n.Expr) ->
         halves = {label: (labels, factor) for labels, label, factor in (terms[a], terms[b])}
         (labels, yes), (others, no) = (halves.get(label, (None, None)) for label in "10")
         if labels and others and yes and no and others.rows.related(labels.rows):
-            return _raising(run, labels, yes, no, node) or result
+            return _favouring(run, labels, yes, no, node) or result
     return result
 
 
@@ -44,10 +45,11 @@ def _are_weights(node: n.Expr, *halves: LabelTerm) -> bool:
     return _names_weights(node) or any(_is_ratio(f) or (number(f) or 0) > 1 for f in factors)
 
 
-def _raising(run: Run, labels: Data, yes: Value, no: Value, node: n.Expr) -> Amount | None:
-    """The customary alpha of 0.25 only tempers the focusing."""
+def _favouring(run: Run, labels: Data, yes: Value, no: Value, node: n.Expr) -> Amount | None:
     weights = amounts.chosen_by_class(run, mask_of(labels, "1"), yes, no)
-    if weights and (weights.falls_with_frequency or (number(yes) or 0) > (number(no) or 1)):
+    if weights and (
+        weights.falls_with_frequency or (weights.numbers and not only_tempers(weights.numbers))
+    ):
         return changed(weights, made_at=run.flow.site(node))
     return None
 
@@ -74,7 +76,7 @@ def _own_terms(run: Run, op: str, a: Value, b: Value, result: Value, node: n.Exp
     is_loss = isinstance(result.role, Loss) or (guess and guess.level == "derived")
     if not (labels and is_loss and factors.keys() == {"0", "1"}):
         return result
-    weights = _raising(run, labels, factors["1"], factors["0"], node)
+    weights = _favouring(run, labels, factors["1"], factors["0"], node)
     if weights is None:
         return result
     site = run.flow.site(node)

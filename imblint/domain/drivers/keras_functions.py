@@ -13,6 +13,7 @@ from imblint.domain.effects.layer import last_of
 from imblint.domain.run import Operation, Run
 from imblint.domain.values import Amount, Compiled, Data, Loss, Measure, Network
 from imblint.facts.events import SEES_RARE, BatchAverage, Fit, Level, Prediction, Score, Weighting
+from imblint.facts.networks import only_tempers
 from imblint.flow.calls import call_with
 from imblint.flow.site import Site
 from imblint.flow.values import Const, Function, Partial, Seq, Value, constant, contents, number
@@ -45,17 +46,11 @@ def run_loss(call: Call, network: Network, loss: Value, truth: Data, fit: Fit) -
             fit.focal = changed(made.focal, when=run.flow.when)
             if not (found or made.alpha or made.has_terms):
                 _note_alpha_on_labels(run, operations, truth)
-            found = [weighting for weighting in found if not _is_usual_alpha(weighting)]
+            found = [weighting for weighting in found if not only_tempers(weighting.numbers)]
         fit.weightings += found[:1]
         return Const(bool(made or found))
 
     return all(map(constant, contents(run.flow.each(loss, apply))))
-
-
-def _is_usual_alpha(weighting: Weighting) -> bool:
-    """A focal alpha of 0.25 does not raise the rare class."""
-    numbers = weighting.numbers or {}
-    return len(numbers) == 2 and weighting.raised == "0" and sum(numbers.values()) <= 1
 
 
 def _is_truth(value: Value, truth: Data) -> bool:
