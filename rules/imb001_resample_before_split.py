@@ -90,7 +90,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 (score.site if score else None, "this score is inflated"),
             ],
             subject=(rebalance, split),
-            wrong_call=facts.leaking_call(rebalance, folds=False),
+            wrong_call=facts.wrong_rebalancing_call(rebalance, facts.leaks(folds=False)),
             causes=facts.chain(rebalance, split),
             severity="warning" if rebalance.kind == "clean" else None,
         )

@@ -126,17 +126,11 @@ def check(facts: Facts) -> Iterator[Mistake]:
         )
 
 
-def _twins(facts: Facts, split: Split) -> list[Split]:
-    """The splits that this very call makes, one for each branch that leads to it."""
-    site = split.site
-    return [s for s in facts.splits if s.site.node is site.node and s.site.calls == site.calls]
-
-
 def _rebalances_before(facts: Facts, split: Split) -> list[Rebalance]:
     """In any branch: `if skewed: X, y = smote(X, y)` and the split after it are one mistake."""
     return [
         rebalance
-        for twin in _twins(facts, split)
+        for twin in facts.twins(split)
         if twin is split or not compatible(twin.site.when, split.site.when)
         for rows in twin.inputs
         for rebalance in rows.events(Rebalance)
@@ -147,11 +141,11 @@ def _is_last_resort(facts: Facts, split: Split) -> bool:
     """`if y.value_counts().min() < 2:`, whose other way stratifies. No setting chooses it."""
     site = split.site
     of_the_data = [test for test in site.when if not (test.is_flag or isinstance(test.key, str))]
-    for twin in _twins(facts, split):
+    for twin in facts.twins(split) if of_the_data else ():
         if twin.unstratified:
             # It is made either way, so that test does not choose it.
             of_the_data = [test for test in of_the_data if test.negated() not in twin.site.when]
-    return any(
+    return bool(of_the_data) and any(
         other.library
         and other.labels
         and not (other.unstratified or other.by_group)

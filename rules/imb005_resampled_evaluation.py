@@ -144,7 +144,9 @@ def _rebalanced_rows(facts: Facts) -> Iterator[Mistake]:
         if score and _is_by_another_column(rebalance, score):
             continue
         parts = rebalance.before.parts
-        call = facts.wrong_rebalancing_call(rebalance, facts.rebalanced_evaluations())
+        call = facts.wrong_rebalancing_call(
+            rebalance, facts.rebalanced_evaluations(), any_entry=True
+        )
         if rebalance.kind == "batches":
             message = f"`{rebalance.name}` rebalances a loader of held-out data"
             advice = "give the sampler to the training loader only"

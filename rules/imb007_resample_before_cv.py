@@ -83,6 +83,6 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 (split.site, "validated on those rows here"),
             ],
             subject=(rebalance, split),
-            wrong_call=facts.leaking_call(rebalance, folds=True),
+            wrong_call=facts.wrong_rebalancing_call(rebalance, facts.leaks(folds=True)),
             causes=facts.chain(rebalance, split),
         )

@@ -20,14 +20,18 @@ _ONE_LOADER = re.compile(r"(?:[a-z]*_)?(?<!train_)(?:val|valid|test)_(?:data)?lo
 """A function that builds one part's loader. Any other may build several."""
 
 
-def words_in(node: n.Expr | None) -> Iterator[str]:
-    """The names in `enumerate(self.loaders["val"])`."""
+def words_in(node: n.Expr | None, whole: bool = False) -> Iterator[str]:
+    """The names in `enumerate(self.loaders["val"])`; if `whole`, also of owners and operands."""
+    parts: tuple[n.Expr, ...] = ()
     if isinstance(node, n.Call):
-        for part in (node.func, *node.args):
-            yield from words_in(part)
+        parts = node.func, *node.args
     elif isinstance(node, n.Subscript):
-        yield from (*words_in(node.value), *words_in(node.index))
-    elif isinstance(node, n.Literal) and isinstance(node.value, str):
+        parts = node.value, node.index
+    elif whole and isinstance(node, n.Attribute | n.Binary):
+        parts = (node.value,) if isinstance(node, n.Attribute) else (node.left, node.right)
+    for part in parts:
+        yield from words_in(part, whole)
+    if isinstance(node, n.Literal) and isinstance(node.value, str):
         yield node.value
     elif isinstance(node, n.Name | n.Attribute):
         yield node.id if isinstance(node, n.Name) else node.name
@@ -53,7 +57,7 @@ def _first_name(phrases: Iterable[Iterable[str]]) -> PartName | None:
 def _around(score: Score) -> Iterator[Iterable[str]]:
     """The labels at the metric, and the arguments on the way to it and to the prediction."""
     # Of a score that another file made, the calls are kept but not the argument.
-    yield _spelling(score.truth_node)
+    yield words_in(score.truth_node, whole=True)
     yield from _arguments(score.site)
     if prediction := score.prediction:
         yield prediction.batch.words if prediction.batch else ()
@@ -66,22 +70,7 @@ def _arguments(site: Site, own: bool = False) -> Iterator[Iterable[str]]:
     for node in [site.node] * own + [node for node, _ in reversed(site.calls)]:
         if isinstance(node, n.Call):
             given = [*node.args, *(value for _, value in node.keywords)]
-            yield [word for argument in given for word in _spelling(argument)]
-
-
-def _spelling(node: n.Expr | None) -> Iterator[str]:
-    """`y_test.values` and `test["y"].ravel()` name their part too."""
-    if isinstance(node, n.Attribute):
-        yield from (*_spelling(node.value), node.name)
-    elif isinstance(node, n.Call):
-        for part in (node.func, *node.args):
-            yield from _spelling(part)
-    elif isinstance(node, n.Subscript):
-        yield from (*_spelling(node.value), *_spelling(node.index))
-    elif isinstance(node, n.Binary):
-        yield from (*_spelling(node.left), *_spelling(node.right))
-    else:
-        yield from words_in(node)
+            yield [word for argument in given for word in words_in(argument, whole=True)]
 
 
 def _sources(rows: Rows) -> Iterator[Iterable[str]]:

@@ -396,21 +396,29 @@ class Facts:
         return any(self.undoes(w, r) for w in fit.weightings for r in fit.rebalances)
 
     def wrong_rebalancing_call(
-        self, rebalance: Rebalance, faulty: Container[Rebalance]
+        self, rebalance: Rebalance, faulty: Container[Rebalance], any_entry: bool = False
     ) -> Site | None:
-        """`balance(test)`, where `balance(train)` shows that the helper is not at fault."""
-        here = self._rebalances_at[rebalance.site.place]
-        return wrong_call(rebalance.site, [r.site for r in here if r not in faulty])
+        """`balance(test)`, where `balance(train)` shows that the helper is not at fault.
 
-    def leaking_call(self, rebalance: Rebalance, folds: bool) -> Site | None:
-        """The same for a leak. What another entry saved does not tell whether it leaked there."""
-        site, leaks = rebalance.site, self.leaks(folds=folds)
-        here = (r for r in self._rebalances_at[site.place] if r.site.entry == site.entry)
-        return wrong_call(site, [r.site for r in here if r not in leaks])
+        What another entry saved does not tell whether it leaked there, so it counts on request.
+        """
+        site = rebalance.site
+        here = (
+            r for r in self._rebalances_at[site.place] if any_entry or r.site.entry == site.entry
+        )
+        return wrong_call(site, [r.site for r in here if r not in faulty])
 
     @cached_property
     def _rebalances_at(self) -> dict[Place, list[Rebalance]]:
         return _grouped((rebalance.site.place, rebalance) for rebalance in self.rebalances)
+
+    def twins(self, split: Split) -> list[Split]:
+        """The splits that this very call makes, one for each branch that leads to it."""
+        return self._splits_by_call[split.site.node, split.site.calls]
+
+    @cached_property
+    def _splits_by_call(self) -> dict[tuple[object, object], list[Split]]:
+        return _grouped(((split.site.node, split.site.calls), split) for split in self.splits)
 
     def first_score_after(self, split: Split) -> Score | None:
         scores = self._scores_after[split.held_out]

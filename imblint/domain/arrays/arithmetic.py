@@ -17,7 +17,14 @@ from imblint.domain.arrays import (
     sampling,
     searches,
 )
-from imblint.domain.arrays.coercion import as_data, filling_of, mask_of, opposite, seen_data
+from imblint.domain.arrays.coercion import (
+    as_data,
+    filling_of,
+    lists_files,
+    mask_of,
+    opposite,
+    seen_data,
+)
 from imblint.domain.arrays.indexing import label_in
 from imblint.domain.arrays.joining import stack
 from imblint.domain.arrays.weights import weightings
@@ -43,7 +50,6 @@ from imblint.facts.counts import Counts, label_of
 from imblint.facts.events import FocalFactor, Level, Prediction, ProbabilityUse, Weighting
 from imblint.facts.rows import Origin, Rebalance, Rows, Split
 from imblint.flow.values import Const, Seq, Test, Unknown, Value, constant, number
-from imblint.libraries import named
 from imblint.syntax import nodes as n
 
 _ORDERING = {"<", "<=", ">", ">="}
@@ -293,14 +299,9 @@ def _are_lists(one: Data, other: Data) -> bool:
     """Adding different rows of one table can only be list concatenation."""
     if one.role is INDICES and other.role is INDICES:
         return True
-    if _lists_files(one) and _lists_files(other):
+    if all(lists_files(data) and not data.single for data in (one, other)):
         return True
     return one.rows.related(other.rows) and one.rows.course != other.rows.course
-
-
-def _lists_files(data: Data) -> bool:
-    lead = data.rows.origin.lead
-    return bool(lead and not data.single and named("files", "listing", lead.name.rstrip("()")))
 
 
 def _on_masks(run: Run, op: str, one: Data, other: Data) -> Data:

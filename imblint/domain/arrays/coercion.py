@@ -230,3 +230,9 @@ def through_unknown(run: Run, values: list[Value]) -> Value:
     augmented = next((data.augmented for data in given if data.augmented), None)
     column = Column(given[0].column.name if len(given) == 1 else None, object(), True)
     return Data(rows.then(Filter()), column, OPAQUE, augmented=augmented, single=given[0].single)
+
+
+def lists_files(data: Data) -> bool:
+    """A folder's file names on their own."""
+    lead = data.rows.origin.lead
+    return bool(lead and named("files", "listing", lead.name.partition("(")[0]))

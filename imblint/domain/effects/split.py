@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from imblint.core.record import changed
 from imblint.domain.arrays import sampling
-from imblint.domain.arrays.coercion import as_data
+from imblint.domain.arrays.coercion import as_data, lists_files
 from imblint.domain.arrays.cuts import one_chunk
 from imblint.domain.arrays.joining import is_each_class
 from imblint.domain.batches import labels_each_cell
@@ -13,7 +13,6 @@ from imblint.domain.values import CLASSES, INDICES, Amount, Data, Mask, Splitter
 from imblint.facts.rows import Labels, Split, SplitKind
 from imblint.flow.containers import new_dict, pair
 from imblint.flow.values import Const, Dict, Seq, Slice, Text, Unknown, Value, constant
-from imblint.libraries import named
 
 
 def record_split(call: Call, given: list[Data], labels: Labels | None) -> Split:
@@ -60,15 +59,10 @@ def folds(call: Call, how: Splitter, *, features: Arg, labels: Arg) -> Value:
     data = as_data(call.run, features)
     split = fold_split(call, "loop", data, as_data(call.run, labels) if labels else None, how)
     split.name, split.folds = how.name, how.folds
-    if data.role is CLASSES or (not labels and _is_listing(data)):
+    # Each file may hold all the rows of one subject.
+    if data.role is CLASSES or (not labels and lists_files(data)):
         split.unstratified = None
     return Seq([pair(*sides(split, Data(data.rows, role=INDICES)))], False)
-
-
-def _is_listing(data: Data) -> bool:
-    """A folder's file names on their own: each file may hold all the rows of one subject."""
-    lead = data.rows.origin.lead
-    return bool(lead and named("files", "listing", lead.name.partition("(")[0]))
 
 
 def arrays(call: Call, *, stratify: Arg, shuffle: Arg) -> Value | None:
