@@ -63,7 +63,7 @@ from collections.abc import Iterator
 
 from imblint.core.findings import IfSkewed
 from imblint.facts.balance import percent
-from imblint.facts.events import ACCURACY, ROC_AUC, SEES_RARE, Model, Score
+from imblint.facts.events import ACCURACY, LOSS, ROC_AUC, SEES_RARE, Model, Score
 from imblint.facts.mistake import SETTLE_BALANCE, Mistake, evidence
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Rebalance
@@ -151,6 +151,7 @@ def _report(facts: Facts, score: Score, alone: bool) -> Iterator[Mistake]:
         )
     else:
         message += _SKEWED.format(balance.describe())
+    peers = [peer for peer in facts.scores_of[score.model] if peer.kind != LOSS]
     yield Mistake(
         score.site,
         message,
@@ -163,7 +164,7 @@ def _report(facts: Facts, score: Score, alone: bool) -> Iterator[Mistake]:
         subject=score,
         if_skewed=if_skewed,
         unless_scored=(SEES_RARE, ROC_AUC) if alone else (),
-        causes=[r for peer in facts.scores_of[score.model] for r in _rebalances(peer)],
+        causes=[r for peer in peers for r in _rebalances(peer)],
     )
 
 

@@ -17,7 +17,8 @@ line that inspects an array, such as its range or the output for random input, d
 
 Scores that only rank rows or meet a tuned or fixed threshold are fine. So are probabilities that
 were calibrated on untouched rows or corrected by the ratio of the priors, in the odds, the logits
-or the intercept. A raw model may stand in for a calibrator that could not be loaded.
+or the intercept. A raw model may stand in for a calibrator that could not be loaded. Weights that
+are left to a search count only if none of its candidates leaves the classes equal.
 
 ## Why it matters
 
@@ -142,7 +143,7 @@ def _remedies(facts: Facts, fit: Fit) -> Iterator[_Shift]:
         ):
             yield rebalance.site, "rebalanced", False
     for weighting in fit.weightings:
-        if weighting.takes_effect and weighting.moves_probabilities:
+        if weighting.shifts_probabilities:
             yield weighting.site, "class-weighted", facts.favours_common(weighting)
     if fit.focal:
         yield fit.focal, _FOCAL, None

@@ -86,6 +86,8 @@ class Run:
         self.operations: list[Operation] | None = None
         """The arithmetic on data, while a loss that a framework calls is being run."""
         self.criteria: set[Model] = set()
+        self.candidates: dict[Value, list[Value]] = {}
+        """What each value that is left to a search may turn out to be; empty if not known."""
         self.leads: dict[Value, Lead] = {}
         """Where each unknown value came from."""
         self.limits: list[tuple[Site, Limit, Remedy]] = []

@@ -57,6 +57,8 @@ class Weighting(Remedy):
     certain: bool = True
     """False for a value that cannot be seen, and so may be None."""
     searched: bool = False
+    in_every_trial: bool = False
+    """The search picks how much to weight, but not whether."""
     ignored_because: str | None = None
     in_loss: bool = False
     moves_probabilities: bool = True
@@ -73,6 +75,11 @@ class Weighting(Remedy):
     def takes_effect(self) -> bool:
         """It surely weights the model: no search may drop it, and the library heeds it."""
         return self.certain and not self.searched and not self.ignored_because
+
+    @property
+    def shifts_probabilities(self) -> bool:
+        is_kept = self.takes_effect or (self.in_every_trial and not self.ignored_because)
+        return is_kept and self.moves_probabilities
 
 
 @record

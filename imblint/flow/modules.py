@@ -194,6 +194,9 @@ def execute_import(flow: Flow, node: n.Import) -> None:
     scope = flow.scope.outer.get(name, flow.scope)
     path = node.module if node.alias or node.name else package
     source = partial(_find, flow, module, path, node.level)
+    is_named_alike = name == node.name and path.endswith(module.path.stem)
+    if is_named_alike and name in scope.names and source() is module:
+        return  # a script that imports itself gets what it has already defined
     scope.names[name] = Imported(source, partial(_imported, flow, source, node.name))
     if not is_library(flow, module.path):
         use = f"{node.alias or node.name or node.module}."

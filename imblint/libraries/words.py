@@ -26,6 +26,7 @@ USES: dict[str, Use | None] = {
     "estimator": "fit", "fit": "fit", "booster": "fit", "keras": "fit", "lightning": "fit",
     "trainer": "fit", "trainer.pipeline": "load", "trainer.save_model": "save",
     "wiring.pooled": None, "wiring.mapped": None, "save.written": None, "booster.native": None,
+    "estimator.best_parameters": None, "optimisers.tune_network": "fit",
     "checkpoint": "load", "checkpoint.saver": "save",
     "predict": "predict", "score": "score", "save": "save", "load": "load", "read": "read",
     "move": "move", "wiring": "wire", "lightning_cli": "fit", "automl": "fit",

@@ -13,7 +13,7 @@ from imblint.facts.events import Weighting
 from imblint.flow.conditions import both
 from imblint.flow.settings import as_configured
 from imblint.flow.site import Site
-from imblint.flow.values import Const, Dict, Seq, Unknown, Value, constant, is_none
+from imblint.flow.values import Const, Dict, Seq, Unknown, Value, constant, contents, flag, is_none
 from imblint.libraries import named
 
 
@@ -28,10 +28,32 @@ def weightings(
                 thing.source.escaped = True  # from here on the weighting answers for them
         when = both(when, as_configured(option))
         there = changed(site, when=both(site.when, when)) if when else site
-        if weighting := _weighting(run, there, parameter, option):
+        if weighting := _searched_or_given(run, there, parameter, option):
             weighting.library = library
             found.append(weighting)
     run.facts.weightings += found
+    return found
+
+
+def left_to_search(run: Run, candidates: list[Value]) -> Value:
+    """One of the `candidates`, as a search will pick it."""
+    value = flag(None)
+    run.candidates[value] = candidates
+    run.escape(Seq([*candidates]), models=False)
+    return value
+
+
+def all_weigh(run: Run, site: Site, parameter: str, candidates: list[Value]) -> Weighting | None:
+    """The last one's weighting, if each of them favours some class."""
+    tried = [_weighting(run, site, parameter, one) for one in candidates]
+    return tried[-1] if tried and all(one and one.certain for one in tried) else None
+
+
+def _searched_or_given(run: Run, site: Site, parameter: str, value: Value) -> Weighting | None:
+    every = all_weigh(run, site, parameter, run.candidates.get(value, []))
+    found = every or _weighting(run, site, parameter, value)
+    if found and run.candidates and any(item in run.candidates for item in contents(value)):
+        found.searched, found.in_every_trial = True, found.certain
     return found
 
 

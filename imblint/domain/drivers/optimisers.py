@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from imblint.core.record import changed
 from imblint.domain.arrays import searches
+from imblint.domain.arrays.weights import left_to_search
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import Data, LibraryObject, Measure, meaning
-from imblint.flow.calls import call_with
+from imblint.flow.calls import call_method, call_with
 from imblint.flow.containers import new_dict
+from imblint.flow.domain import Invocation
 from imblint.flow.loops import repeat
-from imblint.flow.values import NONE, Dict, Seq, Unknown, Value, constant, flag
+from imblint.flow.values import NONE, Dict, Instance, Seq, Unknown, Value, constant, flag, number
+
+_CLEAR_WEIGHT = 3
 
 
 def _search(call: Call, objective: Value, candidate: Value, *args: Value) -> Value:
@@ -37,9 +41,16 @@ def optimize(call: Call, study: LibraryObject, *, objective: Arg) -> Value:
     return NONE
 
 
-def suggest(call: Call, trial: LibraryObject, *, name: Arg) -> Value:
+def suggest(
+    call: Call, trial: LibraryObject, *, name: Arg, low: Arg, high: Arg, choices: Arg
+) -> Value:
     """`trial.suggest_float("threshold", 0, 1)`."""
-    value, suggested = flag(None), trial.arguments.get("params")
+    candidates = choices.items if isinstance(choices, Seq) and choices.exact else []
+    least, most = number(low), number(high)
+    # As weights, next to all of such a range favours one class.
+    if high and (least is None or least >= 1) and (most is None or most >= _CLEAR_WEIGHT):
+        candidates = [high]
+    value, suggested = left_to_search(call.run, candidates), trial.arguments.get("params")
     if isinstance(suggested, Dict) and isinstance(key := constant(name), str):
         suggested.entries[key] = value
     return value
@@ -61,3 +72,30 @@ def minimize(call: Call, *, objective: Arg, more: Arg) -> Value:
     best = _search(call, objective or Unknown(), candidate, candidate, *given)
     result.children = {"x": candidate, "fun": best}
     return result
+
+
+def over_space(call: Call, *, objective: Arg, space: Arg) -> Value:
+    """`fmin(objective, space)`, whose objective gets the space with its values picked."""
+    _search(call, objective or Unknown(), space or Unknown(), space or Unknown())
+    return Unknown()
+
+
+def tuned_network(call: Call, tuner: LibraryObject) -> Value:
+    """`tuner.hypermodel.build(settings)`."""
+    builder, settings = tuner.arguments.get("hypermodel") or Unknown(), Unknown()
+    if isinstance(builder, Instance):
+        return call.run.call_method(builder, "build", call.node, settings)
+    return call_with(call.run.flow, builder, call.node, settings)
+
+
+def tune_network(call: Call, tuner: LibraryObject) -> Value:
+    """`tuner.search(X, y, validation_split=0.2)` fits each network with these arguments."""
+    flow, network = call.run.flow, tuned_network(call, tuner)
+    call_method(flow, network, "fit", Invocation(call.node, call.args, call.keywords, call.open))
+    flow.write(tuner.arguments, "best", network)
+    return NONE
+
+
+def best_networks(call: Call, tuner: LibraryObject) -> Value:
+    """`tuner.get_best_models(1)`."""
+    return Seq([tuner.arguments.get("best") or Unknown()], False)

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from imblint.core.record import changed
+from imblint.domain.arrays.weights import all_weigh, left_to_search
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import BatchSampler, Estimator, Structure, Traits, Transformer, meaning
 from imblint.facts.events import Model, ModelKind
+from imblint.flow.containers import new_dict
 from imblint.flow.settings import origin_of
 from imblint.flow.values import Dict, Section, Seq, Setting, Unknown, Value, constant
 from imblint.libraries import named
@@ -112,25 +114,48 @@ def wrapper(call: Call, *, estimator: Arg, scores: Sequence[str] | None = None) 
 
 def search(call: Call, *, estimator: Arg, grid: Arg, scoring: Arg) -> Estimator:
     """`GridSearchCV(model, grid, scoring="f1")`."""
-    inner = meaning(estimator)
-    if isinstance(inner, Estimator) and inner.kind == "plain" and isinstance(grid, Dict):
-        # A grid with one value for a weight sets it, and searches nothing.
-        fixed: dict[Any, Value] = {
-            name: values.items[0]
-            for name, values in grid.entries.items()
-            if isinstance(values, Seq) and values.exact and len(values.items) == 1
-            if named("models", "weight", str(name)).get("of_estimator")
-            if not _is_for_another_model(call, grid)
-        }
-        if fixed:
-            set_at = {**(inner.set_at or {}), **dict.fromkeys(fixed.values(), call.site())}
-            estimator = changed(inner, parameters={**inner.parameters, **fixed}, set_at=set_at)
-            grid = changed(grid, entries={k: v for k, v in grid.entries.items() if k not in fixed})
+    if estimator and isinstance(grid, Dict) and not _is_for_another_model(call, grid):
+        for name, weight in _weights_in(call, grid).items():
+            estimator = _given(call, estimator, name.rpartition("__")[2], weight)
     made = _around(call, "search", [estimator or Unknown()])
     made.grid = grid
     if scoring:
         made.parameters["scoring"] = scoring
     return made
+
+
+def _weights_in(call: Call, grid: Dict) -> dict[str, Value]:
+    """The weights that a grid sets: to its one value, or to one of several that all weight."""
+    found = {}
+    for name, values in grid.entries.items():
+        own = str(name).rpartition("__")[2]
+        is_listed = isinstance(values, Seq) and values.exact
+        if not (is_listed and named("models", "weight", own).get("of_estimator")):
+            continue
+        assert isinstance(values, Seq)
+        if len(values.items) == 1:
+            found[str(name)] = values.items[0]
+        elif all_weigh(call.run, call.site(), own, values.items):
+            found[str(name)] = left_to_search(call.run, values.items)
+    return found
+
+
+def _given(call: Call, estimator: Value, name: str, value: Value) -> Value:
+    """A copy of the estimator, or of a pipeline's last step, that has this parameter."""
+    made = meaning(estimator)
+    if isinstance(made, Estimator) and made.kind == "pipeline" and made.members:
+        *steps, last = made.members
+        return changed(made, members=(*steps, _given(call, last, name, value)))
+    if not (isinstance(made, Estimator) and made.kind == "plain"):
+        return estimator
+    set_at = {**(made.set_at or {}), value: call.site()}
+    return changed(made, parameters={**made.parameters, name: value}, set_at=set_at)
+
+
+def best_parameters(call: Call, made: Estimator) -> Value | None:
+    """`search.best_params_`, of which only the weights are followed."""
+    weights = _weights_in(call, made.grid) if isinstance(made.grid, Dict) else {}
+    return changed(new_dict({**weights}), others=[(Unknown(), Unknown())]) if weights else None
 
 
 def calibrator(call: Call, *, estimator: Arg, takes_over: bool = False) -> Value:

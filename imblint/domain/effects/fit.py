@@ -24,12 +24,12 @@ from imblint.domain.effects.trainings import (
 )
 from imblint.domain.run import Run
 from imblint.domain.unseen import as_estimator
-from imblint.domain.values import Amount, Data, Estimator, Loss, Measure, meaning
+from imblint.domain.values import Amount, Criterion, Data, Estimator, Loss, Measure, meaning
 from imblint.facts.events import Fit, Model
 from imblint.facts.rows import Labels, Rebalance, Rows, SplitKind
 from imblint.flow.conditions import compatible
 from imblint.flow.containers import new_dict
-from imblint.flow.values import NONE, Const, Seq, Unknown, Value, constant
+from imblint.flow.values import NONE, Const, Seq, Unknown, Value, constant, number
 
 
 def estimator(
@@ -41,8 +41,13 @@ def estimator(
     watched: Arg = None,
     metrics: Arg = None,
     third: Arg = None,
+    criterion: Arg = None,
+    drawn_by: Arg = None,
 ) -> Value:
-    """`model.fit(X, y, eval_set=[(X_val, y_val)])`. A `third` argument may be row weights."""
+    """`model.fit(X, y, eval_set=[(X_val, y_val)])`. A `third` argument may be row weights.
+
+    A network may take a `criterion`, and weights that its batches are `drawn_by`: 1 evens them.
+    """
     run = call.run
     if labels is None and made.traits.label_column:
         labels = indexing.column_of(run, as_data(run, features), made.traits.label_column)
@@ -50,6 +55,14 @@ def estimator(
     given = sample_weights(call) + weights_within(call, data)
     if isinstance(third, Amount) and third.shape == "example" and call.args[2:]:
         given += weightings(run, call.site(), "sample_weight", third, call.library)
+    if drawn_by and number(drawn_by) is None:
+        given += weightings(run, call.site(), "weights", drawn_by, call.library)
+    elif number(drawn_by) == 1:
+        given += weightings(run, call.site(), "weights", Const("balanced"), call.library)
+    if isinstance(criterion, Criterion):
+        given += criterion.weightings
+    # What a parameter that no row lists does with a loss or with weights is not known.
+    run.escape(Seq([v for v in call.keywords.values() if not isinstance(v, Data | Seq)]), False)
     fits = train_each(call, made, data, truth, given, False)
     for rows in watched.items if isinstance(watched, Seq) and watched.kind == "list" else [watched]:
         if rows:

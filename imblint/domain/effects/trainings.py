@@ -136,7 +136,13 @@ def _fit_search(
     dicts = [
         d for g in grids for d in (g.items if isinstance(g, Seq) else [g]) if isinstance(d, Dict)
     ]
-    searched = {str(key).rpartition("__")[2] for grid in dicts for key in grid.entries}
+    searched = {
+        str(key).rpartition("__")[2]
+        for grid in dicts
+        for key, values in grid.entries.items()
+        # One value for a weight sets it, and searches nothing.
+        if not (grid is made.grid and _is_one_weight(key, values))
+    }
     run.escape(Seq(grids), models=False)
     fits = train_each(call, made.members[0], features, labels, given, trial=True)
     for one in fits:
@@ -158,6 +164,11 @@ def _fit_search(
     for score in scores:
         score.selects = len(scores) == 1 or (score.kind == ACCURACY and refit == "accuracy")
     return fits
+
+
+def _is_one_weight(key: object, values: Value) -> bool:
+    is_one = isinstance(values, Seq) and values.exact and len(values.items) == 1
+    return is_one and bool(named("models", "weight", str(key).rpartition("__")[2]))
 
 
 def _fit_calibrator(
