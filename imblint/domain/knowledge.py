@@ -231,6 +231,8 @@ class Knowledge(Run):
         if isinstance(container, LibraryObject) and isinstance(constant(index), str):
             if container.library_type == "windows.Element":
                 show.show_values(self, [value], node, "shown to a person")
+            elif container.library_type == "h5py.Group":
+                self.escape(value, models=False)
             self.flow.write(container.arguments, constant(index), value)
             return container
         if isinstance(container, Network):

@@ -42,7 +42,9 @@ def extreme(
         known = meaning(other)
         if isinstance(known, Amount) and known.share == amount.share == 1 and known.powers:
             return changed(amount, powers={MAJOR if largest else MINOR: 1})
-        is_cap = not (largest or elementwise or isinstance(known, Amount)) and amount.share == 1
+        is_other_size = isinstance(known, Amount) and bool(known.powers) and known.share != 1
+        is_limit = is_other_size or not (elementwise or isinstance(known, Amount))
+        is_cap = is_limit and not largest and amount.share == 1  # `min(len(common), 3 * len(rare))`
         return other if is_cap else amount
     if other and elementwise:
         return amount

@@ -46,6 +46,10 @@ def examples(call: Call, features: Value | None, labels: Value | None) -> tuple[
     data = as_data(call.run, features)
     truth = as_data(call.run, labels) if labels else data.members[-1] if data.members else data
     data.rows.origin.link(truth.rows.origin)
+    if data.rows.origin is not truth.rows.origin and not data.rows.events(Rebalance):
+        # Signals that unseen code read, one for each evened label, are evened too.
+        evened = truth.rows.events(Rebalance)
+        data = data.then(*evened) if evened else data
     return data, truth
 
 
