@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -9,7 +11,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from imblint.core import catalog
-from imblint.facts.summary import Links
+from imblint.facts.summary import Links, Summary
 from imblint.project.demand import Demand
 from imblint.project.graph import reachable
 from imblint.project.linking import Guessed
@@ -17,7 +19,7 @@ from imblint.project.outcome import Outcome
 from imblint.project.project import Project
 
 if TYPE_CHECKING:
-    from imblint.project.workers import Pool
+    from imblint.project.workers import Job, Pool
 
 Progress = Callable[[int, int], None]
 """Told how many files are done, and of how many. It may raise to end the check."""
@@ -29,6 +31,10 @@ _BYTES_TO_INDEX = 500_000
 _SLOWER_WITHOUT_FORK = 20
 _BYTES_TO_ISOLATE = 300_000
 """With this much code, running out of memory in libcst must not end the whole run."""
+_IMPORT_STEPS = 2
+_PREPARES = re.compile("prep|process|convert|augment|split|clean|extract|feature|ingest|data|eda")
+_USES = re.compile("eval|test|predict|infer|app|api|serv|report|explain|analy")
+"""Names only put the entries in order. A wrong guess costs a second run, and changes no finding."""
 
 
 class Task(NamedTuple):
@@ -120,7 +126,7 @@ class Runner:
         from imblint.project.running import out_of_memory
 
         jobs = [[workers.Job(_run, (task,)) for task in batch] for batch in batches]
-        for job, outcome in self._pool.run(jobs):
+        for job, outcome in self._pool.run(jobs, _tell):
             yield job.arguments[0], outcome or out_of_memory(job.arguments[0].entry)
 
     def close(self) -> None:
@@ -140,12 +146,20 @@ class Runner:
             )
         return sorted(by_family.values(), key=lambda batch: -sum(map(size, batch)))
 
-    def _stage(self, task: Task) -> tuple[int, str]:
+    def _stage(self, task: Task) -> tuple[int, int, str]:
         """A guess at its place in a pipeline: it prepares rows, trains, or uses a model."""
-        traits = self._projects[task.project].files.traits(task.entry)
-        if "fits" in traits:
-            return 1, task.entry
-        return 2 if "restores" in traits else 0 if "saves" in traits else 1, task.entry
+        project = self._projects[task.project]
+        own = project.files.traits(task.entry)
+        near = reachable([task.entry], project.imported_by, _IMPORT_STEPS)
+        traits = {trait for path in near for trait in project.files.traits(path)}
+        name = os.path.basename(task.entry).lower()
+        if "saves" in traits and _PREPARES.search(name):
+            return 0, 0, task.entry
+        if "saves" in traits and "fits" in (own if _USES.search(name) else traits):
+            return 1, -self._size(task), task.entry
+        if "saves" in traits and "restores" not in traits:
+            return 0, 0, task.entry
+        return 3 if "restores" in traits else 2, -self._size(task), task.entry
 
 
 def _processes(jobs: int | None, tasks: int, worth: float) -> int:
@@ -164,8 +178,22 @@ def _run(projects: Sequence[Project], task: Task) -> Outcome:
     project = projects[task.project]
     links = Guessed(project.shelf, task.entry) if task.links is None else task.links
     outcome = run_entry(project, task.entry, links, task.targets)
-    project.shelf.add(task.entry, outcome.analysis.summary)
+    _shelve(projects, task.project, task.entry, outcome.analysis.summary)
     return outcome
+
+
+def _tell(job: Job, outcome: Outcome | None) -> Job | None:
+    """A worker that knows what the others saved guesses more links right."""
+    if not (outcome and outcome.analysis.summary.saves):
+        return None
+    task = job.arguments[0]
+    return job._replace(
+        function=_shelve, arguments=(task.project, task.entry, outcome.analysis.summary)
+    )
+
+
+def _shelve(projects: Sequence[Project], number: int, entry: str, summary: Summary) -> None:
+    projects[number].shelf.add(entry, summary)
 
 
 def _load_engine() -> None:

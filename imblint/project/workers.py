@@ -12,7 +12,7 @@ import pickle
 import signal
 import sys
 import threading
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from queue import SimpleQueue
@@ -27,6 +27,23 @@ class Job(NamedTuple):
 
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
+
+
+Tell = Callable[[Job, Any], Job | None]
+"""For a finished job and its result, a job that tells the batch's other workers of it."""
+
+
+class _Batch:
+    def __init__(self, jobs: Iterable[Job]) -> None:
+        self.jobs = deque(jobs)
+        self.news: list[tuple[int, Job]] = []
+        """Each with the worker that it comes from."""
+        self._heard: Counter[int] = Counter()
+
+    def news_for(self, worker: int) -> list[Job]:
+        unheard = self.news[self._heard[worker] :]
+        self._heard[worker] += len(unheard)
+        return [job for source, job in unheard if source != worker]
 
 
 def can_fork() -> bool:
@@ -51,29 +68,34 @@ class Pool:
             self._workers.append(_fork(shared, self._workers) if forks else _spawn(shared))
         gc.unfreeze()
 
-    def run(self, batches: Iterable[Iterable[Job]]) -> Iterator[tuple[Job, Any]]:
+    def run(
+        self, batches: Iterable[Iterable[Job]], tell: Tell = lambda job, result: None
+    ) -> Iterator[tuple[Job, Any]]:
         """Start the jobs at once; give each with its result, which is None if its process died.
 
         A batch stays with one worker, which keeps what it parsed, until the others have no work.
         """
-        waiting = deque(map(deque, batches))
-        count = sum(map(len, waiting))
-        begun: list[deque[Job]] = [deque() for _ in self._workers]
+        waiting = deque(_Batch(jobs) for jobs in batches)
+        count = sum(len(batch.jobs) for batch in waiting)
+        begun = [_Batch(()) for _ in self._workers]
         results: SimpleQueue[tuple[Job, Any]] = SimpleQueue()
         choosing = threading.Lock()
 
         def next_job(number: int) -> Job | None:
             with choosing:
-                if not begun[number] and waiting:
-                    begun[number] = waiting.popleft()
-                if begun[number]:
-                    return begun[number].popleft()
-                longest = max(begun, key=len)
-                return longest.pop() if longest else None
+                if not begun[number].jobs:
+                    longest = max(begun, key=lambda batch: len(batch.jobs))
+                    begun[number] = waiting.popleft() if waiting else longest
+                return begun[number].jobs.popleft() if begun[number].jobs else None
 
         def feed(number: int) -> None:
             while not self._is_closed and (job := next_job(number)):
-                results.put((job, self._ask(number, job)))
+                for news in begun[number].news_for(number):
+                    self._ask(number, news)
+                result = self._ask(number, job)
+                if told := tell(job, result):
+                    begun[number].news.append((number, told))
+                results.put((job, result))
 
         threads = [threading.Thread(target=feed, args=[n], daemon=True) for n in range(len(begun))]
         for thread in threads:

@@ -100,9 +100,10 @@ def test_each_entry_of_a_pipeline_runs_once(write, analysed):
 
 
 def test_reader_that_ran_before_its_writer_runs_again(write, analysed):
-    write({"a.py": USES_TABLE, "b.py": PREPARE + "from sklearn.svm import SVC\nSVC().fit(X, y)"})
+    reader = USES_TABLE + "\npd.DataFrame().to_csv('notes.csv')"
+    write({"split.py": reader, "b.py": PREPARE + "from sklearn.svm import SVC\nSVC().fit(X, y)"})
     assert found(jobs=1) == [("IMB001", "b.py", 6)]
-    assert analysed == ["a.py", "b.py", "a.py"]
+    assert analysed == ["split.py", "b.py", "split.py"]
 
 
 def test_edit_that_leaves_the_summary_runs_nothing_else(write, analysed):

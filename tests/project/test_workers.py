@@ -11,6 +11,7 @@ import imblint
 from imblint.analysis import run as analysis
 from imblint.checking.check import Options, check
 from imblint.project import scheduling
+from imblint.project.workers import Job, Pool
 from imblint.sources.limits import MAX_DEPTH
 
 
@@ -103,3 +104,31 @@ def test_code_just_within_the_limit_does_no_harm(write, code):
     limit = sys.getrecursionlimit()
     assert {f.code for f in imblint.check_source(LEAK + code)} in ({"IMB001"}, {"IMB001", "IMB902"})
     assert sys.getrecursionlimit() == limit
+
+
+def _note(heard, name, waits_for):
+    heard.append(name)
+    while waits_for and not os.path.exists(waits_for):
+        time.sleep(0.01)
+    return list(heard)
+
+
+def test_a_worker_hears_what_the_other_finished(tmp_path, workers):
+    """The first job holds one worker until the other has finished a job and begun its next."""
+    gate, end = tmp_path / "gate", tmp_path / "end"
+    jobs = [Job(_note, job) for job in (("a", gate), ("b", None), ("d", None))]
+    jobs.insert(2, Job(_open_and_wait, (gate, end)))
+    pool, heard = Pool([], 2), {}
+    try:
+        for job, result in pool.run([jobs], lambda job, _: Job(_note, (job.arguments[0], None))):
+            heard[job.arguments[0]] = result
+            if "d" in heard:
+                end.touch()
+    finally:
+        pool.close()
+    assert heard["d"] == ["a", "b", "d"]
+
+
+def _open_and_wait(heard, gate, end):
+    gate.touch()
+    return _note(heard, "c", end)
