@@ -5,7 +5,8 @@
 Rebalanced rows, class weights or a sampler that are built and then left out of all the training
 that follows. Printing their counts or fitting a scaler on them does not count as using them;
 returning them, saving them or plotting their features does. Where the training is weighted in
-another way, computed weights are reported only if nothing reads their variable.
+another way, computed weights are reported only if nothing reads their variable. A remedy that a
+shared module builds is of use if any script of the project trains with it.
 
 It also finds options that the library accepts and ignores, such as `XGBClassifier(class_weight=)`,
 `scale_pos_weight` with a multi-class objective, and the `alpha` of Keras'
@@ -64,7 +65,8 @@ from collections.abc import Iterator
 from imblint.facts.events import ComputedWeights, Fit, Weighting
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
-from imblint.facts.rows import Rebalance, Remedy, Rows
+from imblint.facts.remedy_use import in_use
+from imblint.facts.rows import Rebalance, Remedy
 from imblint.flow.conditions import compatible
 from imblint.flow.site import Site
 from imblint.syntax import nodes as n
@@ -87,15 +89,10 @@ def check(facts: Facts) -> Iterator[Mistake]:
             )
     if not facts.complete:
         return
-    used: list[Remedy] = [r for fit in facts.fits for r in (*fit.rebalances, *fit.weightings)]
-    used += [rebalance for rows in _consumed(facts) for rebalance in rows.events(Rebalance)]
-    built = list(_remedies(facts))
-    used += [remedy for remedy, _ in built if remedy.escaped]
-    used += [rebalance for rebalance in facts.rebalances if rebalance.in_training_loop]
     # A helper's remedy is of use if any call of it is.
-    in_use = {remedy.site.place for remedy in set(used)}
-    for remedy, what in built:
-        if remedy.site.place not in in_use and (fit := _training_without(facts, remedy)):
+    used = {remedy.site.place for remedy in in_use(facts)}
+    for remedy, what in _remedies(facts):
+        if remedy.site.place not in used and (fit := _training_without(facts, remedy)):
             site, advice = remedy.site, _advice(remedy, fit)
             caller = site.caller(-1)
             if isinstance(remedy, ComputedWeights) and caller and caller.mentions("Sampler"):
@@ -109,6 +106,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
                 f"{what}, but no training uses it",
                 advice,
                 [(site, "built here"), (fit.site, "trained without it here")],
+                unless_used=site,
             )
 
 
@@ -141,15 +139,6 @@ def _advice(remedy: Remedy, fit: Fit) -> str:
     if made_from != trained:
         return "it is not made from the training part: resample only that part, or remove it"
     return "train on it, or remove it"
-
-
-def _consumed(facts: Facts) -> Iterator[Rows]:
-    """Rows that go on to something else, where another rule or remedy answers for them."""
-    yield from (fit.labels.rows for fit in facts.fits if fit.labels)
-    yield from (score.rows for score in facts.scores if score.rows)
-    yield from (score.truth.rows for score in facts.scores if score.truth)
-    yield from (rebalance.before for rebalance in facts.rebalances)
-    yield from (rows for split in facts.splits if split.complete for rows in split.inputs)
 
 
 def _remedies(facts: Facts) -> Iterator[tuple[Remedy, str]]:

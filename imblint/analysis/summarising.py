@@ -14,9 +14,11 @@ from imblint.domain.values import Amount, Data, Estimator, Network, SomeModel
 from imblint.facts.events import ACCURACY, LOSS, ROC_AUC, SEES_RARE, Model, Score
 from imblint.facts.mistake import Mistake
 from imblint.facts.part_names import part_name
+from imblint.facts.remedy_use import in_use
 from imblint.facts.rows import Rebalance
 from imblint.facts.sorts import is_sort
 from imblint.facts.summary import AFTER_LOADING, ANY_FINAL_PART, FINAL_PART, Save, Summary
+from imblint.flow.site import Site
 
 
 class Summariser:
@@ -41,11 +43,12 @@ class Summariser:
     def summary(self) -> Summary:
         flow, (node_of, graph) = self._run.flow, self._frozen
         elsewhere = (key for key in self.called if not key.startswith(f"{flow.entry}:"))
+        given = () if self._is_test else (*self._scores_given(), *self._remedies_used())
         return Summary(
             tuple(dict.fromkeys(_described(saved, node_of.get(saved)) for saved in self._latest)),
             tuple(sorted(self._run.exchange.loads)),
             graph,
-            tuple(sorted({*elsewhere, *(() if self._is_test else self._scores_given())})),
+            tuple(sorted({*elsewhere, *given})),
         )
 
     @cached_property
@@ -62,6 +65,8 @@ class Summariser:
 
     def assumed_by(self, mistake: Mistake) -> tuple[str, ...]:
         """A model that is judged by accuracy here may get its report in the file that loads it."""
+        if mistake.unless_used:
+            return (_used_remedy(mistake.unless_used),)
         score = mistake.subject
         if not mistake.unless_scored or not isinstance(score, Score):
             return ()
@@ -98,6 +103,13 @@ class Summariser:
         if target and any(isinstance(thing, Data) and thing.prediction for thing in written):
             return [_predictions_of(target.column.name)]
         return []
+
+    def _remedies_used(self) -> Iterator[str]:
+        """A baseline may leave aside the weights that a shared module makes for every script."""
+        facts = self._run.facts
+        if any(fit.site.root is None for fit in facts.fits):
+            sites = (remedy.site for remedy in in_use(facts))
+            yield from (_used_remedy(site) for site in sites if site.root is None)
 
     def _scores_given(self) -> Iterator[str]:
         facts = self._run.facts
@@ -172,6 +184,10 @@ def _built_like(model: Model | None) -> list[str]:
     if not (model and model.is_network and model.site and model.name is None):
         return []
     return [f"a network built at {tuple(model.site.place)!r}"]
+
+
+def _used_remedy(site: Site) -> str:
+    return f"a used remedy at {tuple(site.place)!r}"
 
 
 def _predictions_of(column: object) -> str:

@@ -29,6 +29,8 @@ class Mistake:
     """The facts that it follows from. A graver rule that reports one of them hides it."""
     unless_scored: tuple[str, ...] = ()
     """Kinds of score that clear it, if another file gives one to the saved model of `subject`."""
+    unless_used: Site | None = None
+    """Where a remedy is built that clears it, if another script trains with what is built there."""
     wrong_call: Site | None = None
     """The call to change, where `site` lies in a helper that is right as it is."""
     written_at: Site | None = None

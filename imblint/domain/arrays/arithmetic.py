@@ -382,6 +382,8 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
     if level == "labels":
         recodes = isinstance(other, Const) and op != "/" and _is_whole(other.value)
         return data if recodes else data.at("derived")  # else votes are being averaged
+    if op == "+" and level in ("probability", "total") and 0 < (factor or 0) < _NEGLIGIBLE:
+        return data
     negated = first and isinstance(node, n.Binary) and isinstance(node.left, n.Unary)
     if factor == 1 and ((op == "-" and not first) or (op == "+" and negated)):
         return data.at(level, complement=True)

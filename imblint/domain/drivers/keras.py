@@ -17,12 +17,21 @@ from imblint.domain.effects import layer
 from imblint.domain.effects.estimator import objective_named
 from imblint.domain.effects.fit import backward
 from imblint.domain.effects.loader import weights_in_items
-from imblint.domain.effects.network import new_network, note_callbacks
+from imblint.domain.effects.network import is_finished, new_network, note_callbacks
 from imblint.domain.effects.score import averaged
 from imblint.domain.effects.split import fold_split
 from imblint.domain.effects.trainings import examples, sample_weights, watch
 from imblint.domain.values import Compiled, Criterion, Data, Metric, Network, meaning
-from imblint.facts.events import ACCURACY, SEES_RARE, Fit, Model, Prediction, Score, ScoreKind
+from imblint.facts.events import (
+    ACCURACY,
+    SEES_RARE,
+    Fit,
+    Level,
+    Model,
+    Prediction,
+    Score,
+    ScoreKind,
+)
 from imblint.facts.rows import Augment
 from imblint.flow.values import NONE, Const, Seq, Unknown, Value, constant, contents, number
 from imblint.libraries import table_of
@@ -37,9 +46,22 @@ _HOOKS = (
 
 def functional(call: Call, *, outputs: Arg) -> Value:
     """`Model(inputs, outputs)`."""
+    if isinstance(outputs, Seq) and (tapped := _tapped(outputs.items)):
+        return tapped
     last = outputs.items[0] if isinstance(outputs, Seq) and len(outputs.items) == 1 else outputs
     network = new_network(call, level="probability")
     return changed(network, last=layer.stacked(call.run, [last or NONE]))
+
+
+def _tapped(outputs: list[Value]) -> Network | None:
+    """`[layer.output, model.output]`, for a heat map, is that model with one more output."""
+    for place, output in enumerate(outputs if outputs[1:] else ()):
+        if isinstance(output, Unknown) and output.key == "output":
+            whole = meaning(output.parent)
+            if isinstance(whole, Network) and whole.level and is_finished(whole.model):
+                inner: dict[object, Level] = dict.fromkeys(range(len(outputs)), "derived")
+                return changed(whole, parts={**inner, place: whole.level}, last=NONE)
+    return None
 
 
 def named_object(

@@ -302,6 +302,8 @@ def mask(call: Call, data: Data, *, among: Arg) -> Value:
 
 def take(call: Call, data: Data, *, index: Arg, recodes: bool = False) -> Value:
     """`X.take(positions)`."""
+    if is_probability(data) and getattr(meaning(index), "prediction", None):
+        return score_columns.moved(data.headless())  # `p.gather(1, predicted)`
     if data.role or not index:
         return data.recoded() if recodes else data
     if sampling.picked_class(data.rows) and (size := _length_of_range(call, index)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from imblint.core.record import changed
 from imblint.domain.arrays import amounts, arithmetic, indexing, orders, searches
-from imblint.domain.arrays.coercion import through_unknown
+from imblint.domain.arrays.coercion import is_probability, through_unknown
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import NOISE, Amount, Data, Inert, LibraryObject, meaning
 from imblint.facts.rows import Origin, Rows
@@ -138,6 +138,8 @@ def pick(call: Call, values: Value, *, key: Arg, keeps_all: bool = False) -> Val
     items: list[Value] = []
     if call.args[1:] and not keeps_all and (kept := searches.only_cutoff(call.args)):
         return kept
+    if isinstance(known, Const) and len(call.args) == 2 and is_probability(meaning(call.args[1])):
+        return call.args[1]  # `min(99.9, percent)`
     if keeps_all:
         orders.note_sorting(run, known)
         in_place = call.name == "sort" and not call.dotted

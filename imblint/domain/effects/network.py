@@ -72,7 +72,7 @@ def _with_activation(call: Call, layers: Value) -> Network | None:
     if len(given) != 2 or call.open:
         return None
     first, last = (network_of(v) if isinstance(v, Instance) else meaning(v) for v in given)
-    if not (isinstance(first, Network) and _is_finished(first.model) and layer.only_squashes(last)):
+    if not (isinstance(first, Network) and is_finished(first.model) and layer.only_squashes(last)):
         return None
     return changed(first, level="probability", last=layer.listed(call, layers), parts=None)
 
@@ -84,7 +84,7 @@ def holder(call: Call, *, members: Arg) -> Value | None:
     """
     held = list(contents(members)) if isinstance(members, Dict | Seq) else []
     known = [one.meaning if isinstance(one, Instance) else meaning(one) for one in held]
-    is_ensemble = any(isinstance(one, Network) and _is_finished(one.model) for one in known)
+    is_ensemble = any(isinstance(one, Network) and is_finished(one.model) for one in known)
     judges = any(isinstance(one, Metric | Criterion) for one in held)
     return members if is_ensemble or judges else None
 
@@ -155,12 +155,10 @@ def _only_wraps(run: Run, outer: Network, outputs: list[Data]) -> bool:
     """An ensemble, or a module that adds a softmax, passes on what finished models say."""
     inner = outputs[0].prediction if outputs else None
     may_train = run.flow.loops and constant(outer.training) is not False
-    return bool(
-        inner and _is_finished(inner.model) and not (may_train or _is_finished(outer.model))
-    )
+    return bool(inner and is_finished(inner.model) and not (may_train or is_finished(outer.model)))
 
 
-def _is_finished(model: Model) -> bool:
+def is_finished(model: Model) -> bool:
     return bool(model.fits or model.loaded_from is not None)
 
 
