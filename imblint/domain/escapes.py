@@ -19,17 +19,23 @@ from imblint.facts.questions import Facts
 from imblint.facts.rows import Rebalance, Remedy
 from imblint.flow.operators import MOST_ITEMS
 from imblint.flow.values import (
+    Const,
     Dict,
     Function,
     Instance,
     Partial,
+    Ref,
     Seq,
+    Setting,
     Text,
     Thing,
     Unknown,
     Value,
     contents,
 )
+
+_EMPTY = frozenset({Const, Setting, Ref})
+"""Most of what objects and calls hold."""
 
 
 def escape(facts: Facts, value: Value, models: bool, opened: set[Estimator]) -> None:
@@ -71,11 +77,15 @@ def reachable(
 ) -> Iterator[Thing | Function]:
     """Everything of the domain's that code given these values could get at."""
     for value in values:
+        if type(value) in _EMPTY:
+            continue
         if opened is not None:  # Objects that refer to each other are met again and again.
             if (value, depth) in opened:
                 continue
             opened.add((value, depth))
         for item in contents(value):
+            if type(item) in _EMPTY:
+                continue
             known = meaning(item)
             inner: Iterable[Value] = ()
             if isinstance(known, Instance):

@@ -31,6 +31,7 @@ T = TypeVar("T")
 
 _PACKAGES = ("imblint.domain", "imblint.facts", "imblint.flow", "imblint.libraries")
 _COLLECTIONS = {kind.__name__: kind for kind in (tuple, list, set, frozenset)}
+_PLAIN = frozenset({type(None), bool, int, float, str})
 _KEPT_OF_UNKNOWN = ("meaning", "default", "is_input")
 
 
@@ -129,11 +130,13 @@ class Freezer:
         elif isinstance(value, Unknown | Function | Module):
             kind = Unknown
             fields = {name: fields[name] for name in _KEPT_OF_UNKNOWN if name in fields}
-        return [_name_of(kind), {name: self._encode(item) for name, item in fields.items()}]
+        usual = _defaults(kind)
+        given = (pair for pair in fields.items() if usual.get(pair[0], usual) is not pair[1])
+        return [_name_of(kind), {name: self._encode(item) for name, item in given}]
 
     def _encode(self, value: Any) -> Any:
         kind = type(value)
-        if value is None or kind in (bool, int, float, str):
+        if kind in _PLAIN:
             return value
         if kind is Place or kind is Assumption:
             return self._share(value)
@@ -168,8 +171,8 @@ class Freezer:
         return self._shared[key][0]
 
     def _decode(self, data: Any, graph: dict[str, Any]) -> Any:
-        if not isinstance(data, list):
-            return sys.intern(data) if isinstance(data, str) else data
+        if type(data) is not list:
+            return sys.intern(data) if type(data) is str else data
         tag, *rest = data
         if tag == "shared":
             if rest[0] not in self._thawed:
@@ -198,7 +201,8 @@ class Freezer:
             holder.children = self._decode(fields["attributes"], graph)
             return holder
         value = self._keep(name, object.__new__(kind))
-        vars(value).update({field: self._decode(item, graph) for field, item in fields.items()})
+        given = {field: self._decode(item, graph) for field, item in fields.items()}
+        vars(value).update(_defaults(kind), **given)
         if isinstance(value, SavedSite):
             value.flow = self._flow
         self._adopt(value)
@@ -218,14 +222,27 @@ class Freezer:
 def _constants(modules_loaded: int) -> dict[int, str]:
     """The engine's own objects that are compared by identity, such as `NONE`."""
     found = {id(...): "builtins:Ellipsis"}
-    for module in sorted(name for name in list(sys.modules) if name.startswith(_PACKAGES)):
-        for name, value in vars(sys.modules[module]).items():
-            owner = value if isinstance(value, type | FunctionType) else type(value)
-            if owner is object or owner.__module__.startswith(_PACKAGES):
-                found.setdefault(
-                    id(value), _name_of(owner) if owner is value else f"{module}:{name}"
-                )
+    for module in sorted((m for m in list(sys.modules) if m.startswith(_PACKAGES)), reverse=True):
+        found.update(_constants_in(module))
     return found
+
+
+@cache
+def _constants_in(module: str) -> dict[int, str]:
+    found: dict[int, str] = {}
+    for name, value in vars(sys.modules[module]).items():
+        owner = value if isinstance(value, type | FunctionType) else type(value)
+        if owner is object or owner.__module__.startswith(_PACKAGES):
+            found.setdefault(id(value), _name_of(owner) if owner is value else f"{module}:{name}")
+    return found
+
+
+@cache
+def _defaults(kind: type) -> dict[str, Any]:
+    """Of a record's fields. Most keep theirs, and are left out of the graph."""
+    return {
+        name: getattr(kind, name) for name in getattr(kind, "_fields", ()) if hasattr(kind, name)
+    }
 
 
 def _distinct(fits: list[Fit]) -> list[Fit]:
@@ -248,6 +265,7 @@ def _nodes(graph: str) -> dict[str, Any]:
     return nodes
 
 
+@cache
 def _name_of(definition: Any) -> str:
     return f"{definition.__module__}:{definition.__qualname__}"
 

@@ -275,7 +275,7 @@ class Rows:
 
     @property
     def parts(self) -> list[Part]:
-        return [e for e in self.history if isinstance(e, Part) and e.split.complete]
+        return [e for e in self.course if type(e) is Part and e.split.complete]
 
     @property
     def course(self) -> tuple[Event, ...]:

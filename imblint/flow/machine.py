@@ -130,6 +130,8 @@ class Flow:
         self._order = 0
         self._trail = Trail(self.join)
         self._known = Known(())
+        self._allowed: dict[Either, list[tuple[Condition, Value]]] = {}
+        """The options of each choice that was read under that condition."""
         self._losses: set[tuple[n.Stmt, Limit]] = set()
 
     def evaluate(self, node: n.Expr) -> Value:
@@ -325,15 +327,20 @@ class Flow:
         if not self.when:
             return value.options
         if self._known.condition is not self.when:
-            self._known = Known(self.when)
-        allows = self._known.allows
-        return [option for option in value.options if allows(option[0])] or [((), Unknown())]
+            self._known, self._allowed = Known(self.when), {}
+        if value not in self._allowed:
+            allows = self._known.allows
+            self._allowed[value] = [option for option in value.options if allows(option[0])]
+        return self._allowed[value] or [((), Unknown())]
 
     def narrow(self, value: Value) -> Value:
         if not isinstance(value, Either) or not self.when:
             return value
         options = self.options(value)
-        return options[0][1] if len(options) == 1 else Either(options)
+        if len(options) == 1:
+            return options[0][1]
+        self._allowed[narrowed := Either(options)] = options
+        return narrowed
 
     def each(self, value: Value, action: Callable[[Value], Value]) -> Value:
         """Apply `action` to each thing that `value` can be, under that option's condition."""

@@ -35,7 +35,8 @@ class RecordingWorkspace:
         self.problems: list[Finding] = []
         self._project = project
         self._sources: dict[str, Source | None] = {}
-        self._modules: dict[tuple[str, str, int], str | None] = {}
+        self._modules: dict[tuple[Path, str, int], Path | None] = {}
+        self._libraries: dict[Path, Path | None] = {}
 
     def source(self, path: Path) -> Source | None:
         name = str(path)
@@ -46,17 +47,18 @@ class RecordingWorkspace:
         return self._sources[name]
 
     def find_module(self, importer: Path, name: str, level: int) -> Path | None:
-        question = str(importer), name, level
-        if question not in self._modules:
-            self._modules[question] = self._project.modules.find(*question)
-            self.dependencies.modules.append((*question, self._modules[question]))
-        found = self._modules[question]
-        return None if found is None else Path(found)
+        if (question := (importer, name, level)) not in self._modules:
+            found = self._project.modules.find(str(importer), name, level)
+            self.dependencies.modules.append((str(importer), name, level, found))
+            self._modules[question] = None if found is None else Path(found)
+        return self._modules[question]
 
     def library_of(self, path: Path) -> Path | None:
-        folder = os.path.dirname(path)
-        found = self.dependencies.libraries[folder] = self._project.modules.own_library(folder)
-        return None if found is None else Path(found)
+        if path not in self._libraries:
+            folder = os.path.dirname(path)
+            found = self.dependencies.libraries[folder] = self._project.modules.own_library(folder)
+            self._libraries[path] = None if found is None else Path(found)
+        return self._libraries[path]
 
     def paths_matching(self, near: Path, *patterns: str) -> list[Path]:
         found = self._project.matching(str(near), patterns)
