@@ -167,4 +167,15 @@ def _is_comparison(use: ProbabilityUse, honest: list[ProbabilityUse]) -> bool:
         for other in honest
         if not other.prediction.model.is_baseline
         and (other.site.address != use.site.address or other.prediction.trainings())
+        and not _is_set_aside(other, use)
+    )
+
+
+def _is_set_aside(other: ProbabilityUse, use: ProbabilityUse) -> bool:
+    """The usual run has `use` in its place: by a flag's default, or past a guard on one weight."""
+    mine, theirs = (one.prediction.model.site for one in (use, other))
+    is_same_call = bool(mine and theirs and mine.place == theirs.place)
+    deciding = [test for test in use.site.when if not compatible((test,), other.site.when)]
+    return bool(deciding) and all(
+        test.by_default or (is_same_call and not test.is_flag) for test in deciding
     )

@@ -7,12 +7,13 @@ from imblint.domain.arrays import indexing
 from imblint.domain.arrays.coercion import as_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.layer import head_of
+from imblint.domain.effects.trainings import is_own_estimator
 from imblint.domain.run import Run
 from imblint.domain.values import Data, Estimator, Network, meaning
 from imblint.facts.events import Fit, Level, Model, Prediction
 from imblint.facts.rows import Split
 from imblint.flow.conditions import compatible
-from imblint.flow.values import Seq, Unknown, Value, constant, contents
+from imblint.flow.values import Instance, Seq, Unknown, Value, constant, contents
 from imblint.libraries import named
 
 
@@ -55,6 +56,18 @@ def estimator(
     if label := (last if isinstance(last, Estimator) else made).traits.label_column:
         result.columns = {label: indexing.column_of(call.run, data, label)}
     return result
+
+
+def answer(
+    call: Call, made: Estimator, *, features: Arg, raw: Arg = None, level: Level | None = None
+) -> Value:
+    """`model.predict(X)`, which a pipeline leaves to a last step of the user's own class."""
+    last = made.members[-1] if made.kind == "pipeline" and made.members else None
+    if isinstance(last, Instance) and last.cls.find(call.name):
+        fits = _current_fits(call.run, made.model)
+        if fits and all(is_own_estimator(last, one.rows) for one in fits):
+            return call.run.call_method(last, call.name, call.node, as_data(call.run, features))
+    return estimator(call, made, features=features, raw=raw, level=level)
 
 
 def network(call: Call, made: Network, *, features: Arg, level: Level | None = None) -> Value:

@@ -18,9 +18,9 @@ from imblint.domain.unseen import as_estimator
 from imblint.domain.values import Data, Estimator, Sampler, Structure, Transformer, meaning
 from imblint.facts.events import ACCURACY, LOSS, Fit, Model, Prediction, Score, Weighting
 from imblint.facts.gaps import Gap
-from imblint.facts.rows import SEVERAL_COLUMNS, Rebalance, Split
+from imblint.facts.rows import SEVERAL_COLUMNS, Rebalance, Rows, Split
 from imblint.flow.conditions import both
-from imblint.flow.values import Dict, Seq, Unknown, Value, constant, contents
+from imblint.flow.values import Dict, Instance, Seq, Unknown, Value, constant, contents
 from imblint.libraries import named
 
 
@@ -126,10 +126,18 @@ def _fit_pipeline(
             elif not (isinstance(known, Transformer) and known.keeps == "scale"):
                 features = changed(features, content=None)
     last = made.members[-1] if made.members else Unknown()
+    if not (trial or given) and is_own_estimator(last, features.rows):
+        call.run.call_method(last, "fit", call.node, features, labels)
+        return [Fit(call.site(), made.model, features.rows, labels.labels, [])]
     inner = train_each(
         call, last, features, labels, given + _own_weightings(call.run, made, labels), trial
     )
     return inner or [Fit(call.site(), made.model, features.rows, labels.labels, given)]
+
+
+def is_own_estimator(step: Value, rows: Rows) -> bool:
+    """A pipeline's last step whose code is followed. Its early stop may split rebalanced rows."""
+    return isinstance(step, Instance) and bool(step.cls.find("fit")) and not rows.events(Rebalance)
 
 
 def _fit_search(
@@ -195,6 +203,10 @@ def _fit_ensemble(
     inner = [f for member in made.members for f in _train_member(call, member, evened, labels)]
     if made.kind == "ensemble":
         own.weightings += [weighting for one in inner for weighting in one.weightings]
+        own.borrowed = True
+    elif final := made.parameters.get("final_estimator"):  # it alone gives the probabilities
+        fits = _train_member(call, final, evened, labels)
+        own.weightings += [weighting for one in fits for weighting in one.weightings]
         own.borrowed = True
     return [own]
 
