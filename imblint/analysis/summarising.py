@@ -216,7 +216,7 @@ def _is_of_note(saved: Saved) -> bool:
     return isinstance(saved.value, SomeModel) or any(
         thing.rows.course or thing.role or thing.rows.origin.counts or thing.rows.origin.file
         if isinstance(thing, Data)
-        else (thing.falls_with_frequency if isinstance(thing, Amount) else thing.model.fits)
+        else (thing.divides_by_a_count if isinstance(thing, Amount) else thing.model.fits)
         for thing in reachable([saved.value])
         if isinstance(thing, Data | Amount | Estimator | Network)
     )

@@ -126,7 +126,8 @@ class Freezer:
         elif isinstance(value, Model | Prediction):
             fields["fits"] = _distinct(value.fits) if value.fits[1:] else value.fits
         elif isinstance(value, Class):
-            fields = {"path": value.module.path, "name": value.definition.name}
+            path = value.module.path
+            fields = {"path": path, "name": value.definition.name, "own": path == self._flow.entry}
         elif isinstance(value, Unknown | Function | Module):
             kind = Unknown
             fields = {name: fields[name] for name in _KEPT_OF_UNKNOWN if name in fields}
@@ -208,12 +209,12 @@ class Freezer:
         self._adopt(value)
         return value
 
-    def _class(self, path: Path, name: str) -> Class | None:
+    def _class(self, path: Path, name: str, is_of_script: bool) -> Class | None:
         """As in a pickle, a class of the writer's own script has to be defined by the reader."""
         flow = self._flow
         module = flow.modules.get(path) or flow.modules[flow.entry]
         found = modules.module_attribute(flow, module, name)
-        if found is None and (path.parent / "__init__.py").exists():
+        if found is None and (not is_of_script or (path.parent / "__init__.py").exists()):
             found = modules.module_attribute(flow, modules.module_at(flow, path), name)
         return found if isinstance(found, Class) else None
 

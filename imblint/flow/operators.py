@@ -140,8 +140,10 @@ def _on_containers(flow: Flow, op: str, left: Value, right: Value) -> Value | No
         joined = flow.sequence(at_most(flow, items), exact, left.kind)
         joined.added = (left.added + right.added)[:MOST_ITEMS]
         return joined
-    if op == "|" and isinstance(left, Dict) and isinstance(right, Dict):
-        return Dict(Entries({**left.entries, **right.entries}), left.others + right.others)
+    if op == "|" and {Dict, Section} & {type(left), type(right)}:
+        unseen = Dict(Entries({}), [(Unknown(), Unknown())])
+        first, second = (side if isinstance(side, Dict) else unseen for side in (left, right))
+        return Dict(Entries({**first.entries, **second.entries}), first.others + second.others)
     if op not in ("in", "not in"):
         return None
     if isinstance(right, Section) and isinstance(left, Const) and left.value not in right.entries:

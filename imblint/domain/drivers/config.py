@@ -39,6 +39,9 @@ from imblint.sources.configs import SUFFIXES, BadConfig, Format, Node
 
 def file(call: Call, *, path: Arg, kind: Format, interpolates: bool = False) -> Value:
     """`yaml.safe_load(open("params.yaml"))`."""
+    text = path if kind == "json" and isinstance(path, Unknown) and path.key == CONTENT else None
+    if text and (saved := saved_at(call, text.parent)):
+        return saved
     unseen = member(Unknown(), None)
     with reading(call, unseen):
         node = _node(call, path, kind, unseen)

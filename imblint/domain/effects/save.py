@@ -8,10 +8,10 @@ from imblint.domain.call import Arg, Call
 from imblint.domain.copied_folders import note_example
 from imblint.domain.escapes import reachable
 from imblint.domain.saved_files import save
-from imblint.domain.values import Data, Estimator, LibraryObject, Network
+from imblint.domain.values import Amount, Data, Estimator, LibraryObject, Network
 from imblint.facts.rows import Rebalance
 from imblint.flow.containers import new_dict, pair
-from imblint.flow.values import NONE, Unknown, Value
+from imblint.flow.values import NONE, Dict, Text, Unknown, Value
 
 
 def value(call: Call, saved: Value, *, path: Arg, readable: bool = False) -> Value:
@@ -59,4 +59,11 @@ def written(call: Call, file: Value, *, content: Arg) -> Value:
     if isinstance(content, Estimator | Network):
         return save(call, file, content)
     searches.note_reports(call.run, call.args, call.node, only_best=True)
+    match content:
+        case Text(fields=((Dict() as dumped, _, _),)) if any(map(_is_weight, reachable([dumped]))):
+            return save(call, file, dumped)  # `json.dumps({"pos_weight": ratio})`
     return NONE
+
+
+def _is_weight(thing: Value) -> bool:
+    return isinstance(thing, Amount) and thing.divides_by_a_count
