@@ -20,6 +20,7 @@ UNSAVED: Tail = ("*.unsaved",)
 _MARK = "=."
 _ESTIMATOR = f"{_MARK}estimator"
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])")
+_VERSION = re.compile(r"(?<=[a-z])V\d+")
 _SAY_NOTHING = frozenset({
     "model", "models", "best", "final", "last", "latest", "trained", "saved", "my", "weights",
     "checkpoint", "checkpoints", "ckpt", "classifier", "clf", "pipeline", "net", "epoch", "fold",
@@ -34,12 +35,14 @@ class Likeness(NamedTuple):
     same_name: bool
     same_class: bool
     is_written: bool
+    same_words: bool
+    """The names differ only as `lungs.h5` and `lungs_v2_best.h5` do."""
     shared_words: int
     shared_folders: int
 
     @property
     def is_clear(self) -> bool:
-        return self.same_name or self.same_class
+        return self.same_name or self.same_class or self.same_words
 
 
 def sort_tail(model: Model, file: Tail, parts: Iterable[Model] = ()) -> Tail | None:
@@ -59,7 +62,8 @@ def is_sort(tail: Tail) -> bool:
 
 
 def words(name: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]+", (name.rpartition(".")[0] or name).lower())) - _SAY_NOTHING
+    stem = _VERSION.sub("", name.rpartition(".")[0] or name)
+    return set(re.findall(r"[^\W\d_]+", stem.lower())) - _SAY_NOTHING
 
 
 def likeness(saved: Tail, loaded: Tail) -> Likeness | None:
@@ -72,6 +76,7 @@ def likeness(saved: Tail, loaded: Tail) -> Likeness | None:
         not (_is_open(one) or _is_open(other)) and agreement((one,), (other,)) > 0,
         same_class,
         (one,) != UNSAVED,
+        words(one) == words(other) != set(),
         len(words(one) & words(other)),
         sum(bool(words(folder)) for folder in set(folders) & set(other_folders)),
     )

@@ -22,6 +22,8 @@ def append(call: Call, data: Data, *, rows: Arg, axis: Arg) -> Value:
         return data
     if constant(axis) in _BY_COLUMN:
         return side_by_side([data, *others])
+    if data.rows.origin.empty and not data.columns and others[1:]:
+        data, *others = others
     # Each chunk of a file that a loop adds has the rows of the whole, and yet is no copy.
     copies = not call.run.flow.open_loops or any(piece.augmented for piece in others)
     return joining.stack(call.run, [data, *others], call.site(), copies)
@@ -29,9 +31,15 @@ def append(call: Call, data: Data, *, rows: Arg, axis: Arg) -> Value:
 
 def _pieces(call: Call, value: Value | None) -> list[Data]:
     items = value.items if isinstance(value, Seq) else [value] if value else []
-    plain = (item for item in items if not isinstance(item, Const))
+    plain = [item for item in items if not isinstance(item, Const)]
+    plain = [item for item in plain if not _is_empty_list(item)] or plain
     pieces = [as_data(call.run, item) for item in plain]
     return [data for data in pieces if data.columns or not data.rows.origin.empty] or pieces
+
+
+def _is_empty_list(value: Value) -> bool:
+    """`features = np.array([])`, to which the first values are then joined."""
+    return isinstance(value, Seq) and value.exact and not value.items
 
 
 def concatenate(
