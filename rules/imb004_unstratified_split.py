@@ -6,7 +6,8 @@
 defaults, or torch's `random_split`, applied to a classification target. It is a note when the
 class balance is unknown, or when even the rarest class has 5,000 rows or more.
 
-Splits that are ordered, grouped or made class by class are left alone, as are regression,
+Splits that are ordered, grouped or made class by class are left alone. A split of one list of ids
+is grouped, as its values or a name such as `subjects` show. Also left alone are regression,
 multi-label and balanced targets, labels for each pixel or token, and a plain split that stands in
 for a stratified one where a test of the data, such as for a class with one row, rules that out. So
 are sources that are split one by one and then joined, unless each brings its own labels, and a

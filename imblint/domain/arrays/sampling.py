@@ -103,9 +103,9 @@ def matched(
             return None
         rest = ClassPick(by, opposite(next(iter(size.powers))))
         return draw(run, data.then(rest), site, size, replace)
-    if size.share != 1 or size.rows.origin is data.rows.origin:
+    if (size.share or 0) < 1 or size.rows.origin is data.rows.origin:
         return None
-    return data.then(Filter(matched=Draw(site, replace, True, True, size.rows.origin)))
+    return data.then(Filter(matched=Draw(site, replace, True, size.share == 1, size.rows.origin)))
 
 
 def kept_by_class(value: Value, assumption: Assumption) -> Value | None:
@@ -153,15 +153,20 @@ def repeated(data: Data, site: Site) -> Data:
 def sliced(run: Run, data: Data, index: Slice, site: Site) -> Data:
     """`[:cut]` and `[cut:]` of the same rows are a split."""
     lower = None if number(index.lower) == 0 else index.lower
-    if (lower is None and index.upper is None) or data.single or data.prediction:
+    if data.single or data.prediction:
         return data
+    if lower is None and index.upper is None:
+        step, pick = number(index.step) or 1, picked_class(data.rows)
+        thins = step > 1 and pick and pick.label != EACH  # `common[::10]`
+        return draw(run, data, site, Const(1 / step), False, fraction=True) if thins else data
     cut = meaning(lower or index.upper)
     if pick := picked_class(data.rows):
         return _of_one_class(run, data, pick, changed(index, lower=lower), site)
     at_length = isinstance(cut, Amount) and cut.share == 1 and cut.rows
     if len(data.joined) == 2 and (at_length or data.joined[0].parts != data.joined[1].parts):
         return changed(data, rows=data.joined[lower is not None], joined=())  # taken apart again
-    if at_length or 0 < abs(number(cut) or 0) <= _LONGEST_PREVIEW:
+    is_multiple = isinstance(cut, Amount) and (cut.share or 0) > 1  # `sound[: 2 * len(cracked)]`
+    if at_length or is_multiple or 0 < abs(number(cut) or 0) <= _LONGEST_PREVIEW:
         return (lower is None and matched(run, data, site, cut)) or data.then(Filter())
     return data.then(*cuts.parts(run, data.rows, lower, index.upper, site))
 

@@ -10,9 +10,11 @@ from imblint.domain.arrays.joining import is_each_class
 from imblint.domain.batches import labels_each_cell
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import CLASSES, INDICES, Amount, Data, Mask, Splitter, meaning
+from imblint.facts.part_names import words_in
 from imblint.facts.rows import Labels, Split, SplitKind
 from imblint.flow.containers import new_dict, pair
 from imblint.flow.values import Const, Dict, Seq, Slice, Text, Unknown, Value, constant
+from imblint.libraries import named
 
 
 def record_split(call: Call, given: list[Data], labels: Labels | None) -> Split:
@@ -60,7 +62,7 @@ def folds(call: Call, how: Splitter, *, features: Arg, labels: Arg) -> Value:
     split = fold_split(call, "loop", data, as_data(call.run, labels) if labels else None, how)
     split.name, split.folds = how.name, how.folds
     # Each file may hold all the rows of one subject.
-    if data.role is CLASSES or (not labels and lists_files(data)):
+    if data.role is CLASSES or (not labels and (lists_files(data) or _are_ids(call, data))):
         split.unstratified = None
     return Seq([pair(*sides(split, Data(data.rows, role=INDICES)))], False)
 
@@ -81,6 +83,7 @@ def arrays(call: Call, *, stratify: Arg, shuffle: Arg) -> Value | None:
         or (given[0].column.name is not None and not _is_of_class_folders(given[0]))
         or isinstance(call.args[0], Seq)
         or (given[0].rows.origin.unseen and not given[0].role)
+        or _are_ids(call, given[0])
     )
     alone = alone and not _holds_records(call.args[0])
     if not (stratify or alone or call.open) and constant(shuffle) is True:
@@ -93,6 +96,18 @@ def arrays(call: Call, *, stratify: Arg, shuffle: Arg) -> Value | None:
         for side in sides(split, data)
     )
     return call.run.flow.sequence([*parts])
+
+
+def _are_ids(call: Call, data: Data) -> bool:
+    """A part of a split of ids, or what the code calls subjects. A table has examples."""
+    file = data.rows.origin.file
+    if file and file.reader != "npy" and data.column.name is None:
+        return False
+    earlier = (part.split for part in data.rows.parts[-1:])
+    if any(len(s.arrays) == 1 and not (s.labels or s.unstratified) for s in earlier):
+        return True
+    written = words_in(next(iter(getattr(call.node, "args", ())), None))
+    return any(named("sklearn", "subjects", word.lower()) for word in written)
 
 
 def _is_of_class_folders(data: Data) -> bool:
