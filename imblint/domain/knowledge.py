@@ -317,6 +317,10 @@ class Knowledge(Run):
             return as_data(self, changed(test, subject=Unknown()))  # labels that were not traced
         return test if isinstance(test, Data) and isinstance(test.role, Mask) else None
 
+    def counted(self, counter: Unknown) -> bool:
+        counter.meaning = counter.meaning or amounts.counted_by_hand(self.flow.when)
+        return isinstance(counter.meaning, Amount)
+
     def guarded(self, value: Value, assumption: Assumption) -> Value | None:
         return sampling.kept_by_class(value, assumption)
 

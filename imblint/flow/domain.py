@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from imblint.core.record import record
 from imblint.flow.conditions import Assumption
 from imblint.flow.site import Site
-from imblint.flow.values import Function, Instance, Value
+from imblint.flow.values import Function, Instance, Unknown, Value
 from imblint.syntax import nodes as n
 
 
@@ -122,6 +122,9 @@ class Domain(Protocol):
 
     def tallied(self, test: Value) -> Value | None:
         """What each 1 stands for in `sum(1 for y in labels if y == 0)`."""
+
+    def counted(self, counter: Unknown) -> bool:
+        """A loop adds one to `counter`. True if it now stands for the whole count."""
 
     def guarded(self, value: Value, assumption: Assumption) -> Value | None:
         """A loop keeps `value` only where this holds."""

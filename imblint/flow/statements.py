@@ -46,7 +46,11 @@ def _update(flow: Flow, node: n.Update) -> None:
     target, operation = node.target, node.operation
     right = flow.evaluate(operation.right)
 
+    counts = operation.op == "+" and isinstance(right, Const) and right.value == 1
+
     def updated(left: Value) -> Value:
+        if counts and flow.open_loops and isinstance(left, Unknown) and flow.domain.counted(left):
+            return left
         if isinstance(left, Seq) and operation.op == "+":
             containers.extend(flow, left, right, operation)
             return left
@@ -56,7 +60,6 @@ def _update(flow: Flow, node: n.Update) -> None:
     if not isinstance(target, n.Subscript):
         assign(flow, target, updated(flow.evaluate(target)))
         return
-    counts = operation.op == "+" and isinstance(right, Const) and right.value == 1
     if not (counts and _tally(flow, target)):
         container, index = flow.evaluate(target.value), flow.evaluate(target.index)
         old = containers.get_item(flow, container, index, target)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from imblint.core.record import changed
 from imblint.domain.arrays import orders
-from imblint.domain.arrays.coercion import as_test, seen_data
+from imblint.domain.arrays.coercion import as_test, opposite, seen_data
 from imblint.domain.run import Run
 from imblint.domain.values import (
     CLASSES,
@@ -21,6 +21,7 @@ from imblint.domain.values import (
 from imblint.facts.counts import label_of
 from imblint.facts.events import ComputedWeights
 from imblint.facts.rows import ClassPick, Labels, Rebalance
+from imblint.flow.conditions import Condition
 from imblint.flow.operators import fold
 from imblint.flow.site import Site
 from imblint.flow.values import (
@@ -53,6 +54,18 @@ def count_of(labels: Labels, label: str | None) -> Amount:
     if label is None:
         return Amount("one", None, labels)
     return Amount("each" if label == EACH else "one", {label: 1}, labels, share=1)
+
+
+def counted_by_hand(when: Condition) -> Amount | None:
+    """`if label == 1: rare += 1`, where no test of a prediction comes into it."""
+    tests = [(a, as_test(a.subject)) for a in when if isinstance(a.subject, Data)]
+    masks = [test.role for _, test in tests if isinstance(test.role, Mask)]
+    if not tests or len(masks) < len(tests) or when[-1] is not tests[-1][0]:
+        return None
+    (last, test), mask = tests[-1], masks[-1]
+    if not (mask.label and test.single and all(mask.labels.same_target(m.labels) for m in masks)):
+        return None
+    return count_of(mask.labels, mask.label if last.holds else opposite(mask.label))
 
 
 def size_of(data: Data) -> Amount:

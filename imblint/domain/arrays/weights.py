@@ -58,6 +58,8 @@ def _searched_or_given(run: Run, site: Site, parameter: str, value: Value) -> We
 
 
 def _weighting(run: Run, site: Site, parameter: str, value: Value) -> Weighting | None:
+    if isinstance(value, Unknown) and isinstance(value.default, Seq) and not value.is_input:
+        value = value.default  # `--weights 1 4 9`
     known, form = constant(value), named("models", "weight", parameter).get("form")
     if form == "positive" and known is None:
         known = filling_of(value)  # the same for every label

@@ -11,14 +11,23 @@ from imblint.domain.saved_files import save
 from imblint.domain.values import Amount, Data, Estimator, LibraryObject, Network
 from imblint.facts.rows import Rebalance
 from imblint.flow.containers import new_dict, pair
-from imblint.flow.values import NONE, Dict, Text, Unknown, Value
+from imblint.flow.text import pattern_of
+from imblint.flow.values import NONE, Const, Dict, Text, Unknown, Value
 
 
-def value(call: Call, saved: Value, *, path: Arg, readable: bool = False) -> Value:
+def value(
+    call: Call, saved: Value, *, path: Arg, readable: bool = False, suffix: str = ""
+) -> Value:
     """`joblib.dump(model, path)` or `df.to_csv(path)`. Scores in a `readable` file are reported."""
     if readable or (isinstance(saved, Data) and saved.columns):
         searches.note_reports(call.run, [saved], call.node, only_best=not readable)
-    return save(call, path, saved)
+    return save(call, _with_suffix(path, suffix), saved)
+
+
+def _with_suffix(path: Value | None, suffix: str) -> Value | None:
+    """NumPy adds its own to a name that lacks it."""
+    written = pattern_of(path) if suffix else ""
+    return Const(written + suffix) if written and not written.endswith((suffix, "*")) else path
 
 
 def writer(call: Call, *, file: Arg) -> Value:
@@ -44,7 +53,7 @@ def example(call: Call, data: Data, *, path: Arg) -> Value:
 def archive(call: Call, *, path: Arg) -> Value:
     """`np.savez(path, X=X, y=y)`."""
     unnamed = {f"arr_{i}": array for i, array in enumerate(call.args[1:])}
-    return save(call, path, new_dict(call.keywords | unnamed))
+    return save(call, _with_suffix(path, ".npz"), new_dict(call.keywords | unnamed))
 
 
 def converted(call: Call, model: Value, *, path: Arg) -> Value:
