@@ -86,3 +86,5 @@ def _sources(rows: Rows) -> Iterator[Iterable[str]]:
         yield re.split(r"[/\\]", rows.origin.file.path)[-1:]
     if rows.origin.site:
         yield from list(_arguments(rows.origin.site))[:1]  # `Scans(folder, "test")`
+    elif lead := rows.origin.lead:
+        yield from list(_arguments(lead.site, own=True))[:1]  # it reads its rows out of sight
