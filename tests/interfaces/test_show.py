@@ -207,6 +207,14 @@ def test_what_cannot_change_a_finding_is_no_gap(code):
     assert (drawn.coverage, drawn.gaps) == ((1, 0, 0), ())
 
 
+def test_the_loss_of_a_stock_transformer_is_no_gap():
+    code = RAW + (
+        "from transformers import AutoModelForSequenceClassification as Model, Trainer\n"
+        'Trainer(model=Model.from_pretrained("bert-base-cased"), train_dataset=df).train()\n'
+    )
+    assert picture({"a.py": code}).coverage == (1, 0, 0)
+
+
 def test_declaring_the_function_closes_the_gap():
     config = '[tool.imblint.functions]\n"acme.prepare" = "sampler"\n'
     files = {"a.py": PRIVATE, "pyproject.toml": config}

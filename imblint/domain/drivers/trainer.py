@@ -103,6 +103,8 @@ def _learn(call: Call, trainer: LibraryObject, network: Network, batches: Value)
     )
     if loss is None and isinstance(own, Instance):
         loss = _own_loss(call, own, batch, output)
+    elif loss is None and network.model.name:  # the library's own model weights no class
+        loss = changed(output, role=Loss(call.site(), output.prediction))
     if custom := trainer.arguments.get("compute_loss_func"):
         loss = call_with(run.flow, custom, call.node, output, batch)
     run.flow.each(loss or output, lambda one: backward(call, as_data(run, one)))
