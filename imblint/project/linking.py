@@ -32,13 +32,14 @@ class Shelf:
     def __init__(self, families: Families) -> None:
         self._families = families
         self._graphs: dict[str, str] = {}
+        self._loads: dict[str, tuple[Tail, ...]] = {}
         self._refuters: dict[str, set[str]] = defaultdict(set)
         self._saves: dict[Family, _ByName] = defaultdict(dict)
         self._related: dict[tuple[Family, int], list[_ByName]] = {}
         """By a reader's family and the number of families that had saved by then."""
 
     def add(self, entry: str, summary: Summary) -> None:
-        self._graphs[entry] = summary.graph
+        self._graphs[entry], self._loads[entry] = summary.graph, summary.loads
         for assumption in summary.refutes:
             self._refuters[assumption].add(entry)
         for name in dict.fromkeys(save.tail[-1] for save in summary.saves):
@@ -65,7 +66,12 @@ class Shelf:
         found = sorted((match for rank, match in ranked if rank == best), key=_by_place)
         depth = shared_depth(found[0].writer, reader) if found else 0
         branches = {tuple(os.path.dirname(m.writer).split(os.sep)[: depth + 1]) for m in found}
-        return found if len(branches) <= _MOST_WRITER_FOLDERS else []
+        return self._rewritten(found) if len(branches) <= _MOST_WRITER_FOLDERS else []
+
+    def _rewritten(self, found: list[Match]) -> list[Match]:
+        """A stage that reads a table and writes it back comes after the one that made it."""
+        later = [m for m in found if not m.save.is_model and m.save.tail in self._loads[m.writer]]
+        return later if len({m.writer for m in later}) == 1 and later[0].save.node else found
 
     def _within_reach(self, reader: str) -> list[_ByName]:
         question = self._families.of(reader) if self._saves else (), len(self._saves)
