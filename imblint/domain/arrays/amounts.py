@@ -40,6 +40,7 @@ from imblint.syntax import nodes as n
 
 _BREADTH = ["one", "each", "class", "unknown", "example"]
 _NEGLIGIBLE = 1e-3
+_RATIOS = ({"0": 1, "1": -1}, {MAJOR: 1, MINOR: -1})
 _COMPLEMENT = ("-", True, 1)
 """The key of `1 - unknown`. Over a count, that is what a target share leaves to a class."""
 _SMALLEST_COUNT = 20
@@ -188,7 +189,8 @@ def _appended_by_class(run: Run, weights: Seq) -> Amount | None:
 def meant_as_weights(run: Run, amount: Amount, site: Site) -> Amount:
     """Inverse counts become a remedy, which is of use only if a training gets it."""
     falls = amount.shape in ("class", "unknown") and amount.falls_with_frequency
-    if not falls or amount.source or not amount.labels:
+    is_ratio = isinstance(site.node, n.Call) and amount.powers in _RATIOS  # `tensor([neg / pos])`
+    if not (falls or is_ratio) or amount.source or not amount.labels:
         return amount
     source = ComputedWeights(site, amount.labels)
     run.facts.computed_weights.append(source)
