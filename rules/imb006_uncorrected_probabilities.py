@@ -17,8 +17,9 @@ line that inspects an array, such as its range or the output for random input, d
 
 Scores that only rank rows or meet a tuned or fixed threshold are fine. So are probabilities that
 were calibrated on untouched rows or corrected by the ratio of the priors, in the odds, the logits
-or the intercept. A raw model may stand in for a calibrator that could not be loaded. Weights that
-are left to a search count only if none of its candidates leaves the classes equal.
+or the intercept. A temperature mends a focal loss, but cannot undo weights or rebalancing. A raw
+answer may stand beside a calibrated one, or in for a calibrator that could not be loaded or that is
+on by default.
 
 ## Why it matters
 
@@ -127,6 +128,8 @@ def _shift(facts: Facts, use: ProbabilityUse) -> _Shift | None:
     """The remedy that moved the model away from the true base rate."""
     for fit in () if use.prediction.corrected else use.prediction.trainings():
         for shift in () if fit.corrected else _remedies(facts, fit):
+            if shift[1] == _FOCAL and use.prediction.tempered:
+                continue  # The focusing flattens the scores and favours no class.
             if use.prediction.model.reloaded or compatible(shift[0].when, use.site.when):
                 return shift
     return None
@@ -150,12 +153,13 @@ def _remedies(facts: Facts, fit: Fit) -> Iterator[_Shift]:
 
 
 def _is_a_stand_in(facts: Facts, use: ProbabilityUse) -> bool:
-    """The raw model answers only where the calibrator could not be loaded."""
+    """The raw answer stands beside the calibrated one, or in for it where that is not to be had."""
     raw = use.prediction.site
     for site, given in () if use.is_metric else facts.calibrations:
-        tests = [test for test in site.when if test not in raw.when]
-        replaces = given.site is raw or not compatible(site.when, raw.when)
-        if replaces and tests and not any(test.is_flag for test in tests):
+        flags = [test.by_default for test in site.when if test.is_flag and test not in raw.when]
+        if given.site is raw and False not in flags:
+            return True
+        if not compatible(site.when, raw.when) and all(flags):
             return True
     return False
 

@@ -237,6 +237,8 @@ class Prediction:
     """It was just subtracted from 1."""
     corrected: bool = False
     """Something was added to its log-odds."""
+    tempered: bool = False
+    """Its logits were divided by a temperature."""
     method: str | None = None
     """The name of the call at `site`, if it is a library's way to predict."""
     only_for: str | None = None

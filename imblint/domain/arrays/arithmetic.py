@@ -403,8 +403,12 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
         return data.at("raw" if level == "raw" else "probability")  # over an ensemble
     if level == "raw" and op == "+" and peer and peer.level == "raw":
         return data.at(level, corrected=prediction.corrected or peer.corrected)
-    if level == "raw" and (op == "+" or (op == "/" and calibration.is_tempered(node))):
+    if level == "raw" and op == "+":
         data = data.at(level, corrected=True)
+        if run.flow.when != prediction.site.when:  # `z if self.training else z + shift`
+            run.facts.calibrations.append((run.flow.site(node), prediction))
+    if level == "raw" and op == "/" and not (type(other) is Const and type(factor) is int):
+        data = data.at(level, tempered=True)  # a whole number is a count of views or models
     if level == "raw" and op == "-" and peer and peer.site is prediction.site:
         return data  # `logits - logits.max()`
     if level in ("raw", "unknown") and op in "+/*" and not isinstance(other, Data):
@@ -426,7 +430,7 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
         op == "/"
         and first
         and not peer
-        and (factor or (isinstance(other, Amount) and not other.powers))
+        and (factor or (isinstance(other, Amount) and not (other.powers or other.numbers)))
     )
     if averages or (op == "-" and not first and factor == 100):
         return data

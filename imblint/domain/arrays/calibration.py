@@ -1,8 +1,6 @@
-"""Measures of calibration that are written out by hand, and scaling by a temperature."""
+"""Measures of calibration that are written out by hand."""
 
 from __future__ import annotations
-
-import re
 
 from imblint.domain.run import Run
 from imblint.domain.values import Amount, Data, Hits, Measure
@@ -14,7 +12,6 @@ from imblint.syntax import nodes as n
 
 BRIER_SCORE = "given to the Brier score"
 CALIBRATION_ERROR = "given to a calibration error"
-_TEMPERATURE = re.compile(r"temp(?!late)|^(\w+\.)*t$", re.IGNORECASE)
 
 
 def measured(run: Run, scores: Data, site: Site, purpose: str, *, is_raw: bool) -> None:
@@ -53,15 +50,8 @@ def note_squared_error(run: Run, errors: Data, node: n.Expr) -> None:
         measured(run, errors, run.flow.site(node), BRIER_SCORE, is_raw=is_raw)
 
 
-def is_tempered(node: n.Expr) -> bool:
-    """`logits / temperature`, where that is fitted on held-out rows to calibrate them."""
-    return isinstance(node, n.Binary) and bool(_TEMPERATURE.search(_name(node.right)))
-
-
 def _name(node: n.Expr) -> str:
-    """Of `self.t`, `settings["t"]` or `float(t)`."""
+    """Of `self.brier` or `scores["brier"]`."""
     if isinstance(node, n.Subscript):
         return str(node.index.value) if isinstance(node.index, n.Literal) else _name(node.value)
-    if isinstance(node, n.Call):
-        return _name(node.args[0] if node.args else node.func)
-    return str(node.value) if isinstance(node, n.Literal) else n.dotted(node) or ""
+    return n.dotted(node) or ""

@@ -50,7 +50,7 @@ def estimator(
     result = Data(data.rows, role=prediction, single=data.single)
     if made.kind == "calibrator":
         call.run.facts.calibrations.append((call.site(), prediction))
-    elif data.prediction and data.prediction.level == "probability":  # an isotonic or Platt map
+    elif data.prediction and not data.prediction.is_labels:  # an isotonic or Platt map
         call.run.facts.calibrations.append((call.site(), data.prediction))
     # Spark adds its predictions to the table that it gets.
     if label := (last if isinstance(last, Estimator) else made).traits.label_column:

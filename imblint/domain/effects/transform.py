@@ -26,6 +26,8 @@ def apply(call: Call, transformer: Value, *, features: Arg, keeps: Kept | None =
     """`scaler.transform(X)`: only these rows come out, whatever it was fitted on."""
     own = transformer.keeps if isinstance(transformer, Transformer) else None
     data = as_data(call.run, features)
+    if data.prediction and not data.prediction.is_labels:  # an isotonic map
+        call.run.facts.calibrations.append((call.site(), data.prediction))
     if own == "several targets":
         return changed(data, column=SEVERAL_COLUMNS)
     if "classes" in (own, keeps):
