@@ -59,7 +59,6 @@ When the remedy is built only to be looked at, as in a notebook that shows what 
 to the class counts before it trains a baseline.
 """
 
-import re
 from collections.abc import Iterator
 
 from imblint.facts.events import ComputedWeights, Fit, Weighting
@@ -188,7 +187,7 @@ def _training_without(facts: Facts, remedy: Remedy) -> Fit | None:
 
 
 def _unread(facts: Facts, site: Site) -> Site | None:
-    """Where weights, or a weight helper's result, get a name that the file never uses again."""
+    """Where weights, or a weight helper's result, get a name that the file never reads."""
     caller = site.caller(-1)
     # A method may keep the weights on its object, and a longer function may do more with them.
     helper = getattr(caller and caller.node, "func", None)
@@ -196,9 +195,8 @@ def _unread(facts: Facts, site: Site) -> Site | None:
     for one in (site, caller) if caller and is_helper else (site,):
         match one.assigned():
             case [n.Name() as target] if one.statement.line.block.path == one.entry:
-                name = re.escape(n.dotted(target) or "")
                 is_alone = len(getattr(one.statement, "targets", ())) == 1
-                if is_alone and len(re.findall(rf"\b{name}\b", facts.entry_code())) == 1:
+                if is_alone and target.id not in facts.names_read:
                     return one
     return None
 

@@ -59,7 +59,7 @@ def _analyse(
     evidence = Evidence(facts, entry, workspace, knowledge.settings)
     facts.balance_of = evidence.balance_of
     facts.name_of = lambda labels: target_name(evidence.named(labels))
-    facts.entry_code = lambda: _code(workspace, entry)
+    facts.names_read = flow.modules[entry].read if entry in flow.modules else ()
     suites = Suites(workspace.root, flow.parsed, flow.called)
     for split in facts.splits:
         stages.name_parts(split)
@@ -80,11 +80,6 @@ def _analyse(
         doubts=tuple(dict.fromkeys(map(doubts.recorded, gaps))),
         saved_rows=tuple(dict.fromkeys(doubts.saved_rows(knowledge.exchange))),
     )
-
-
-def _code(workspace: Workspace, path: Path) -> str:
-    source = workspace.source(path)
-    return "\n".join(cell.text for cell in source.cells) if source else ""
 
 
 def _syntax_errors(flow: Flow, path: Path) -> Iterator[Finding]:

@@ -68,8 +68,8 @@ class Facts:
     balance_of: Callable[[Labels | None], Balance]
     """Reads data only when a rule asks."""
     name_of: Callable[[Labels], TargetName | None]
-    entry_code: Callable[[], str]
-    """All the code of the file being run."""
+    names_read: Container[str]
+    """The variables that the code of the file being run has read."""
 
     def __init__(self) -> None:
         self.rebalances: list[Rebalance] = []

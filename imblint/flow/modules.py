@@ -165,6 +165,7 @@ def from_stars(flow: Flow, module: Module, name: str) -> Value | None:
 
 
 def lookup(flow: Flow, name: str) -> Value:
+    flow.scope.module.read.add(name)
     value = flow.scope.get(name)
     if value is not None:
         if isinstance(value, Deferred):

@@ -228,6 +228,8 @@ class Module(Value):
         self.scope = Scope(None, self, Slots())
         self.started = False
         self.stars: list[Value] = []
+        self.read: set[str] = set()
+        """The names that its code has looked up."""
         self.bind: Callable[[str], Value | None] | None = None
         """In a library: runs just the statements that give this name its value."""
 
