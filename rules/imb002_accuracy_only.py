@@ -72,8 +72,7 @@ from .advice import better_metric, better_selection
 
 SEVERITY = "warning"
 
-_IF_RARE = ", which misleads if one class is rare"
-_SKEWED = ", but {}, so a constant answer scores well"
+_SO = ", so a constant answer scores well"
 
 
 def check(facts: Facts) -> Iterator[Mistake]:
@@ -137,9 +136,10 @@ def _report(facts: Facts, score: Score, alone: bool) -> Iterator[Mistake]:
     advice = better_metric(score) if alone else better_selection(score)
     if_skewed = None
     if balance.state == "unknown":
-        message += _IF_RARE
         if target and (name := facts.name_of(target)):
-            if_skewed = IfSkewed(name, _IF_RARE, _SKEWED, (score.model and score.model.name) or "")
+            model = (score.model and score.model.name) or ""
+            if_skewed = IfSkewed(name, f"{message}, but ", _SO, advice, model)
+        message += ", which misleads if one class is rare"
         advice += f"; {SETTLE_BALANCE}"
     elif score.rebalances:
         message += f", but {balance.describe()}"
@@ -150,7 +150,7 @@ def _report(facts: Facts, score: Score, alone: bool) -> Iterator[Mistake]:
             f", but {balance.describe()}, so a constant answer scores {percent(balance.floor)}"
         )
     else:
-        message += _SKEWED.format(balance.describe())
+        message += f", but {balance.describe()}{_SO}"
     peers = [peer for peer in facts.scores_of[score.model] if peer.kind != LOSS]
     yield Mistake(
         score.site,

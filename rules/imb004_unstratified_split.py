@@ -73,8 +73,7 @@ SEVERITY = "warning"
 
 _ENOUGH_ROWS = 5000
 """With this many in the rarest class, chance moves its share of a part by a few percent."""
-_IF_RARE = ", so if one class is rare,"
-_SKEWED = ", and {}, so"
+_HARM = "chance decides how much of it each part gets"
 _Uses = dict[Event, list[Labels]]
 
 
@@ -103,16 +102,17 @@ def check(facts: Facts) -> Iterator[Mistake]:
             continue
         name = split.splitter or split.name
         advice = stratify(split, _labels_argument(facts, split, target))
-        why, if_skewed = _SKEWED.format(balance.describe()), None
+        before, after = f"`{name}` ignores the labels, and ", f", so {_HARM}"
+        message, if_skewed = before + balance.describe() + after, None
         if balance.state == "unknown":
-            why = _IF_RARE
-            advice += f"; {SETTLE_BALANCE}"
             if named := facts.name_of(target):
-                if_skewed = IfSkewed(named, _IF_RARE, _SKEWED, enough_rows=_ENOUGH_ROWS)
+                if_skewed = IfSkewed(named, before, after, advice, enough_rows=_ENOUGH_ROWS)
+            message = f"`{name}` ignores the labels, so if one class is rare, {_HARM}"
+            advice += f"; {SETTLE_BALANCE}"
         plenty = (balance.least_rare_rows or 0) >= _ENOUGH_ROWS
         yield Mistake(
             site,
-            f"`{name}` ignores the labels{why} chance decides how much of it each part gets",
+            message,
             advice,
             [
                 *evidence(balance),

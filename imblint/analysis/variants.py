@@ -142,4 +142,4 @@ def _attributed(runs: list[Run], root: Path) -> Iterator[Finding]:
         names = [f"`{path.relative_to(root).as_posix()}`" for path in sorted(filter(None, guilty))]
         more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
         named = ", ".join(names[:_MOST_NAMED]) + more
-        yield replace(first, message=f"{first.message} (with {named})")
+        yield first.remarking(f" (with {named})")

@@ -58,9 +58,10 @@ class IfSkewed(NamedTuple):
     """How a note becomes a warning if another program shows that its target is skewed."""
 
     target: TargetName
-    doubt: str
-    """The words of its message that give way to `fact`, in whose `{}` the evidence stands."""
-    fact: str
+    before: str
+    after: str
+    """The warning's message, around the evidence."""
+    help: str
     model: str | None = None
     """It stays a note if a model of this class gets a better score there. Empty for any class."""
     enough_rows: int | None = None
@@ -95,6 +96,11 @@ class Finding:
     def key(self) -> tuple[str, Span]:
         """The same for every program that makes this mistake. A report shows one of them."""
         return self.code, self.span
+
+    def remarking(self, remark: str) -> Finding:
+        """With `remark` at the end of its message, also of the one that it may yet get."""
+        waiting = self.if_skewed and self.if_skewed._replace(after=self.if_skewed.after + remark)
+        return replace(self, message=self.message + remark, if_skewed=waiting)
 
     @property
     def path(self) -> str:

@@ -9,7 +9,6 @@ from dataclasses import replace
 
 from imblint.analysis.result import Spot, Witness
 from imblint.core.findings import Finding, IfSkewed, Span, Step, TargetName
-from imblint.core.problems import SETTLE_BALANCE
 from imblint.project.demand import Demand
 
 _ANY_DATA = frozenset({"data", "dataset", "train", "training", "test"})
@@ -49,8 +48,8 @@ class Balances:
         return replace(
             note,
             severity="note" if is_plenty else "warning",
-            message=note.message.replace(waiting.doubt, waiting.fact.format(witness.description)),
-            help=note.help.replace(f"; {SETTLE_BALANCE}", ""),
+            message=waiting.before + witness.description + waiting.after,
+            help=waiting.help,
             trace=(Step(self._span_of(witness.spot), label), *note.trace),
         )
 
