@@ -1,13 +1,15 @@
-"""Folders that the code fills with variants of its examples, and later reads as one set."""
+"""Folders that the code fills with variants or draws of examples, and later reads as one set."""
 
 from __future__ import annotations
 
 import posixpath
+import re
 
+from imblint.domain.arrays import joining
 from imblint.domain.exchange import Saved
 from imblint.domain.run import Example, Run
-from imblint.domain.values import Data
-from imblint.facts.rows import Augment, Origin, Rows
+from imblint.domain.values import ANY_COLUMN, Data
+from imblint.facts.rows import Augment, Draw, Event, Labels, Origin, Rebalance, Rows
 from imblint.facts.summary import Tail, agreement
 from imblint.flow.conditions import compatible
 from imblint.flow.site import Site
@@ -15,6 +17,10 @@ from imblint.flow.text import parts_of, pattern_of, spelled
 from imblint.flow.values import Value
 
 _MOST_COMPARED = 50
+_ABSOLUTE = re.compile(r"/|[a-zA-Z]:/")
+_HELD_OUT = re.compile(r"(?<![a-z])(val|valid|validation|test)(?![a-z])", re.IGNORECASE)
+Copies = tuple[Event, ...]
+"""What was done to a folder's examples; empty if nothing was."""
 
 
 def _folder(path: Value | None, is_file: bool) -> str | None:
@@ -41,14 +47,26 @@ def note_example(run: Run, path: Value | None, data: Data, site: Site, read: boo
     overwrites = source is not None and source.path is path
     if overwrites or not (folder and (data.single or data.augmented)):
         return
+    evened = not (read or data.augmented) and _evening(run, data, site)
+    if evened and not _HELD_OUT.search(leaf):  # a quota for a test set is a split
+        note_copies(run, folder, leaf, site, (evened,))
     examples = run.folders.setdefault(folder, [])
     examples.append(new)
     if _is_one_of_many(run, new):
-        note_copies(run, folder, leaf, site)
+        note_copies(run, folder, leaf, site, (Augment(site), *_topping_up(run, new)))
     for other in examples[-_MOST_COMPARED:]:
         if _are_twins(new, other):
             variant = other if other.data.augmented else new
             note_copies(run, folder, variant.leaf or leaf, variant.site)
+
+
+def _evening(run: Run, example: Data, site: Site) -> Rebalance | None:
+    """The files that a draw from each class took are joined by being put in one folder."""
+    if not (example.rows.events(Draw) and joining.is_each_class(example.rows)):
+        return None
+    rows = joining.stack(run, [example], site, copies=False, at_once=False).rows
+    run.escape(Data(rows), models=False)
+    return None if rows.parts else next(iter(rows.events(Rebalance)), None)
 
 
 def _is_one_of_many(run: Run, example: Example) -> bool:
@@ -58,7 +76,19 @@ def _is_one_of_many(run: Run, example: Example) -> bool:
         return False
     is_deeper = varied.loops != source.site.loops == varied.loops[: len(source.site.loops)]
     looped = (run.flow.looped_over.get(item) for item in run.flow.open_loops)
-    return is_deeper or varied.node in looped
+    is_redrawn = not run.redrawing.isdisjoint(source.site.loops[-1:])
+    return is_deeper or is_redrawn or varied.node in looped
+
+
+def _topping_up(run: Run, variant: Example) -> Copies:
+    """A loop over the classes varies files of each at random, until it has enough."""
+    loops = variant.site.loops
+    if len(loops) < 2 or run.redrawing.isdisjoint(loops[-1:]):
+        return ()
+    rows = Rows(Origin(unseen=True))
+    evened = Rebalance(variant.site, "over", rows, Labels(rows, ANY_COLUMN), False, augments=True)
+    evened.escaped = True
+    return (evened,)
 
 
 def _are_twins(one: Example, other: Example) -> bool:
@@ -75,11 +105,15 @@ def note_saved_variants(run: Run, path: Value | None, site: Site) -> None:
         note_copies(run, folder, _leaf(path, is_file=False), site)
 
 
-def note_copies(run: Run, filled: str, leaf: str, site: Site) -> None:
+def note_copies(run: Run, filled: str, leaf: str, site: Site, done: Copies = ()) -> None:
     """Tell this entry and the others of copies in a folder, which may be that of one class."""
-    tails = [_as_file(folder) for folder in (filled, posixpath.dirname(filled)) if folder]
+    folders = [filled, posixpath.dirname(filled)]
+    if _ABSOLUTE.match(filled):  # Another script may spell it from the project's root.
+        names = filled.split("/")
+        folders += ("/".join(names[start:]) for start in range(2, len(names) - 1))
+    tails = [_as_file(folder) for folder in dict.fromkeys(folders) if folder]
     if not any(saved.tail == _as_listing(leaf) for saved in run.exchange.saved):
-        data = Data(Rows(Origin(site), (Augment(site),)))
+        data = Data(Rows(Origin(site), done or (Augment(site),)))
         run.exchange.saved += [Saved(tail, site, data, []) for tail in (*tails, _as_listing(leaf))]
 
 
@@ -92,22 +126,22 @@ def _as_listing(leaf: str) -> Tail:
     return (f"{leaf.lstrip('./')}.{leaf.lstrip('./').count('/')} deep",)
 
 
-def copies_in(run: Run, path: Value | None) -> Augment | None:
+def copies_in(run: Run, path: Value | None) -> Copies:
     """Where an example's variant was put beside it, if this names the folder of all the classes."""
     folder, written = _folder(path, is_file=False), spelled(path)
     # A pattern may match other files than those that another entry wrote.
-    return _copies(run, _as_file(folder), "*" not in (written or "*")) if folder else None
+    return _copies(run, _as_file(folder), "*" not in (written or "*")) if folder else ()
 
 
-def copies_listed(run: Run, path: Value | None) -> Augment | None:
+def copies_listed(run: Run, path: Value | None) -> Copies:
     """The same for a folder that holds the files themselves."""
     is_known = _folder(path, is_file=False)
-    return _copies(run, _as_listing(_leaf(path, is_file=False)), True) if is_known else None
+    return _copies(run, _as_listing(_leaf(path, is_file=False)), True) if is_known else ()
 
 
-def _copies(run: Run, tail: Tail, from_elsewhere: bool) -> Augment | None:
+def _copies(run: Run, tail: Tail, from_elsewhere: bool) -> Copies:
     found = [saved for saved in run.exchange.saved if agreement(saved.tail, tail)]
     if not found and from_elsewhere:
         found = run.exchange.received(run.flow, tail)
     tables = (saved.value for saved in found if isinstance(saved.value, Data))
-    return next((copies for data in tables for copies in data.rows.events(Augment)), None)
+    return next((data.rows.history for data in tables), ())

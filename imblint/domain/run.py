@@ -66,6 +66,8 @@ class Run:
         self.cuts: dict[object, tuple[Split, set[bool]]] = {}
         self.folders: dict[str, list[Example]] = {}
         self.latest_read: Example | None = None
+        self.redrawing: set[object] = set()
+        """The passes of loops that pick a file at random, and so may meet it again."""
         self.stand_ins: dict[Value, Unknown] = {}
         self.data_sets: dict[Data, Instance] = {}
         """The user's object behind each data set."""

@@ -248,6 +248,7 @@ class Facts:
             for r, s in self.leaks(folds).items()
             # An ensemble that resamples inside `fit` does so after it has set rows aside.
             if r.kind != "batches"
+            and not r.augments
             and not any(f.model.name == r.name for f in self.fits_after[r] if r.inside_fit)
         }
         causes: list[tuple[Rebalance, Split]] = []

@@ -117,6 +117,8 @@ class Rebalance(Event, Remedy):
     interpolates: Content | None = None
     """The raw input between which it makes up rows."""
     blends: bool = False
+    augments: bool = False
+    """It adds altered copies, whose leak is one of augmentation."""
     inside_fit: bool = False
     ineffective: bool = False
     in_training_loop: bool = False

@@ -20,6 +20,7 @@ USES: dict[str, Use | None] = {
     "draw": "draw", "stack": "draw",
     "split": "split", "stream.mixed": "rebalance", "stream.rejected": "rebalance",
     "stream.interleaved": "rebalance", "move.divided": "split", "move.listed": "read",
+    "move.children": "read",
     "move.working_folder": None, "store": "save", "store.read": "read", "store.opened": "move",
     "fastai": "fit", "fastai.restore": "load", "fastai.export": "save",
     "weigh": "weights", "loss": "weights",

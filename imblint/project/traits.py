@@ -31,6 +31,7 @@ def is_plain(code: bytes, own_words: Collection[str]) -> bool:
     """Whether nothing in it works on rows or models. Most files need no other test."""
     return not (
         may_import(code, _libraries_of_rows())
+        or (b"shutil.copy" in code and b"random" in code)  # It may even the classes' folders.
         or b"import" not in code  # Its names come from elsewhere, as they do after `%run`.
         or any(word.encode() in code for word in ("%run", "predict", *_MODEL_FILES, *own_words))
     )

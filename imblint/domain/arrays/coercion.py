@@ -12,7 +12,7 @@ from imblint.domain.run import Run
 from imblint.domain.values import ANY_COLUMN, OPAQUE, OTHER_CLASS, Amount, Data, Mask, meaning
 from imblint.facts.counts import label_of
 from imblint.facts.gaps import Lead
-from imblint.facts.rows import Column, Filter, Origin, Rows
+from imblint.facts.rows import Column, Draw, Filter, Origin, Rows
 from imblint.flow.conditions import FALLBACK, TRUTHY
 from imblint.flow.values import (
     Dict,
@@ -20,6 +20,7 @@ from imblint.flow.values import (
     Instance,
     Seq,
     Test,
+    Text,
     Unknown,
     Value,
     constant,
@@ -88,6 +89,15 @@ def seen_data(run: Run, value: Value | None) -> Data | None:
         return joining.gather(run, value, pieces) if pieces else None
     if isinstance(value, Instance) and is_data_set(value):
         return as_data(run, value)
+    return _drawn_file(value)
+
+
+def _drawn_file(path: Value | None) -> Data | None:
+    """`os.path.join(folder, name)` stands for its example, if a draw picked that name."""
+    for field, _, _ in path.fields if isinstance(path, Text) else ():
+        for name in contents(field):
+            if isinstance(name, Data) and name.single and not name.role and name.rows.events(Draw):
+                return name
     return None
 
 
@@ -110,6 +120,7 @@ def _pieces(run: Run, container: Seq | Dict, depth: int = 3) -> Iterator[Data]:
         if isinstance(known, Either):
             inner = [meaning(option) for option in contents(known, depth)]
             known = _most_eventful(run, [data for data in inner if isinstance(data, Data)])
+        known = _drawn_file(known) or known
         if isinstance(known, Data):
             yield known
         elif isinstance(known, Seq | Dict) and depth:

@@ -3,7 +3,14 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import amounts, manual_scores, sampling, score_columns, searches
+from imblint.domain.arrays import (
+    amounts,
+    class_lists,
+    manual_scores,
+    sampling,
+    score_columns,
+    searches,
+)
 from imblint.domain.arrays.coercion import as_data, seen_data
 from imblint.domain.run import Run
 from imblint.domain.values import (
@@ -134,6 +141,9 @@ def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
         and not by.role
     ):
         return amounts.item(run, Amount("class", {EACH: -1}), by, node)
+    quota = by.upper if isinstance(by, Slice) and not by.lower else None
+    if quota and (files := class_lists.drawn(run, value, quota, False, run.flow.site(node))):
+        return files
     if isinstance(known, Seq) and isinstance(by, Slice) and not known.exact:
         examples = seen_data(run, known)
         if examples and not examples.role and examples.rows.course:

@@ -159,12 +159,13 @@ def stack(
         next((e for e in reversed(tail) if isinstance(e, ClassPick) and e.is_class), None)
         for tail in tails
     ]
+    is_matched = any(getattr(event, "matched", None) for tail in tails for event in tail)
     augmented = copies and _adds_copies(pieces)
     if augmented:
         rows = rows.then(Augment(site))
     elif any(picks) and (at_once or any(isinstance(e, Draw) for tail in tails for e in tail)):
         rows = _join_classes(run, rows, tails, picks, site, bool(foreign))
-    elif at_once and (evened := _evened_without_picks(rows, pieces, tails, site)):
+    elif (at_once or is_matched) and (evened := _evened_without_picks(rows, pieces, tails, site)):
         rows = run.rebalanced(evened)
     elif (foreign and not _are_even(pieces)) or any(
         isinstance(event, Filter) for tail in tails for event in tail

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from imblint.core.record import changed
-from imblint.domain.arrays import amounts, indexing, joining, sampling
+from imblint.domain.arrays import amounts, class_lists, indexing, joining, sampling
 from imblint.domain.arrays.coercion import as_data, fresh, seen_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import EACH, INDICES, Amount, Data, Groups, meaning
@@ -79,6 +79,11 @@ def choice(
 ) -> Value | None:
     """`np.random.choice(common, len(rare), replace=False)`."""
     known, odds = meaning(population), meaning(weights)
+    repeats = may_repeat and constant(replace) is not False
+    if files := class_lists.drawn(call.run, population, size, repeats, call.site()):
+        return files
+    if size is None and call.run.flow.open_loops and class_lists.is_untraced(population):
+        call.run.redrawing.add(call.run.flow.loops[-1])
     if isinstance(known, Amount) and known.rows:
         population = Data(known.rows, role=INDICES)
     if isinstance(known, Unknown) and getattr(meaning(size), "rows", None):
@@ -86,7 +91,6 @@ def choice(
     data = seen_data(call.run, population)
     if data is None or size is None:
         return data and changed(data.then(_few(call, population)), single=True)
-    repeats = may_repeat and constant(replace) is not False
     if isinstance(odds, Amount) and odds.falls_with_frequency:
         call.run.escape(odds)
         return _evened(call, data, True, odds.labels)

@@ -7,13 +7,13 @@ import re
 from imblint.core.record import changed
 from imblint.domain.arrays import amounts, indexing, manual_scores, sampling
 from imblint.domain.arrays.coercion import as_data, fresh, opposite, pooled_predictions, seen_data
-from imblint.domain.arrays.joining import side_by_side
+from imblint.domain.arrays.joining import is_each_class, side_by_side, stack
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.array import weights_by_label
 from imblint.domain.values import Data, Groups, Mask, meaning
 from imblint.facts.counts import label_of
 from imblint.facts.orders import Order
-from imblint.facts.rows import FILLED, ClassPick, Column, Filter, Origin, Rows
+from imblint.facts.rows import FILLED, ClassPick, Column, Draw, Filter, Origin, Rows
 from imblint.flow.containers import pair
 from imblint.flow.values import Const, Dict, Function, Seq, Unknown, Value, constant, contents
 
@@ -34,6 +34,8 @@ def new(call: Call, *, data: Arg, columns: Arg) -> Value:
     held = {key: seen_data(run, value) for key, value in by_name.items()}
     found = [one for one in held.values() if one]
     rows = side_by_side(found).rows if found else fresh().rows
+    if isinstance(given, Seq) and rows.events(Draw) and is_each_class(rows):
+        rows = stack(run, [Data(rows)], call.site(), copies=False).rows  # records of every class
     return Data(rows, columns={key: held[key] or value for key, value in by_name.items()})
 
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 
 from imblint.core.record import changed
-from imblint.domain.arrays.coercion import fresh
+from imblint.domain.arrays.class_lists import of_each_class
+from imblint.domain.arrays.coercion import fresh, seen_data
 from imblint.domain.call import Arg, Call
-from imblint.domain.copied_folders import copies_in, copies_listed, note_example
+from imblint.domain.copied_folders import Copies, copies_in, copies_listed, note_example
 from imblint.domain.effects import load
 from imblint.domain.effects.split import record_split
 from imblint.domain.saved_files import copy, save, tail_of
 from imblint.domain.values import Data, SomeModel
-from imblint.facts.rows import Augment, Origin, Rows
+from imblint.facts.rows import Draw, Origin, Rows
 from imblint.flow.text import join_path, pattern_of
 from imblint.flow.values import Const, Seq, Text, Unknown, Value
 
@@ -21,7 +22,9 @@ _ANY_EXAMPLE = re.compile(r"/\*(\.(\*|jpe?g|png|bmp|tiff?|wav))?$")
 _STORED = re.compile(r"models:/(?P<name>[^/@]*).*|runs:/[^/]*/(?P<artifact>.*?)/?")
 
 
-def file(call: Call, *, source: Arg, target: Arg, into_folder: bool = False) -> Value | None:
+def file(
+    call: Call, *, source: Arg, target: Arg, into_folder: bool = False, moves: bool = False
+) -> Value | None:
     """`shutil.copy(source, target)`. If it copies `into_folder`, a target with no suffix is one."""
     if source is None or target is None:
         return None
@@ -31,13 +34,24 @@ def file(call: Call, *, source: Arg, target: Arg, into_folder: bool = False) -> 
     if "*" in name and call.run.flow.open_loops:  # one of many files, which may be examples
         is_folder = into_folder and pattern_of(target).count("/") < pattern_of(source).count("/")
         place = join_path([target, Unknown()]) if is_folder else target
-        example = changed(fresh(), single=True)
+        example = changed(_drawn(call, source, moves) or fresh(), single=True)
         note_example(call.run, source, example, call.site(), read=True)
         note_example(call.run, place, example, call.site())
     # A backup such as `model.pt.bak-*` would only make each reader of the model run again.
     if "*" not in new_name.rpartition(".")[2]:
         copy(call, source, target)
     return target
+
+
+def _drawn(call: Call, source: Value, moves: bool) -> Data | None:
+    """A file that was drawn from its class. One that is moved is set aside, and not repeated."""
+    run = call.run
+    if moves:
+        return None
+    if run.flow.loops[-1] in run.redrawing and run.flow.loops[1:]:  # inside one over the folders
+        return of_each_class(run, True, call.site())
+    data = seen_data(run, source)
+    return data if data and data.rows.events(Draw) else None
 
 
 def _stored_at(uri: Value | None) -> Value | None:
@@ -81,8 +95,8 @@ def load_model(call: Call, *, uri: Arg) -> Value:
     return load.value(call, path=Unknown()) if isinstance(loaded, SomeModel) else loaded
 
 
-def _holding(call: Call, copies: Augment) -> Data:
-    return Data(Rows(Origin(call.site()), (copies,)))
+def _holding(call: Call, copies: Copies) -> Data:
+    return Data(Rows(Origin(call.site()), copies))
 
 
 def matching(call: Call, *, pattern: Arg) -> Value | None:
@@ -100,6 +114,11 @@ def listed(call: Call, *, folder: Arg) -> Value | None:
     """`os.listdir(folder)`, of one that holds augmented copies."""
     copies = copies_listed(call.run, folder)
     return _holding(call, copies) if copies else None
+
+
+def children(call: Call, folder: Value) -> Value:
+    """`folder.iterdir()`: the examples with their copies, or paths in that folder."""
+    return listed(call, folder=folder) or Seq([join_path([folder, Unknown()])], False)
 
 
 def divided(call: Call, *, folder: Arg, groups: Arg) -> Value:
@@ -121,4 +140,4 @@ def inside(call: Call, folder: Value, *, pattern: Arg) -> Value | None:
 
 def renamed(call: Call, source: Value, *, target: Arg) -> Value | None:
     """`path.rename(target)`."""
-    return file(call, source=source, target=target)
+    return file(call, source=source, target=target, moves=True)

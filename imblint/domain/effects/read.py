@@ -68,7 +68,7 @@ def folders(
     note_saved_variants(call.run, save_to_dir, call.site())
     data = changed(source(call, path, "folders", "pixels"), role=BATCHES if batches else None)
     if copies := copies_in(call.run, path):
-        data = data.then(copies)
+        data = data.then(*copies)
     part = call.constant(subset)
     if not batches or part is None:
         return data
