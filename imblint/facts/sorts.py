@@ -80,6 +80,8 @@ def likeness(saved: Tail, loaded: Tail) -> Likeness | None:
         len(words(one) & words(other)),
         sum(bool(words(folder)) for folder in set(folders) & set(other_folders)),
     )
+    if found.shared_words and len(words(one) - words(other)) == len(words(other) - words(one)) == 1:
+        return None  # `heart_disease.pkl` and `kidney_disease.pkl`
     if same_class:
         return found
     if _are_siblings(folders, other_folders):
