@@ -406,6 +406,19 @@ def _isinstance(flow: Flow, call: Invocation) -> Value | None:
     return flow.each(call.args[0], probe)
 
 
+@builtin("issubclass", needs=2)
+def _issubclass(flow: Flow, call: Invocation) -> Value | None:
+    wanted = list(contents(call.args[1]))
+
+    def probe(cls: Value) -> Value:
+        if isinstance(cls, Class) and any(ancestor in wanted for ancestor in cls.lineage()):
+            return TRUE
+        is_plain = isinstance(cls, Class | Ref) and all(isinstance(one, Class) for one in wanted)
+        return FALSE if is_plain else flag(None)
+
+    return flow.each(call.args[0], probe)
+
+
 @builtin("copy.copy", "copy.deepcopy")
 def _copy(flow: Flow, call: Invocation) -> Value | None:
     source = call.args[0]
