@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from imblint.core.record import changed
 from imblint.domain.arrays import cuts
 from imblint.domain.arrays.coercion import opposite
@@ -15,6 +17,7 @@ from imblint.flow.values import Const, Seq, Slice, Unknown, Value, contents, num
 from imblint.libraries import named
 from imblint.syntax import nodes as n
 
+_BY_CLASS = re.compile(r"(by|per)_(class|label)$|^(class|cls|label)_?(to_|2)?(ind|idx)")
 _LONGEST_PREVIEW = 50
 _FEWEST_DRAWN = 10
 """Fewer rows of a class are taken to show it, or so that no part lacks it."""
@@ -118,13 +121,15 @@ def kept_by_class(value: Value, assumption: Assumption) -> Value | None:
 
 
 def filed_by_class(value: Value, key: Value, node: n.Expr) -> Value | None:
-    """`rows_of[label].append(row)`. Rows are filed by patient too, so the key's name counts."""
+    """`rows_of[label].append(row)`. Rows are filed by patient too, so the names count."""
     if not isinstance(key, Data) or key.role or not key.labels.may_be_classes:
         return None
     holder = getattr(getattr(node, "func", None), "value", None)
     written = holder.args[0] if isinstance(holder, n.Call) and holder.args else None
     words = (*words_in(written or getattr(holder, "index", None)), str(key.column.name))
-    if not any(named("models", "label", word.lower()) for word in words):
+    table = holder.func if isinstance(holder, n.Call) else holder  # `by_class.setdefault(...)`
+    is_by_class = any(map(_BY_CLASS.search, words_in(getattr(table, "value", None))))
+    if not (is_by_class or any(named("models", "label", word.lower()) for word in words)):
         return None
     if isinstance(value, Unknown) and value.is_position:
         value = Data(key.rows, role=INDICES, single=True)
