@@ -115,7 +115,8 @@ class Freezer:
         return value
 
     def _node(self, value: object) -> list[Any]:
-        kind, fields = type(value), dict(vars(value))
+        kind: type = type(value)
+        fields = dict(vars(value))
         if isinstance(value, Site):
             kind = SavedSite
             for name in ("node", "statement", "calls", "flow"):
@@ -136,7 +137,7 @@ class Freezer:
         return [_name_of(kind), {name: self._encode(item) for name, item in given}]
 
     def _encode(self, value: Any) -> Any:
-        kind = type(value)
+        kind: type = type(value)
         if kind in _PLAIN:
             return value
         if kind is Place or kind is Assumption:
@@ -168,7 +169,8 @@ class Freezer:
                 )
             name = f"{self._flow.entry}#{self._loaded:x}:{len(self._shared)}"
             self._shared[key] = ["shared", name], value
-            self._graph[name] = ["fields", _name_of(type(value)), *fields]
+            kind: type = type(value)
+            self._graph[name] = ["fields", _name_of(kind), *fields]
         return self._shared[key][0]
 
     def _decode(self, data: Any, graph: dict[str, Any]) -> Any:
