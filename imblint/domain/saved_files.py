@@ -70,14 +70,15 @@ def _adopt_fitted_steps(value: Value) -> None:
 
 
 def _adopt_trained_head(value: Value) -> None:
-    """If `forward` computes the loss, only the layer that gave the logits knows its training."""
+    """If `forward` computes the loss or is bypassed, only the last part knows the training."""
     for item in contents(value):
         whole = item.meaning if isinstance(item, Instance) else None
         if isinstance(whole, Network) and not whole.model.fits:
             parts = (one.model for one in reachable([item]) if isinstance(one, Network))
-            trained = [model for model in dict.fromkeys(parts) if model.fits]
-            if len(trained) == 1 and not trained[0].name:
+            trained = [*dict.fromkeys(model.fits[-1].model for model in parts if model.fits)]
+            if len(trained) == 1:
                 whole.model.fits += trained[0].fits
+                whole.model.stands_with = trained[0]
 
 
 def _note_checkpoint(call: Call) -> None:

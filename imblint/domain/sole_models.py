@@ -26,8 +26,14 @@ from imblint.libraries import named
 def note_saved(run: Run, tail: Tail, value: Value, site: Site) -> None:
     """Each model in `value` is saved under its sort, but not the layers of a trained one."""
     things = [thing for thing in reachable([value]) if isinstance(thing, Estimator | Network)]
-    trained = [thing for thing in things if thing.model.fits]
     outermost = [getattr(item, "meaning", None) or item for item in contents(value)]
+    classes = {thing.model for thing in things if thing.model.is_network and thing.model.name}
+    trained = [
+        thing
+        for thing in things
+        if thing.model.fits
+        and (thing in outermost or thing.model.fits[-1].model not in classes - {thing.model})
+    ]
     for thing in trained or [thing for thing in things if thing in outermost]:
         model = thing.model
         is_passed_on = not trained and model.loaded_from is not None

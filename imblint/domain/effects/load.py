@@ -8,7 +8,7 @@ from imblint.core.record import changed
 from imblint.domain import leads
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.booster import native, new_booster
-from imblint.domain.effects.network import network_of, new, new_network
+from imblint.domain.effects.network import network_of, new, new_network, own_parts
 from imblint.domain.effects.read import source
 from imblint.domain.saved_files import saved_at, tail_of
 from imblint.domain.values import Data, Estimator, Network, meaning
@@ -20,6 +20,8 @@ from imblint.flow.containers import pair
 from imblint.flow.text import parts_of, spelled
 from imblint.flow.values import (
     NONE,
+    Dict,
+    Entries,
     Instance,
     Seq,
     Unknown,
@@ -62,6 +64,22 @@ def into(call: Call, receiver: Estimator | Network, *, path: Arg, state: Arg) ->
     else:
         if not receiver.model.fits:
             receiver.model.lead = _behind(call, state) if state else file_lead(call, path)
+    return NONE
+
+
+def into_module(call: Call, instance: Instance, *, state: Arg) -> Value | None:
+    """`net.load_state_dict(state)` loads its parts too, which may be called as `net.head(x)`."""
+    whole = network_of(instance)
+    if whole is None:
+        return None
+    into(call, whole, path=None, state=state)
+    for part in own_parts(instance):
+        if part.model.fits or part.level == "probability":
+            continue
+        if part.model.name and not whole.model.fits:  # its own class may tell which model it is
+            part.model.lead = whole.model.lead
+        else:
+            call.run.overwrite(part, model=whole.model)
     return NONE
 
 
@@ -147,3 +165,9 @@ def built(call: Call, *, path: Arg, num_classes: Arg) -> Value:
     """`timm.create_model(name, checkpoint_path=path)`."""
     made = new(call, last_layer=None, layers=None, num_classes=num_classes, named=True)
     return adapted(call, made, path=path) if path and constant(path) != "" else made
+
+
+def signatures(call: Call, network: Network) -> Value:
+    """`loaded.signatures["serving_default"]` calls the network."""
+    signature = changed(network, library_type="keras.Signature")
+    return Dict(Entries(), [(Unknown(), signature)])

@@ -139,6 +139,7 @@ def call_module(run: Run, instance: Instance, call: Invocation) -> Value | None:
             return result
         if _only_wraps(run, network, outputs):
             return result
+        _share_training(instance, network, outputs)
         squashed = outputs and all(
             d.prediction and d.prediction.level == "probability" for d in outputs
         )
@@ -156,6 +157,20 @@ def _only_wraps(run: Run, outer: Network, outputs: list[Data]) -> bool:
     inner = outputs[0].prediction if outputs else None
     may_train = run.flow.loops and constant(outer.training) is not False
     return bool(inner and is_finished(inner.model) and not (may_train or is_finished(outer.model)))
+
+
+def own_parts(instance: Instance) -> list[Network]:
+    """The networks and layers that a module holds."""
+    held = (network_of(v) if isinstance(v, Instance) else v for v in instance.attributes.values())
+    return [part for part in held if isinstance(part, Network)]
+
+
+def _share_training(instance: Instance, whole: Network, outputs: list[Data]) -> None:
+    """The part whose output `forward` returns may be called or saved on its own."""
+    giving = {data.prediction.model for data in outputs if data.prediction}
+    for part in own_parts(instance):
+        if giving == {part.model} and not is_finished(part.model):
+            part.model.fits = whole.model.fits
 
 
 def is_finished(model: Model) -> bool:

@@ -13,7 +13,7 @@ from imblint.domain.values import Data, Estimator, Network, meaning
 from imblint.facts.events import Fit, Level, Model, Prediction
 from imblint.facts.rows import Split
 from imblint.flow.conditions import compatible
-from imblint.flow.values import Instance, Seq, Unknown, Value, constant, contents
+from imblint.flow.values import Dict, Entries, Instance, Seq, Unknown, Value, constant, contents
 from imblint.libraries import named
 
 
@@ -104,3 +104,9 @@ def outputs(call: Call, made: Network | Estimator, *, features: Arg, names: Arg)
         return Seq([estimator(call, made, features=batch, level=level) for level in levels])
     prediction = Prediction(call.site(), made.model, [], made.level or "raw")
     return Seq([Data(as_data(call.run, batch).rows, role=prediction)], False)
+
+
+def named_outputs(call: Call, made: Network) -> Value:
+    """`signature(batch)` gives a dict of the network's outputs."""
+    given = outputs(call, made, features=next(iter(call.values()), None), names=None)
+    return Dict(Entries(), [(Unknown(), output) for output in contents(given)])
