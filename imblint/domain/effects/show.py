@@ -78,6 +78,8 @@ def _is_result(shown: _Shown, percent: bool, channel: Channel) -> bool:
     worded, fits = bool(_RISK.search(shown.words)) or data.rows.origin.typed, prediction.trainings()
     familiar = any(fit.rows.related(data.rows) for fit in fits)
     if familiar or (data.rows.origin.file and not data.single):
+        if channel == "caption":  # under one of a few examples
+            return (percent or worded) and not _FIGURE.search(shown.words)
         return channel == "print" and data.single and percent and worded
     if channel == "log":
         return worded and percent
