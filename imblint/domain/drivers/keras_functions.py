@@ -11,7 +11,7 @@ from imblint.domain.call import Call
 from imblint.domain.drivers.hooks import call_hook
 from imblint.domain.effects.layer import last_of
 from imblint.domain.run import Operation, Run
-from imblint.domain.values import Amount, Compiled, Data, Loss, Measure, Network
+from imblint.domain.values import BATCHES, Amount, Compiled, Data, Loss, Measure, Network
 from imblint.facts.events import SEES_RARE, BatchAverage, Fit, Level, Prediction, Score, Weighting
 from imblint.facts.networks import only_tempers
 from imblint.flow.calls import call_with
@@ -23,9 +23,14 @@ def _outputs(call: Call, network: Network, truth: Data, level: Level) -> Data:
     return Data(truth.rows, role=Prediction(call.site(), network.model, [], level))
 
 
+def _labels(truth: Data) -> Data:
+    """A generator stands for its own labels, and Keras hands over those of one batch."""
+    return changed(truth, role=None) if truth.role is BATCHES else truth
+
+
 def run_loss(call: Call, network: Network, loss: Value, truth: Data, fit: Fit) -> bool:
     """`compile(loss=focal(alpha=0.8))` gives its remedies to `fit`. False if none is seen."""
-    run, outer = call.run, call.run.operations
+    run, outer, truth = call.run, call.run.operations, _labels(truth)
 
     def apply(option: Value) -> Value:
         given = truth, _outputs(call, network, truth, "probability")
@@ -124,7 +129,7 @@ def run_metrics(call: Call, network: Network, compiled: Compiled, truth: Data) -
         if not (isinstance(metric, Function) and batches.is_pooled_only(metric.definition.name)):
             continue
         guess = _outputs(call, network, truth, "labels")
-        result = call_with(call.run.flow, metric, call.node, truth, guess)
+        result = call_with(call.run.flow, metric, call.node, _labels(truth), guess)
         role = result.role if isinstance(result, Data) else None
         if isinstance(role, Measure) and role.step == "ratio":
             name, prediction = metric.definition.name, guess.prediction
