@@ -176,7 +176,7 @@ def note_argmax(run: Run, data: Data, axis: Arg, site: Site, *, used: bool) -> N
         return
     along = constant(axis) if axis else 0
     one_row = data.single and guess.head.of_many_rows
-    if along == -1 or along == (0 if one_row else 1):
+    if along == -1 or along == (0 if one_row else 1) or (data.single and not axis):
         is_sure = used and (along != 1 or guess.model.library == "keras")
         run.facts.single_argmaxes.append(SingleArgmax(site, guess.head, not is_sure))
 
