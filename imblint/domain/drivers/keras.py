@@ -86,6 +86,8 @@ def compile_model(
     model, known = network.model, objective_named(Const(_name(loss)))
     model.classifies = isinstance(loss, Criterion) or known.get("classifies", model.classifies)
     model.predicts_labels, model.library = False, model.library or "keras"
+    if model.classifies and (last := layer.last_of(call.run, network)):
+        model.stated_classes = last.head.width
     compiled = Compiled(call.site(), loss, Seq([v for v in (metrics, weighted_metrics) if v]))
     compiled.weighted_metrics = weighted_metrics or NONE
     call.run.overwrite(network, compiled=compiled)
