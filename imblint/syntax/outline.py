@@ -10,7 +10,7 @@ from imblint.core.record import record
 from imblint.syntax.lines import Block
 
 _DEF = re.compile(r"(?:async +)?def +(\w+)")
-_IGNORED = re.compile(r"""(raise\b)|assert\b|r?['"]{3}""")
+_IGNORED = re.compile(r"""(raise\b(?! SystemExit))|assert\b|r?['"]{3}""")
 _DOCSTRING = re.compile(r'r?"""(?:[^"]++|"(?!""))*+"""' + r"|r?'''(?:[^']++|'(?!''))*+'''")
 _LONG_HEADER = 60
 """Characters from which parameters are worth a parse of their own."""

@@ -75,6 +75,12 @@ class Lowering(ExpressionLowering):
     def returns(self, node: cst.Return) -> list[n.Stmt]:
         return [n.Return(self.line, self.optional(node.value) or n.Literal(None))]
 
+    def raises(self, node: cst.Raise) -> list[n.Stmt]:
+        """`raise SystemExit(main())` starts a program. Other exceptions only word a message."""
+        if isinstance(node.exc, cst.Call) and getattr(node.exc.func, "value", "") == "SystemExit":
+            return [n.Evaluate(self.line, self.expr(node.exc)), *self.jump(node)]
+        return self.jump(node)
+
     def jump(self, node: cst.Raise | cst.Break | cst.Continue) -> list[n.Stmt]:
         return [n.Jump(self.line, type(node).__name__.lower())]
 
@@ -192,7 +198,7 @@ _LOWER: dict[type, Callable[[Lowering, Any], list[n.Stmt]]] = {
     cst.Del: Lowering.delete,
     cst.Expr: Lowering.evaluate,
     cst.Return: Lowering.returns,
-    cst.Raise: Lowering.jump,
+    cst.Raise: Lowering.raises,
     cst.Break: Lowering.jump,
     cst.Continue: Lowering.jump,
     cst.Global: Lowering.outer,
