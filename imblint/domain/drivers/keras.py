@@ -33,7 +33,8 @@ from imblint.facts.events import (
     ScoreKind,
 )
 from imblint.facts.rows import Augment
-from imblint.flow.values import NONE, Const, Seq, Unknown, Value, constant, contents, number
+from imblint.flow.site import Site
+from imblint.flow.values import NONE, Const, Dict, Seq, Unknown, Value, constant, contents, number
 from imblint.libraries import table_of
 from imblint.syntax import nodes as n
 
@@ -171,16 +172,12 @@ def fit_model(
             report(call, model, compiled, *scored, weighted=weighted)
         if compiled and scored and (validation_data or validation_split):
             keras_functions.run_metrics(call, network, compiled, scored[1])
-        if compiled and isinstance(compiled.loss, Criterion):
-            fit.weightings += compiled.loss.weightings
-            fit.focal = compiled.loss.site if compiled.loss.focal else None
-        elif compiled and compiled.loss:
-            run.escape(compiled.loss)
-            is_traced = keras_functions.run_loss(call, network, compiled.loss, truth, fit)
-            if objective_named(Const(_name(compiled.loss))).get("focal"):
-                fit.focal = compiled.site
-            if _name(compiled.loss) is None and not is_traced:
-                fit.gaps = (leads.of_loss(compiled.site, None),)
+        if compiled and compiled.loss:
+            by_head = contents(compiled.loss) if isinstance(compiled.loss, Seq | Dict) else ()
+            losses = [*by_head] or [compiled.loss]
+            fit.borrowed = len(losses) > 1
+            for loss in losses:
+                _apply_loss(call, network, loss, compiled.site, truth, fit)
         asked = contents(Seq([compiled.loss or NONE, compiled.metrics])) if compiled else ()
         if labels_each_cell(map(_name, asked)):
             truth.rows.origin.is_classes = False
@@ -194,6 +191,21 @@ def fit_model(
         model.escaped |= not any(ran) and table_of([*callback.cls.library_bases(), ""][0]) is None
     note_callbacks(call, network, Seq(others))
     return Unknown()
+
+
+def _apply_loss(
+    call: Call, network: Network, loss: Value, compiled_at: Site, truth: Data, fit: Fit
+) -> None:
+    if isinstance(loss, Criterion):
+        fit.weightings += loss.weightings
+        fit.focal = loss.site if loss.focal else fit.focal
+        return
+    call.run.escape(loss)
+    is_traced = keras_functions.run_loss(call, network, loss, truth, fit)
+    if objective_named(Const(_name(loss))).get("focal"):
+        fit.focal = compiled_at
+    if _name(loss) is None and not is_traced:
+        fit.gaps = (leads.of_loss(compiled_at, None),)
 
 
 def _riding(call: Call, batches: Value | None) -> Value | None:
