@@ -244,6 +244,13 @@ class Part(Event):
 E = TypeVar("E")
 
 
+def _passed_by(event: Event, pick: ClassPick) -> bool:
+    """The rows of one part were rebalanced and put back, and now another part is picked."""
+    if pick.is_class or not isinstance(event, Rebalance):
+        return False
+    return any(map(pick.excludes, event.before.events(ClassPick)))
+
+
 @record
 class Rows:
     __slots__ = ("__dict__", "_course")  # Outside `__dict__`, it is neither copied nor saved.
@@ -266,7 +273,9 @@ class Rows:
             ]
             if len(found) == 1:
                 return found[0].then(*self.history[i + 1 :])
-        return self.then(ClassPick(labels, label))
+        pick = ClassPick(labels, label)
+        kept = (event for event in self.history if not _passed_by(event, pick))
+        return Rows(self.origin, (*kept, pick))
 
     def beyond(self, other: Rows) -> list[Event]:
         """The events that these rows went through and the others did not."""
