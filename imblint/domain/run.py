@@ -111,7 +111,8 @@ class Run:
     def _turn_cuts(self) -> None:
         """`train, val = rows[cut:], rows[:cut]`: the part that is not trained on is held out."""
         trained = {part for fit in self.facts.fits for part in fit.rows.parts}
-        for split, _ in self.cuts.values():
+        loaded = (part.split for part in trained if part.split.name == "slicing")
+        for split in {*loaded, *(split for split, _ in self.cuts.values())}:
             if split.held_out in trained and split.training not in trained:
                 split.training, split.held_out = split.held_out, split.training
                 split.training.held_out, split.held_out.held_out = False, True
