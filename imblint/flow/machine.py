@@ -18,6 +18,7 @@ from imblint.flow.conditions import (
     Condition,
     Known,
     both,
+    by_default,
     common,
     compatible,
     one_of,
@@ -304,8 +305,12 @@ class Flow:
         return kept[0][1] if kept else Unknown()
 
     def _fewer(self, options: list[tuple[Condition, Value]]) -> list[tuple[Condition, Value]]:
-        """One of each likeness comes first. An unknown value stands for Python values that go."""
+        """One of each likeness comes first, then those that the flags' defaults give.
+
+        An unknown value stands for Python values that go.
+        """
         distinct = set({option.likeness(): option for _, option in options}.values())
+        options.sort(key=lambda pair: by_default(pair[0]) is False)
         options.sort(key=lambda pair: pair[1] not in distinct)
         dropped = [option for _, option in options[MOST_OPTIONS - 1 :]]
         self.lose(Limit.OPTIONS, dropped)

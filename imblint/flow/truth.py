@@ -108,7 +108,8 @@ def _exclusive(yes: Condition | None, no: Condition | None, way: Unknown | None 
         return yes, no
     usual = constant(way)
     if usual is None and yes:
-        usual = by_default(yes)
+        # Beside a flag, a test of the data is a guard that usually passes.
+        usual = by_default(tuple(a for a in yes if a.is_flag or a.by_default is False) or yes)
     if usual is None and no and by_default(no) is not None:
         usual = not by_default(no)
     mark = Assumption(
