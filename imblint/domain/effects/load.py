@@ -53,8 +53,10 @@ def value(call: Call, *, path: Arg) -> Value:
 def into(call: Call, receiver: Estimator | Network, *, path: Arg, state: Arg) -> Value:
     """`model.load_weights(path)` or `model.load_state_dict(state)`."""
     saved = state or saved_at(call, path)
-    for item in contents(saved) if saved else ():
-        trained = item.meaning if isinstance(item, Instance) else meaning(item)
+    items = contents(saved) if saved else ()
+    held = [item.meaning if isinstance(item, Instance) else meaning(item) for item in items]
+    # Where a flag chooses the network, each one gets its own best weights back.
+    for trained in sorted(held, key=lambda one: getattr(one, "model", None) is not receiver.model):
         if isinstance(trained, Estimator | Network):
             call.run.overwrite(receiver, model=trained.model)
             if isinstance(receiver, Estimator) and isinstance(trained, Estimator):
