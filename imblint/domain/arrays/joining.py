@@ -108,7 +108,9 @@ def _added_copy(additions: list[tuple[Site, Data]], pieces: list[Data]) -> Site 
             continue
         if loaded and loaded.loops and len(data.augmented.loops) > len(loaded.loops):
             return site
-        others = [d for s, d in additions if s is not site and compatible(s.when, site.when)]
+        # What may be this very variant, or else the original, is no second version.
+        same = [s for s, d in additions if d.augmented is data.augmented]
+        others = [d for s, d in additions if s not in same and compatible(s.when, site.when)]
         others += [d for d in pieces if all(d is not added for _, added in additions)]
         if any(o.augmented is not data.augmented and o.rows.overlaps(data.rows) for o in others):
             return site
