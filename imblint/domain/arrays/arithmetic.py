@@ -409,6 +409,8 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
             run.facts.calibrations.append((run.flow.site(node), prediction))
     if level == "raw" and op == "/" and not (type(other) is Const and type(factor) is int):
         data = data.at(level, tempered=True)  # a whole number is a count of views or models
+        if first and isinstance(other, Data) and not other.role:
+            return data
     if level == "raw" and op == "-" and peer and peer.site is prediction.site:
         return data  # `logits - logits.max()`
     if level in ("raw", "unknown") and op in "+/*" and not isinstance(other, Data):

@@ -25,7 +25,7 @@ from imblint.domain.effects.trainings import (
 from imblint.domain.run import Run
 from imblint.domain.unseen import as_estimator
 from imblint.domain.values import Amount, Criterion, Data, Estimator, Loss, Measure, meaning
-from imblint.facts.events import Fit, Model
+from imblint.facts.events import Fit, Model, Prediction
 from imblint.facts.rows import Labels, Rebalance, Rows, SplitKind
 from imblint.flow.conditions import compatible
 from imblint.flow.containers import new_dict
@@ -148,8 +148,8 @@ def compare(
 def backward(call: Call, data: Data, *, saliency: bool = False) -> Value:
     """`loss.backward()`: the training loader is the one whose batches reach here."""
     run, loss = call.run, data.role
-    if saliency and data.prediction and data.prediction.level in ("raw", "probability"):
-        return NONE  # the gradient of one output, for a saliency map
+    if saliency and data.prediction and _is_an_output(data.prediction, bool(run.flow.loops)):
+        return NONE
     batches = run.current_batches()
     own = (one for one in batches if one.rows.related(data.rows))
     batch = next(own, batches[0] if batches else None)
@@ -181,6 +181,12 @@ def backward(call: Call, data: Data, *, saliency: bool = False) -> Value:
         dense.origin.is_classes = False
     run.facts.add_fit(fit)
     return NONE
+
+
+def _is_an_output(guess: Prediction, in_loop: bool) -> bool:
+    """`logits[:, top].sum()` of a finished network, whose gradient gives a saliency map."""
+    is_finished = guess.model.reloaded or guess.model.loaded_from is not None
+    return guess.level in ("raw", "probability") or (is_finished and not in_loop)
 
 
 def _labelled_by_cell(run: Run, fit: Fit, other_terms: tuple[Rows, ...]) -> list[Rows]:
