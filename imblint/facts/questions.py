@@ -127,7 +127,7 @@ class Facts:
         ways = _grouped(
             ((fit.site.place, remedy.site.place), both(fit.site.when, remedy.site.when))
             for fit in self.fits
-            for remedy in (*fit.rebalances, *(w for w in fit.weightings if w.takes_effect))
+            for remedy in (*fit.rebalances, *fit.weightings)
         )
         return {places: reduce(common, conditions) for places, conditions in ways.items()}
 
@@ -138,6 +138,17 @@ class Facts:
         loader, and yet needs no flag of the sampler.
         """
         return changed(remedy.site, when=self._ways_to[fit.site.place, remedy.site.place])
+
+    def either_way(self, rebalance: Rebalance) -> Site:
+        """Its site, without the flags that only choose which data set it evens."""
+        site, when = rebalance.site, set(rebalance.site.when)
+        twins = [
+            set(other.site.when)
+            for other in self._rebalances_at[site.place]
+            if other.full and not other.ineffective and other.site.calls == site.calls
+        ]
+        needed = (one for one in site.when if when - {one} | {one.negated()} not in twins)
+        return changed(site, when=tuple(needed))
 
     @cached_property
     def _scores_after(self) -> dict[Event, list[Score]]:
@@ -157,9 +168,9 @@ class Facts:
 
     def together(self, first: Site, second: Site) -> bool:
         """Whether one run of the program does both."""
+        joint = {*first.when, *second.when}
         if self._is_in_doubt(first, second) and self._is_in_doubt(second, first):
             return False  # `if ratio > 10` and `if ratio <= 10` may exclude each other
-        joint = {*first.when, *second.when}
         return combine(first.when, second.when) and not any(
             joint.issuperset(condition) for condition in self.impossible
         )
