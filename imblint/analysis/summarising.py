@@ -180,9 +180,11 @@ def _loaded_like(model: Model) -> str:
 
 
 def _built_like(model: Model | None) -> list[str]:
-    """A function that assembles a network from layers stands for its class."""
-    if not (model and model.is_network and model.site and model.name is None):
+    """The function that builds a network stands for its class; a shared loop, for its target."""
+    if not (model and model.is_network and model.site):
         return []
+    if model.name:
+        return [f"a {model.name} trained at {tuple(fit.site.place)!r}" for fit in model.fits[-1:]]
     return [f"a network built at {tuple(model.site.place)!r}"]
 
 
