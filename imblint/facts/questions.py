@@ -292,11 +292,16 @@ class Facts:
         parts = rebalance.before.parts
         if parts and not any(part.held_out for part in parts):
             return False
+        names = self._names_of(rebalance)
+        return bool(_HELD_OUT_NAME.search(names)) and "train" not in names.lower()
+
+    def _names_of(self, rebalance: Rebalance) -> str:
+        """What the code calls the loader, or the rows that a library call rebalances."""
         loaders = [s.loader for s in self.samplers if s.rebalance is rebalance and s.loader]
+        if not loaders and (rebalance.kind == "batches" or not rebalance.name):
+            return ""
         site = loaders[0] if loaders else rebalance.site
-        names = site.result("") + site.argument(0, "dataset" if loaders else "X", "")
-        evaluated = bool(_HELD_OUT_NAME.search(names)) and "train" not in names.lower()
-        return evaluated and bool(loaders or (rebalance.kind != "batches" and rebalance.name))
+        return site.result("") + site.argument(0, "dataset" if loaders else "X", "")
 
     def _is_held_out(self, rebalance: Rebalance, score: Score) -> bool:
         rows = rebalance.before
@@ -323,6 +328,8 @@ class Facts:
             )
         if rows.parts:
             return any(part.held_out for part in rows.parts)
+        if "train" in (names := self._names_of(rebalance)) and not _HELD_OUT_NAME.search(names):
+            return False  # a script that only evaluates may score the training loader too
         if score.kind == LOSS and not self._is_named_held_out(rebalance):
             return False  # a training whose gradients were not seen has a loss too
         if fits:
@@ -343,9 +350,11 @@ class Facts:
         A score whose model cannot be told may be any model's. `kinds` narrows them down.
         """
         model, target = score.model, self.target_of(score)
+        alike = (fit.model for fit in self.fits if model and fit.model.name == model.name)
+        stand_ins = {one.stands_with for one in (model, *alike) if one} - {None}
 
         def is_peer(other: Score) -> bool:
-            if other.model is model or (model and other.model and other.model is model.stands_with):
+            if other.model is model or other.model in stand_ins:
                 return True
             wraps_unseen = model and model.kind == "estimator" and model.name is None
             if other.model is None or other.model.name is None or wraps_unseen:
