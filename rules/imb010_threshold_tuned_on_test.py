@@ -218,6 +218,10 @@ def _same(one: Rows, other: Rows) -> bool:
     return one.overlaps(other) and one.parts == other.parts and not _apart(one, other)
 
 
+def _way_to(rows: Rows) -> list[object]:
+    return [(part.split.site.address, part.held_out) for part in rows.parts]
+
+
 def _include(whole: Rows, part: Rows) -> bool:
     """The table that these rows were picked from, or the same rows taken one by one."""
     only_blind = all(isinstance(event, Filter) and event.blind for event in whole.beyond(part))
@@ -262,6 +266,8 @@ def _is_honest(facts: Facts, score: Score, rows: Rows, tuned: list[tuple[Score, 
         return False
     if score.prediction and score.prediction.trying and not other.related(rows):
         return False  # the same search, on another source that its labels may come from
+    if other.parts and _way_to(other) == _way_to(rows):
+        return False  # the same part, of another file that the table may be read from
     picked_there = any(sweep.truth and _same(sweep.truth.rows, other) for _, sweep in tuned)
     if not score.prediction and not other.parts:
         return False  # neither its model nor its labels were followed

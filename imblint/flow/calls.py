@@ -191,6 +191,11 @@ def instantiate(flow: Flow, cls: Class, invocation: Invocation) -> Instance:
         return instance
     instance.attributes.update(zip(fields, invocation.args, strict=False))
     instance.attributes.update(invocation.keywords)
+    for name in fields:  # `field(default_factory=list)` gives each instance its own
+        if isinstance(default := cls.find(name), Seq) and not default.items:
+            instance.attributes.setdefault(name, flow.sequence([]))
+        elif type(default) is Dict and not default.values():
+            instance.attributes.setdefault(name, containers.new_dict())
     if invocation.open:
         for name in fields:
             instance.attributes.setdefault(name, flag(cls.find(name)))
