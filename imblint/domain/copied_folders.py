@@ -99,6 +99,17 @@ def _are_twins(one: Example, other: Example) -> bool:
     return (all(here) and here == there) or one.data.rows.overlaps(other.data.rows)
 
 
+def note_removal(run: Run, path: Value | None, site: Site) -> None:
+    """A loop over the classes deletes what each has beyond a quota."""
+    folder, leaf = _folder(path, is_file=True), _leaf(path, is_file=True)
+    if folder and not run.thinning.isdisjoint(run.flow.loops[-2:-1]):
+        rows = Rows(Origin(unseen=True))
+        evened = Rebalance(site, "under", rows, Labels(rows, ANY_COLUMN), False)
+        evened.escaped = True
+        if not _HELD_OUT.search(leaf):
+            note_copies(run, folder, leaf, site, (evened,))
+
+
 def note_saved_variants(run: Run, path: Value | None, site: Site) -> None:
     """`generator.flow(image, save_to_dir=path)`."""
     if folder := _folder(path, is_file=False):

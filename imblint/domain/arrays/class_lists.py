@@ -65,6 +65,13 @@ def drawn(
     return of_each_class(run, grows, site) if grows or is_extreme or _says_so(run, site) else None
 
 
+def is_surplus(size: Value | None) -> bool:
+    """`len(files) - quota`."""
+    known = meaning(size)
+    made = known.made_at.node if isinstance(known, Amount) and known.made_at else None
+    return isinstance(made, n.Binary) and made.op == "-"
+
+
 def _says_so(run: Run, site: Site) -> bool:
     function = run.flow.frames[-1].function
     size = getattr(getattr(site.node, "index", None), "upper", None)

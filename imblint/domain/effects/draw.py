@@ -84,6 +84,8 @@ def choice(
         return files
     if size is None and call.run.flow.open_loops and class_lists.is_untraced(population):
         call.run.redrawing.add(call.run.flow.loops[-1])
+    if not repeats and class_lists.is_surplus(size):
+        call.run.thinning.update(call.run.flow.loops[-1:])
     if isinstance(known, Amount) and known.rows:
         population = Data(known.rows, role=INDICES)
     if isinstance(known, Unknown) and getattr(meaning(size), "rows", None):

@@ -8,14 +8,20 @@ from imblint.core.record import changed
 from imblint.domain.arrays.class_lists import of_each_class
 from imblint.domain.arrays.coercion import fresh, seen_data
 from imblint.domain.call import Arg, Call
-from imblint.domain.copied_folders import Copies, copies_in, copies_listed, note_example
+from imblint.domain.copied_folders import (
+    Copies,
+    copies_in,
+    copies_listed,
+    note_example,
+    note_removal,
+)
 from imblint.domain.effects import load
 from imblint.domain.effects.split import record_split
 from imblint.domain.saved_files import copy, save, tail_of
 from imblint.domain.values import Data, SomeModel
 from imblint.facts.rows import Draw, Origin, Rows
 from imblint.flow.text import join_path, pattern_of
-from imblint.flow.values import Const, Seq, Text, Unknown, Value
+from imblint.flow.values import NONE, Const, Seq, Text, Unknown, Value
 
 _MODEL_FILE = re.compile(r"\.(pkl|joblib|pth?|ckpt|h5|keras)$")
 _ANY_EXAMPLE = re.compile(r"/\*(\.(\*|jpe?g|png|bmp|tiff?|wav))?$")
@@ -52,6 +58,12 @@ def _drawn(call: Call, source: Value, moves: bool) -> Data | None:
         return of_each_class(run, True, call.site())
     data = seen_data(run, source)
     return data if data and data.rows.events(Draw) else None
+
+
+def removed(call: Call, *, path: Arg) -> Value:
+    """`os.remove(path)`."""
+    note_removal(call.run, path, call.site())
+    return NONE
 
 
 def _stored_at(uri: Value | None) -> Value | None:
