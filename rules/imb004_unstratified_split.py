@@ -93,7 +93,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
         target = _class_target(facts, split, scored, remedied) if site else None
         if site is None or target is None or is_fallback(site.when):
             continue
-        if _is_of_one_class(split, target) or _is_last_resort(facts, split):
+        if _is_of_one_class(split, target) or split.last_resort:
             continue
         if _is_subsample(split) or _is_of_one_source(facts, split):
             continue
@@ -136,25 +136,6 @@ def _rebalances_before(facts: Facts, split: Split) -> list[Rebalance]:
         for rows in twin.inputs
         for rebalance in rows.events(Rebalance)
     ]
-
-
-def _is_last_resort(facts: Facts, split: Split) -> bool:
-    """`if y.value_counts().min() < 2:`, whose other way stratifies. No setting chooses it."""
-    site = split.site
-    of_the_data = [test for test in site.when if not (test.is_flag or isinstance(test.key, str))]
-    for twin in facts.twins(split) if of_the_data else ():
-        if twin.unstratified:
-            # It is made either way, so that test does not choose it.
-            of_the_data = [test for test in of_the_data if test.negated() not in twin.site.when]
-    return bool(of_the_data) and any(
-        other.library
-        and other.labels
-        and not (other.unstratified or other.by_group)
-        and other.site.calls == site.calls
-        and any(test.negated() in other.site.when for test in of_the_data)
-        and any(rows.related(other.labels.rows) for rows in split.inputs)
-        for other in facts.splits
-    )
 
 
 def _is_of_one_class(split: Split, target: Labels) -> bool:

@@ -107,6 +107,9 @@ class Run:
         if self.limits:
             self._note_lost_remedies()
         self._turn_cuts()
+        for split in self.facts.splits:
+            if split.unstratified and split.site.entry == self.flow.entry:
+                split.last_resort = self.facts.is_last_resort(split)
         self.facts.impossible = self.flow.impossible
         return self.facts
 

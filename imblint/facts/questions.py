@@ -430,6 +430,26 @@ class Facts:
     def _splits_by_call(self) -> dict[tuple[object, object], list[Split]]:
         return _grouped(((split.site.node, split.site.calls), split) for split in self.splits)
 
+    def is_last_resort(self, split: Split) -> bool:
+        """`if y.value_counts().min() < 2:`, whose other way stratifies. No setting chooses it."""
+        site = split.site
+        of_the_data = [
+            test for test in site.when if not (test.is_flag or isinstance(test.key, str))
+        ]
+        for twin in self.twins(split) if of_the_data else ():
+            if twin.unstratified:
+                # It is made either way, so that test does not choose it.
+                of_the_data = [test for test in of_the_data if test.negated() not in twin.site.when]
+        return bool(of_the_data) and any(
+            other.library
+            and other.labels
+            and not (other.unstratified or other.by_group)
+            and other.site.calls == site.calls
+            and any(test.negated() in other.site.when for test in of_the_data)
+            and any(rows.related(other.labels.rows) for rows in split.inputs)
+            for other in self.splits
+        )
+
     def first_score_after(self, split: Split) -> Score | None:
         scores = self._scores_after[split.held_out]
         return min(

@@ -204,6 +204,8 @@ class Split:
     folds: bool = False
     unstratified: Site | None = None
     """The call that ignores the labels, if one does so by accident."""
+    last_resort: bool = False
+    """It runs only on data that cannot be stratified. A file that loads its parts needs this."""
     splitter: str | None = None
     complete: bool = True
     """False while only one side of a cut has been taken."""
