@@ -109,6 +109,9 @@ def _loaded_column(frame: Data, key: object) -> Data:
     content: Content | None = "token ids" if key == "input_ids" else frame.content
     found = Data(frame.rows, frame.column, content=content, single=frame.single)
     if frame.base is None and not frame.rows.origin.balance:
+        file = frame.rows.origin.file
+        if file and file.reader == "folders" and key in ("samples", "imgs"):
+            key = "targets"  # the same labels, with their files
         found.column = Column(key if isinstance(key, str | int) else None)
         found.augmented = frame.augmented
     return found

@@ -27,6 +27,7 @@ from imblint.domain.arrays.coercion import (
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects import layer
 from imblint.domain.values import (
+    CLASSES,
     EACH,
     INDICES,
     OPAQUE,
@@ -161,7 +162,8 @@ def extreme(
         # `df.groupby("patient").sick.max()` is the label of each patient.
         groups = Origin(unseen=True, of_groups=True)
         return Data(Rows(groups), Column(str(data.selection[0]), object(), True))
-    return data if data.role and not isinstance(data.role, Groups) else Unknown()
+    is_plain = data.role in (None, CLASSES) or isinstance(data.role, Groups)
+    return Unknown() if is_plain else data  # `max(classes) + 1` is only a number
 
 
 def sort(call: Call, data: Data) -> Value:

@@ -12,7 +12,7 @@ from imblint.domain.values import Amount, Data, Estimator, LibraryObject, Networ
 from imblint.facts.rows import Rebalance
 from imblint.flow.containers import new_dict, pair
 from imblint.flow.text import pattern_of
-from imblint.flow.values import NONE, Const, Dict, Text, Unknown, Value
+from imblint.flow.values import NONE, Const, Text, Unknown, Value
 
 
 def value(
@@ -69,7 +69,7 @@ def written(call: Call, file: Value, *, content: Arg) -> Value:
         return save(call, file, content)
     searches.note_reports(call.run, call.args, call.node, only_best=True)
     match content:
-        case Text(fields=((Dict() as dumped, _, _),)) if any(map(_is_weight, reachable([dumped]))):
+        case Text(fields=((dumped, _, _),)) if any(map(_is_weight, reachable([dumped]))):
             return save(call, file, dumped)  # `json.dumps({"pos_weight": ratio})`
     return NONE
 
