@@ -4,7 +4,8 @@
 
 `train_test_split` without `stratify`, `KFold`, `RepeatedKFold`, `ShuffleSplit`, `xgb.cv` with its
 defaults, or torch's `random_split`, applied to a classification target. It is a note when the
-class balance is unknown, or when even the rarest class has 5,000 rows or more.
+class balance is unknown, or when even the rarest class has 5,000 rows or more. A script that only
+prepares the parts shows its target by counting the classes.
 
 Splits that are ordered, grouped or made class by class are left alone. A split of one list of ids
 is grouped, as its values or a name such as `subjects` show. Also left alone are regression,
@@ -65,6 +66,7 @@ from imblint.facts.mistake import SETTLE_BALANCE, Mistake, evidence
 from imblint.facts.questions import Facts
 from imblint.facts.rows import ClassPick, Event, Labels, Rebalance, Split
 from imblint.flow.conditions import compatible, is_fallback
+from imblint.libraries import named
 from imblint.syntax.nodes import dotted
 
 from .advice import code, stratify
@@ -105,8 +107,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
         before, after = f"`{name}` ignores the labels, and ", f", so {_HARM}"
         message, if_skewed = before + balance.describe() + after, None
         if balance.state == "unknown":
-            if named := facts.name_of(target):
-                if_skewed = IfSkewed(named, before, after, advice, enough_rows=_ENOUGH_ROWS)
+            if known := facts.name_of(target):
+                if_skewed = IfSkewed(known, before, after, advice, enough_rows=_ENOUGH_ROWS)
             message = f"`{name}` ignores the labels, so if one class is rare, {_HARM}"
             advice += f"; {SETTLE_BALANCE}"
         plenty = (balance.least_rare_rows or 0) >= _ENOUGH_ROWS
@@ -195,6 +197,8 @@ def _class_target(facts: Facts, split: Split, scored: _Uses, remedied: _Uses) ->
         uses += [labels for part in parts for labels in remedied[part]]
         uses += [fit.labels for fit in fits if any(w.certain for w in fit.weightings)]
         uses += [r.labels for r in _rebalances_before(facts, split) if facts.evens_a_target(r)]
+    if split.inputs and not (fits or judged):
+        uses += _counted_target(facts, split)
     found = next(filter(None, uses), None)
     if found is None or not found.may_be_classes:
         return None
@@ -204,3 +208,24 @@ def _class_target(facts: Facts, split: Split, scored: _Uses, remedied: _Uses) ->
     if several or (given and not given.may_be_classes):
         return None
     return given if given and given.column.name == found.column.name is not None else found
+
+
+def _counted_target(facts: Facts, split: Split) -> list[Labels]:
+    """A script that only prepares the parts shows its target by counting the classes."""
+    given = split.labels
+    if given is None:
+        counted = [one for one in facts.tallied if one.rows.origin is split.inputs[0].origin]
+        in_training = {one.column.name for one in counted if split.training in one.rows.parts}
+        compared = in_training & {o.column.name for o in counted if split.held_out in o.rows.parts}
+        return [
+            one
+            for one in counted
+            if isinstance(name := one.column.name, str)
+            and (compared == {name} or named("sklearn", "targets", name.lower()))
+        ]
+    is_apart = given.column.name is not None or given.rows.origin is not split.inputs[0].origin
+    return [
+        given
+        for one in facts.tallied
+        if is_apart and one.rows.origin is given.rows.origin and one.column == given.column
+    ]

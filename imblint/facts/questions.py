@@ -95,6 +95,8 @@ class Facts:
         self.given_thresholds: set[object] = set()
         """Unknown values that scores are compared with."""
         self.counted: list[Counted] = []
+        self.tallied: list[Labels] = []
+        """Columns whose values are counted, as those of a class target are."""
         self.stated_counts: list[tuple[Site, tuple[float, ...]]] = []
         """Whole numbers in the code that are inverted, as class counts are for weights."""
         self.gaps: list[Gap] = []
@@ -192,6 +194,7 @@ class Facts:
             *self.fits_after[split.training],
             *self.fits_after[split.held_out],
             *self._scores_after[split.held_out],
+            *self._scores_after[split.training],  # the validation half of what was set aside
         ]
         return next((use.site for use in uses if use.site.entry != split.site.entry), None)
 

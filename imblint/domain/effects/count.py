@@ -21,6 +21,11 @@ def counted(call: Call, labels: Labels | None, layout: str) -> None:
         call.run.facts.counted.append(Counted(call.site(), layout, labels))
 
 
+def _tally(call: Call, data: Data) -> None:
+    if not (data.prediction or data.role):
+        call.run.facts.tallied.append(data.labels)
+
+
 def _count(call: Call, data: Data, layout: str, by_size: bool = False) -> Amount:
     manual_scores.note_grouping(call.run, data, call.node)
     if not data.role and data.column.name is None:
@@ -29,6 +34,7 @@ def _count(call: Call, data: Data, layout: str, by_size: bool = False) -> Amount
     if data.prediction and sampling.picked_class(data.rows):
         manual_scores.by_class(call.run, data, None, call.node)
     counted(call, None if data.prediction else data.labels, layout)
+    _tally(call, data)
     return changed(amounts.class_counts(data.labels, by_size), counted_at=call.site())
 
 
@@ -89,6 +95,7 @@ def size(call: Call, data: Data, *, axis: Arg, label: Arg) -> Value:
         by = data.role.by
         return _count(call, Data(data.rows, by.column), "series") if by else data
     if label:
+        _tally(call, data)
         return amounts.count_of(data.labels, indexing.label_in(label))
     return amounts.size_of(data) if not axis or constant(axis) == 0 else Unknown()
 
