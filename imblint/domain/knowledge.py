@@ -322,7 +322,7 @@ class Knowledge(Run):
         return isinstance(counter.meaning, Amount)
 
     def guarded(self, value: Value, assumption: Assumption) -> Value | None:
-        return sampling.kept_by_class(value, assumption)
+        return sampling.kept_by_class(self, value, assumption)
 
     def grouped(self, value: Value, key: Value, node: n.Expr) -> Value | None:
         return sampling.filed_by_class(value, key, node)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
 from imblint.core.record import changed
 from imblint.domain.arrays import joining
@@ -120,7 +120,7 @@ def _pieces(run: Run, container: Seq | Dict, depth: int = 3) -> Iterator[Data]:
         if isinstance(known, Either):
             inner = [meaning(option) for option in contents(known, depth)]
             known = _most_eventful(run, [data for data in inner if isinstance(data, Data)])
-        known = _drawn_file(known) or known
+        known = _drawn_file(known) or _as_row(known) or known
         if isinstance(known, Data):
             yield known
         elif isinstance(known, Seq | Dict) and depth:
@@ -132,6 +132,26 @@ def _pieces(run: Run, container: Seq | Dict, depth: int = 3) -> Iterator[Data]:
                 yield changed(joining.side_by_side(parts), members=tuple(parts))
             else:
                 yield from parts
+
+
+def fields_of(value: Value | None) -> dict[Any, Value]:
+    """Of a dict, or of a dataclass or named tuple: `Sample(path=row.path, label=row.label)`."""
+    if isinstance(value, Instance) and not (value.meaning or value.cls.find("__init__")):
+        return value.attributes
+    return value.entries if isinstance(value, Dict) and not value.others else {}
+
+
+def is_one_example(value: Value | None) -> bool:
+    """Other records hold results, or whole tables that have to stay apart."""
+    found = [field for field in fields_of(value).values() if isinstance(field, Data)]
+    return bool(found) and all(one.single and not (one.role or one.augmented) for one in found)
+
+
+def _as_row(record: Value | None) -> Data | None:
+    if not is_one_example(record):
+        return None
+    columns = {name: one for name, one in fields_of(record).items() if isinstance(one, Data)}
+    return changed(joining.side_by_side([*columns.values()]), columns={**columns})
 
 
 def bases_of(instance: Instance, kind: Literal["data", "network"]) -> list[str]:

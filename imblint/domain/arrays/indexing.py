@@ -39,6 +39,7 @@ from imblint.facts.rows import (
     Column,
     Content,
     Filter,
+    Labels,
     Origin,
     Part,
     Rebalance,
@@ -376,6 +377,8 @@ def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) 
             value = by
         elif by and _is_fold(by) and isinstance(stored, Const | Unknown):
             value = Data(target.rows, Column(key), Among(by.rows.parts[-1:]))
+        elif by and by.role is INDICES and isinstance(stored, Const):
+            _tag_part(run, target, key, label_of(stored.value), by)
         return _store_column(run, target, key, value, partly=len(where) > 1)
     if isinstance(stored, Amount) and isinstance(target, Data | Amount | Unknown):
         return None if isinstance(key, str) else amounts.stored(stored, meaning(where[0]))
@@ -433,6 +436,14 @@ def _is_fold(positions: Data) -> bool:
     """`df.loc[held_out, "fold"] = number`."""
     last = positions.rows.parts[-1:]
     return positions.role is INDICES and any(p.held_out and p.split.folds for p in last)
+
+
+def _tag_part(run: Run, frame: Data, column: str, tag: str, positions: Data) -> None:
+    """`df.loc[val.index, "part"] = "val"`, after which picking that tag gives the part."""
+    if parts := [part for part in positions.rows.parts if part not in frame.rows.history]:
+        pick = ClassPick(Labels(frame.rows, Column(column)), tag)
+        tagged = ((column, tag, frame.rows.then(*parts, pick)),)
+        run.overwrite(frame, rows=frame.rows.then(Filter(blind=True, tagged=tagged)))
 
 
 def _marked(run: Run, index: Value) -> Data | None:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
+from copy import copy
 
 from imblint.core.record import changed
 from imblint.domain.arrays import cuts
-from imblint.domain.arrays.coercion import opposite
+from imblint.domain.arrays.coercion import as_data, fields_of, is_one_example, opposite
 from imblint.domain.run import Run
 from imblint.domain.values import EACH, INDICES, OTHER_CLASS, Amount, Data, Mask, meaning
+from imblint.facts.counts import label_of
 from imblint.facts.part_names import words_in
-from imblint.facts.rows import ClassPick, Draw, Filter, Part, Rebalance, Rows
+from imblint.facts.rows import ClassPick, Column, Draw, Filter, Labels, Part, Rebalance, Rows
 from imblint.flow.conditions import Assumption
 from imblint.flow.site import Site
-from imblint.flow.values import Const, Seq, Slice, Unknown, Value, contents, number
+from imblint.flow.values import Const, Dict, Seq, Slice, Unknown, Value, contents, number
 from imblint.libraries import named
 from imblint.syntax import nodes as n
 
@@ -111,13 +113,25 @@ def matched(
     return data.then(Filter(matched=Draw(site, replace, True, size.share == 1, size.rows.origin)))
 
 
-def kept_by_class(value: Value, assumption: Assumption) -> Value | None:
+def kept_by_class(run: Run, value: Value, assumption: Assumption) -> Value | None:
     """`if label == 1: positives.append(row)` picks a class, as a mask would."""
     mask = assumption.subject.role if isinstance(assumption.subject, Data) else None
+    if column := _label_field(value, assumption):
+        value = as_data(run, value)
+        mask = Mask(Labels(value.rows, Column(column)), label_of(assumption.key))
     if not isinstance(mask, Mask) or mask.label is None or not mask.labels.may_be_classes:
         return None
     label = mask.label if assumption.holds else opposite(mask.label)
     return _picked(value, ClassPick(mask.labels, label))
+
+
+def _label_field(row: Value, assumption: Assumption) -> str | None:
+    """The key in `row["label"] == 1`, for a record that was parsed from JSON or the like."""
+    field = assumption.subject
+    if not (isinstance(field, Unknown) and field.parent is row and isinstance(field.key, str)):
+        return None
+    is_label = isinstance(assumption.key, int | str) and named("models", "label", field.key.lower())
+    return field.key if is_label else None
 
 
 def filed_by_class(value: Value, key: Value, node: n.Expr) -> Value | None:
@@ -141,11 +155,13 @@ def _picked(value: Value, pick: ClassPick) -> Value:
         plain = isinstance(item, Data) and item.role in (None, INDICES)
         return item.then(pick) if plain and isinstance(item, Data) else item
 
-    return (
-        changed(value, items=list(map(picked, value.items)))
-        if isinstance(value, Seq)
-        else picked(value)
-    )
+    if isinstance(value, Seq):
+        return changed(value, items=list(map(picked, value.items)))
+    if not is_one_example(value):
+        return picked(value)
+    fields = copy(fields_of(value))
+    fields.update({name: picked(field) for name, field in fields.items()})
+    return changed(value, **{"entries" if isinstance(value, Dict) else "attributes": fields})
 
 
 def repeated(data: Data, site: Site) -> Data:

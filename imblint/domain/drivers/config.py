@@ -43,6 +43,8 @@ def file(call: Call, *, path: Arg, kind: Format, interpolates: bool = False) -> 
     if text and (saved := saved_at(call, text.parent)):
         return saved
     unseen = member(Unknown(), None)
+    if kind == "json" and not text and call.run.flow.open_loops:
+        return unseen  # a line of JSON Lines
     with reading(call, unseen):
         node = _node(call, path, kind, unseen)
         return (node and as_value(call, node, interpolates)) or unseen

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from imblint.core.record import changed
 from imblint.domain.arrays import sampling
-from imblint.domain.arrays.coercion import as_data, lists_files
+from imblint.domain.arrays.coercion import as_data, fields_of, lists_files
 from imblint.domain.arrays.cuts import one_chunk
 from imblint.domain.arrays.joining import is_each_class
 from imblint.domain.batches import labels_each_cell
@@ -122,7 +122,7 @@ def _holds_records(value: Value) -> bool:
 
 def _is_example(item: Value) -> bool:
     """`(path, label)`, but not two paths, nor a group's id with its rows."""
-    fields = item.items if isinstance(item, Seq) and item.exact else []
+    fields = item.items if isinstance(item, Seq) and item.exact else [*fields_of(item).values()]
     fields = item.values() if isinstance(item, Dict) else fields
     has_group = any(
         isinstance(one, Seq | Dict) or (isinstance(one, Data) and is_each_class(one.rows))
