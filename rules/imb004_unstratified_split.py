@@ -197,7 +197,7 @@ def _class_target(facts: Facts, split: Split, scored: _Uses, remedied: _Uses) ->
         uses += [labels for part in parts for labels in remedied[part]]
         uses += [fit.labels for fit in fits if any(w.certain for w in fit.weightings)]
         uses += [r.labels for r in _rebalances_before(facts, split) if facts.evens_a_target(r)]
-    if split.inputs and not (fits or judged):
+    if split.inputs and not (facts.fits or judged):
         uses += _counted_target(facts, split)
     found = next(filter(None, uses), None)
     if found is None or not found.may_be_classes:
