@@ -172,7 +172,7 @@ def _enumerate(flow: Flow, call: Invocation) -> Value | None:
 def _zip(flow: Flow, call: Invocation) -> Value | None:
     sources = [elements(flow, arg, call.node) for arg in call.args]
     if call.open:
-        return sources[0].items[0]  # zip(*rows) has the shape of one row
+        return _columns(sources) or sources[0].items[0]
     longest = max(len(source.items) for source in sources)
     columns = [
         s.items if s.exact or len(s.items) == longest else [flow.any_of(s.items)] * longest
@@ -180,6 +180,26 @@ def _zip(flow: Flow, call: Invocation) -> Value | None:
     ]
     rows: list[Value] = [pair(*row) for row in zip(*columns, strict=False)]
     return Seq(rows, all(source.exact for source in sources))
+
+
+def _columns(rows: list[Seq]) -> Seq | None:
+    """`zip(*rows)`, for any number of rows that are all as long."""
+    if not all(row.exact and len(row.items) == len(rows[0].items) for row in rows):
+        return None
+    return pair(*(Seq([*column], False) for column in zip(*(r.items for r in rows), strict=True)))
+
+
+@builtin("itertools.chain.from_iterable")
+def _flattened(flow: Flow, call: Invocation) -> Value | None:
+    lists = elements(flow, call.args[0], call.node).items
+    return Seq([item for one in lists for item in elements(flow, one, call.node).items], False)
+
+
+@builtin("sum", needs=2)
+def _sum(flow: Flow, call: Invocation) -> Value | None:
+    """`sum(lists, [])`."""
+    start = call.args[1]
+    return _flattened(flow, call) if isinstance(start, Seq) and not start.items else None
 
 
 @builtin("itertools.product")
@@ -193,6 +213,9 @@ def _product(flow: Flow, call: Invocation) -> Value | None:
 
 @builtin("map", needs=2)
 def _map(flow: Flow, call: Invocation) -> Value | None:
+    function, first, *others = call.args
+    if isinstance(first, Seq) and first.exact and first.kind == "tuple" and not others:
+        return Seq([call_with(flow, function, call.node, item) for item in first.items])
     args = [element(flow, arg, call.node) for arg in call.args[1:]]
     return Seq([call_with(flow, call.args[0], call.node, *args)], False)
 

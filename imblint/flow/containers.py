@@ -17,6 +17,7 @@ from imblint.flow.values import (
     Either,
     Entries,
     Function,
+    Instance,
     Module,
     Ref,
     Section,
@@ -90,6 +91,8 @@ def unpack(flow: Flow, value: Value, count: int, node: n.Expr) -> list[Value]:
         return [flow.join([(when, parts[i]) for when, parts in options]) for i in range(count)]
     if isinstance(value, Seq) and value.exact and len(value.items) == count:
         return value.items
+    if isinstance(value, Instance) and len(fields := _tuple_fields(value)) == count:
+        return fields
     if parts := flow.domain.unpack(value, count):
         return parts
     if isinstance(value, Unknown):
@@ -98,6 +101,13 @@ def unpack(flow: Flow, value: Value, count: int, node: n.Expr) -> list[Value]:
         return value.items * count
     flow.domain.escape(value)
     return [member(Unknown(), None) for _ in range(count)]
+
+
+def _tuple_fields(instance: Instance) -> list[Value]:
+    """Of a named tuple. No other object without `__iter__` or `__getitem__` can be unpacked."""
+    cls = instance.cls
+    names = [] if cls.find("__iter__") or cls.find("__getitem__") else cls.fields()
+    return [instance.attributes.get(name) or cls.find(name) or Unknown() for name in names]
 
 
 def get_item(flow: Flow, value: Value, index: Value, node: n.Expr) -> Value:
@@ -124,6 +134,9 @@ def _item(flow: Flow, value: Value, index: Value, node: n.Expr) -> Value:
             return absent(value, key)
         if isinstance(value, Dict) and key in value.entries:
             return flow.narrow(value.entries[key])
+        if isinstance(value, Dict) and isinstance(key, str) and (own := _unused_list(value)):
+            value.entries[key] = own  # It is the same list in every branch that asks for it.
+            return own
         exact = isinstance(value, Seq) and value.exact and isinstance(key, int)
         if exact and isinstance(value, Seq) and -len(value.items) <= key < len(value.items):
             return flow.narrow(value.items[key])
@@ -157,6 +170,14 @@ def _item(flow: Flow, value: Value, index: Value, node: n.Expr) -> Value:
     if isinstance(value, Unknown):
         return value.child(index.value if isinstance(index, Const) else index)
     return Unknown()
+
+
+def _unused_list(mapping: Dict) -> Seq | None:
+    """A list of its own for a new key of a `defaultdict(list)`."""
+    match mapping.others:
+        case [(Unknown(), Seq(items=[]) as default)]:
+            return changed(default, items=[])
+    return None
 
 
 def _is_switch(value: Value) -> bool:
@@ -345,7 +366,9 @@ def dict_method(flow: Flow, mapping: Dict, name: str, call: Invocation) -> Value
             if isinstance(fallback, Seq) and not fallback.items:
                 flow.set_field(fallback, "exact", False)  # later passes add to the same list
             put(flow, mapping, key, fallback)
-        if not isinstance(key, Const) or key.value in mapping.entries:
+        # `{name: tensor.to(device) for name, tensor in batch.items()}` holds no settings.
+        is_batch = is_none(fallback) and any(isinstance(v, Thing) for _, v in mapping.others)
+        if not isinstance(key, Const) or key.value in mapping.entries or is_batch:
             found = get_item(flow, mapping, key, call.node)
             if name == "pop" and isinstance(key, Const):
                 flow.write(mapping.entries, key.value, NONE)
