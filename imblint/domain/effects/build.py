@@ -64,6 +64,15 @@ def arguments(call: Call) -> Value:
     return call.args[0] if len(call.args) == 1 else call.run.flow.sequence(list(call.args))
 
 
+def gathered(call: Call, *, into: Arg, own: Arg) -> Value | None:
+    """`dist.all_gather(outputs, scores)`: every process's value is like this one's."""
+    if not (isinstance(into, Seq) and own):
+        return None
+    for field, value in (("items", [own]), ("exact", False), ("added", ()), ("meaning", None)):
+        call.run.flow.set_field(into, field, value)
+    return NONE
+
+
 def passed_through(call: Call) -> Value:
     """`itertools.chain(rows)`: the rows keep their history, and nothing escapes."""
     return through_unknown(call.run, call.values())

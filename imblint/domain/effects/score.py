@@ -68,7 +68,8 @@ def metric(
     if prediction and takes == "labels" and prediction.level == "unknown":
         prediction.model.predicts_labels = True  # scores would make this metric raise
     if prediction and takes == "probabilities" and prediction.level != "labels":
-        measured(run, guess, site, purpose, is_raw=prediction.level == "probability")
+        is_raw = prediction.level in ("probability", "exponential")  # of log-probabilities
+        measured(run, guess, site, purpose, is_raw=is_raw)
     if layout:
         counted(call, None if swapped or normalized else truth.labels, layout)
     rows = guess.rows if prediction else truth.rows
