@@ -129,6 +129,10 @@ def side_by_side(pieces: list[Data]) -> Data:
     same = all(type(d.role) is type(main.role) and d.column == main.column for d in pieces)
     if same:
         return changed(main, columns=columns or None, as_loaded=False, single=False)
+    losses = [data for data in pieces if isinstance(data.role, Loss)]
+    if losses and all(data in losses or _may_be_a_penalty(data) for data in pieces):
+        loss = max(losses, key=_is_weighted)
+        return changed(loss, role=changed(loss.role, has_terms=True, by_class=True))
     for data in pieces:
         if isinstance(data.column.name, str) and not data.role:
             columns.setdefault(data.column.name, data)
@@ -234,6 +238,11 @@ def set_aside(run: Run, rows: Rows, site: Site, share: float, library: str | Non
     split = Split(site, "sample", [rows], complete=False, library=library)
     run.facts.splits.append(split)
     return rows.then(Filter(blind=True), split.part(held_out=share < 0.5))
+
+
+def _may_be_a_penalty(data: Data) -> bool:
+    """`logits.norm()`, in a list or dict of terms that is summed."""
+    return data.prediction is not None and data.prediction.level == "derived"
 
 
 def _is_weighted(data: Data) -> bool:
