@@ -67,7 +67,7 @@ SEVERITY = "error"
 
 def check(facts: Facts) -> Iterator[Mistake]:
     for sampler in facts.samplers:
-        if fault := _fault(sampler):
+        if fault := _fault(facts, sampler):
             site = sampler.rebalance.site
             message, advice, label = fault
             if sampler.rebalance in facts.rebalanced_evaluations():
@@ -90,7 +90,17 @@ def _labels(sampler: WeightedSampler) -> str:
     return "..."
 
 
-def _fault(sampler: WeightedSampler) -> tuple[str, str, str] | None:
+def _has_a_fitting_twin(facts: Facts, sampler: WeightedSampler) -> bool:
+    """The labels are a choice, and one of its options stands for the loader's rows."""
+    return any(
+        other.rebalance.site.address == sampler.rebalance.site.address
+        and other.loaded_rows is sampler.loaded_rows
+        and not other.misaligned
+        for other in facts.samplers
+    )
+
+
+def _fault(facts: Facts, sampler: WeightedSampler) -> tuple[str, str, str] | None:
     weights = sampler.rebalance.site.argument(0, "weights", "the list of weights")
     if sampler.per_class:
         return (
@@ -106,7 +116,7 @@ def _fault(sampler: WeightedSampler) -> tuple[str, str, str] | None:
             "pass `replacement=True`",
             "only reorders the examples",
         )
-    if sampler.misaligned:
+    if sampler.misaligned and not _has_a_fitting_twin(facts, sampler):
         return (
             f"{weights} is computed for other rows than those that the loader reads, so examples "
             "get each other's weights",
