@@ -299,7 +299,10 @@ def mask(call: Call, data: Data, *, among: Arg) -> Value:
         if are_its_ids and new and all(event.kind == "under" for event in new):
             ids.rows.origin.link(data.rows.origin)
             return changed(data, role=Mask(data.labels, None, tuple(new)))
-    return data if data.role and not isinstance(data.role, Mask) else mask_of(data, None)
+    if is_probability(data):
+        return data.recoded()  # `isfinite(p).mean()` is no expected rate
+    is_plain = data.role in (None, INDICES) or isinstance(data.role, Mask)
+    return mask_of(data, None) if is_plain else data
 
 
 def take(call: Call, data: Data, *, index: Arg, recodes: bool = False) -> Value:
