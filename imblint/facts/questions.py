@@ -37,6 +37,7 @@ from imblint.facts.rows import Event, Filter, Labels, Rebalance, Remedy, Rows, S
 from imblint.flow.conditions import Condition, both, combine, common, compatible
 from imblint.flow.site import Site
 from imblint.flow.values import Const, Value
+from imblint.syntax.nodes import dotted
 from imblint.syntax.places import Place
 
 K = TypeVar("K")
@@ -240,6 +241,9 @@ class Facts:
         return {r: split for r, split in found.items() if self.evens_a_target(r)}
 
     def _is_used(self, split: Split) -> bool:
+        names = [*map(dotted, split.site.assigned()[:2])] if type(split.site) is Site else []
+        if "_" in names and self.fits_after[split.part(held_out=names[0] == "_")]:
+            return False  # `_, few = train_test_split(...)` only takes fewer rows to train on
         return split.evident or bool(
             self.fits_after[split.training] or self._scores_after[split.held_out]
         )
