@@ -137,7 +137,8 @@ def side_by_side(pieces: list[Data]) -> Data:
         if isinstance(data.column.name, str) and not data.role:
             columns.setdefault(data.column.name, data)
     measure = next((d.role for d in pieces if isinstance(d.role, Measure)), None)
-    return changed(Data(main.rows, role=measure), columns=columns or None)
+    varied = main.augmented if all(data.augmented for data in pieces) else None
+    return changed(Data(main.rows, role=measure), columns=columns or None, augmented=varied)
 
 
 def stack(
