@@ -231,7 +231,7 @@ def _include(whole: Rows, part: Rows) -> bool:
 def _apart(one: Rows, other: Rows) -> bool:
     """`y[first_mask]` and `y[second_mask]` may have no row in common."""
     return all(
-        any(isinstance(event, Filter) and not event.blind for event in a.beyond(b))
+        any(isinstance(e, Filter) and (e.by_positions or not e.blind) for e in a.beyond(b))
         for a, b in ((one, other), (other, one))
     )
 

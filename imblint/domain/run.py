@@ -70,6 +70,8 @@ class Run:
         """The passes of loops that pick a file at random, and so may meet it again."""
         self.thinning: set[object] = set()
         """The passes of loops that draw the files which a folder has too many."""
+        self.pickings: dict[object, Filter] = {}
+        """By the unknown index or mask that picks the rows."""
         self.stand_ins: dict[Value, Unknown] = {}
         self.data_sets: dict[Data, Instance] = {}
         """The user's object behind each data set."""

@@ -24,6 +24,7 @@ from imblint.facts.rows import (
     Column,
     Content,
     Event,
+    Filter,
     Labels,
     Part,
     Rebalance,
@@ -70,6 +71,8 @@ class Mask:
     label: str | None
     thinned: tuple[Rebalance, ...] = ()
     """It is true for the ids that undersampling kept."""
+    filter: Filter | None = None
+    """Made at its first use, so that `X[mask]` and `y[mask]` are the same rows."""
 
 
 @record

@@ -147,6 +147,8 @@ class Filter(Event):
 
     blind: bool = False
     """At random, so class shares stay as they were."""
+    by_positions: bool = False
+    """They are unknown, so other positions may give none of these rows."""
     few_at_random: bool = False
     """It leaves a row or a handful, which the next such pick may take again."""
     by: Labels | None = None

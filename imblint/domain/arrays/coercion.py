@@ -201,7 +201,7 @@ def _from_unknown(run: Run, value: Unknown) -> Data:
     data = fresh(unseen=not value.is_input and value not in run.loaded)
     data.rows.origin.lead = run.lead_of(value)
     data.rows.origin.parsed = _is_parsed(run, value)
-    if isinstance(parent, Unknown) and value.key is not None:
+    if isinstance(parent, Unknown) and value.key is not None and not _was_filled(parent):
         # It may be a frame's column or an archive's array, so it is related but not the same.
         whole = as_data(run, parent) if parent.meaning is None else parent.meaning
         if isinstance(whole, Data):
@@ -210,6 +210,12 @@ def _from_unknown(run: Run, value: Unknown) -> Data:
             if parent.is_input and isinstance(value.key, str):
                 data.column = Column(value.key)
     return data
+
+
+def _was_filled(holder: Unknown) -> bool:
+    """`graph["user"].y = labels` would be lost if the whole were taken for one table."""
+    stores = (one for one in (holder.children or {}).values() if isinstance(one, Unknown))
+    return any(isinstance(held, Data) for one in stores for held in (one.children or {}).values())
 
 
 def _is_parsed(run: Run, value: Value | None) -> bool:

@@ -85,6 +85,8 @@ def column_of(run: Run, frame: Data, key: object) -> Value:
             return changed(known, rows=frame.rows) if known.shape == "example" else known
         if not isinstance(known, Data):
             return Data(frame.rows, Column(str(key), known, True))
+        if known.role is INDICES and set(known.rows.parts) - set(frame.rows.parts):
+            return known  # `graph.train_mask` marks one part of the rows
         has_name = known.column.name is not None or frame.members
         column = known.column if has_name else Column(str(key), known, known.column.relabelled)
         return changed(known, rows=frame.rows, column=column, single=frame.single)
@@ -250,7 +252,10 @@ def select(run: Run, data: Data, index: Value, node: n.Expr) -> Value:
         if isinstance(index, Unknown) and index.is_input and not data.role:
             # Most likely a column name; the same parameter is the same column.
             data = changed(data, column=Column(None, index))
-        return changed(data, rows=data.rows.then(Filter(blind=True)), as_loaded=False)
+        picked = Filter(blind=True)
+        if isinstance(index, Unknown) and not (data.single or index in run.flow.open_loops):
+            picked = run.pickings.setdefault(index, Filter(blind=True, by_positions=True))
+        return changed(data, rows=data.rows.then(picked), as_loaded=False)
     manual_scores.note_selection(run, data, by, node)
     if by.role is CLASSES:
         return data
@@ -265,6 +270,9 @@ def select(run: Run, data: Data, index: Value, node: n.Expr) -> Value:
     if data.role is CLASSES and by.role is INDICES and by.rows.origin.unseen:
         for part in by.rows.parts[-1:]:  # `patients[i]`, for `i` in a fold of their numbers
             part.split.unstratified = None
+    if str(by.column.name).endswith("_mask") and not (by.role or by.rows.history):
+        picked = run.pickings.setdefault((by.rows.origin, by.column.name), Filter())
+        return data.then(picked)  # `graph.test_mask` gives the same nodes each time
     return changed(data, rows=selected_rows(data.rows, by), single=by.single)
 
 
@@ -276,7 +284,8 @@ def selected_rows(rows: Rows, by: Data) -> Rows:
             return rows.picked(role.labels, role.label)
         if role.thinned:
             return rows.then(*(event for event in role.thinned if event not in rows.history))
-        return rows.then(Filter(by=role.labels))
+        role.filter = role.filter or Filter(by=role.labels)
+        return rows.then(role.filter)
     if isinstance(role, Among):
         return rows.then(*(part for part in role.parts if part not in rows.history))
     if isinstance(role, RandomMask):
@@ -398,6 +407,9 @@ def store(run: Run, container: Value, index: Value, value: Value, node: n.Expr) 
     if not isinstance(target, Data):
         return None
     by = seen_data(run, where[0])
+    blank = target.column.coding
+    if isinstance(blank, Unknown) and constant(value) and (marked := _marked(run, where[0])):
+        blank.meaning = changed(marked, single=False)  # `graph.train_mask[positions] = True`
     if target.prediction and (isinstance(stored, Const) or searches.is_searched(by)):
         if searches.is_searched(by) or _sets_a_class(stored, node):
             return searches.overruled(target, by, run.flow.site(node))

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Literal
 
 from imblint.core.record import changed
-from imblint.domain.arrays.coercion import as_data, fresh
+from imblint.domain.arrays.coercion import as_data, fresh, seen_data
+from imblint.domain.arrays.joining import side_by_side
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import Data
 from imblint.facts.counts import Counts
@@ -89,6 +90,15 @@ def in_two_parts(
 def of_parts(call: Call) -> Value:
     """`DatasetDict(train=a, test=b)`."""
     return call.args[0] if call.args else new_dict(call.keywords)
+
+
+def graph(call: Call, *, features: Arg, labels: Arg) -> Value | None:
+    """`Data(x=x, y=y, train_mask=mask)`: a table whose rows are what `y` labels."""
+    given = [data for value in (labels, features) if (data := seen_data(call.run, value))]
+    if not given:
+        return None
+    rows = side_by_side(given).rows
+    return Data(rows, columns=dict(call.keywords.items()), single=given[0].single)
 
 
 def unlisted(call: Call, *, without_arguments: bool = False) -> Value | None:
