@@ -242,8 +242,9 @@ class Facts:
 
     def _is_used(self, split: Split) -> bool:
         names = [*map(dotted, split.site.assigned()[:2])] if type(split.site) is Site else []
-        if "_" in names and self.fits_after[split.part(held_out=names[0] == "_")]:
-            return False  # `_, few = train_test_split(...)` only takes fewer rows to train on
+        if "_" in names:  # `_, few = train_test_split(...)` may only take fewer rows to train on
+            kept = split.part(held_out=names[0] == "_")
+            return bool(self._scores_after[kept]) and not self.fits_after[kept]
         return split.evident or bool(
             self.fits_after[split.training] or self._scores_after[split.held_out]
         )
