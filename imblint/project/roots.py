@@ -68,7 +68,9 @@ def is_catch_all(folder: str) -> bool:
 
 
 def _is_inner(folder: str) -> bool:
-    return os.path.basename(folder) in _INNER_FOLDERS or _holds(folder, ("__init__.py",))
+    """A stray `__init__.py` makes no package of `churn-model`, which nothing can import."""
+    name = os.path.basename(folder)
+    return name in _INNER_FOLDERS or (name.isidentifier() and _holds(folder, ("__init__.py",)))
 
 
 def _holds(folder: str, names: tuple[str, ...]) -> bool:

@@ -141,3 +141,12 @@ def test_root_without_a_repository(tmp_path, monkeypatch):
     assert _project("plain/src/a.py").root == str(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
     assert _project("plain/src/a.py").root == str(tmp_path / "plain")
+
+
+@pytest.mark.parametrize(("name", "is_the_root"), [("churn-model", True), ("churn", False)])
+def test_only_a_folder_that_can_be_imported_is_a_package(tmp_path, monkeypatch, name, is_the_root):
+    folder = tmp_path / name
+    folder.mkdir()
+    (folder / "__init__.py").touch()
+    monkeypatch.chdir(folder)
+    assert _project().root == str(folder if is_the_root else tmp_path)
