@@ -7,7 +7,7 @@ from collections.abc import Callable
 from imblint.core.record import changed
 from imblint.domain import leads
 from imblint.domain.arrays import manual_scores
-from imblint.domain.arrays.coercion import as_data
+from imblint.domain.arrays.coercion import as_data, seen_data
 from imblint.domain.arrays.weights import weightings
 from imblint.domain.batches import labels_each_cell
 from imblint.domain.call import Arg, Call
@@ -34,11 +34,24 @@ from imblint.facts.events import (
 )
 from imblint.facts.rows import Augment
 from imblint.flow.site import Site
-from imblint.flow.values import NONE, Const, Dict, Seq, Unknown, Value, constant, contents, number
+from imblint.flow.values import (
+    NONE,
+    Const,
+    Dict,
+    Function,
+    Instance,
+    Seq,
+    Unknown,
+    Value,
+    constant,
+    contents,
+    number,
+)
 from imblint.libraries import table_of
 from imblint.syntax import nodes as n
 
 _WEIGHTS = "sample_weight"
+_DRAWS = ("choice", "choices", "sample")
 _HOOKS = (
     "on_train_begin", "on_epoch_begin", "on_batch_end", "on_train_batch_end", "on_test_end",
     "on_epoch_end", "on_train_end",
@@ -149,7 +162,7 @@ def fit_model(
     """`model.fit(X, y, validation_split=0.2, class_weight=w)`."""
     run, model = call.run, network.model
     call.library = "keras"
-    data, truth = examples(call, features, labels)
+    data, truth = examples(call, _as_drawn(call, features), labels)
     rows, scored = data.rows, (data, truth) if reports else None
     riding = _riding(call, features)
     given = sample_weights(call) or weightings(run, call.site(), _WEIGHTS, riding, "keras")
@@ -158,7 +171,8 @@ def fit_model(
         parts = validation_data.items if isinstance(validation_data, Seq) else [validation_data]
         weighted = len(parts) > 2 or bool(_riding(call, next(iter(parts), None)))
         run.escape(Seq(parts[2:]), models=False)
-        scored = examples(call, *[*parts, None, None][:2])
+        first, second, *_ = *parts, None, None
+        scored = examples(call, _as_drawn(call, first), second)
     elif validation_split and number(validation_split) != 0:
         split = fold_split(call, "validation_split", data, truth, None)
         if model.classifies is False and not rows.events(Augment):
@@ -206,6 +220,21 @@ def _apply_loss(
         fit.focal = compiled_at
     if _name(loss) is None and not is_traced:
         fit.gaps = (leads.of_loss(compiled_at, None),)
+
+
+def _as_drawn(call: Call, batches: Value | None) -> Value | None:
+    """A `Sequence` may even each batch as it draws it."""
+    getter = batches.cls.find("__getitem__") if isinstance(batches, Instance) else None
+    if not isinstance(getter, Function) or getter.definition.mentions.isdisjoint(_DRAWS):
+        return batches
+    run = call.run
+    whole, before = as_data(run, batches), len(run.facts.rebalances)
+    item = run.call_method(batches, "__getitem__", call.node, Unknown())
+    drawn = seen_data(run, item.items[-1] if isinstance(item, Seq) and item.items else item)
+    evened = [one for one in run.facts.rebalances[before:] if drawn and one in drawn.rows.history]
+    for other in run.facts.rebalances[before:]:
+        other.escaped = other.escaped or other not in evened
+    return whole.then(*evened) if evened else batches
 
 
 def _riding(call: Call, batches: Value | None) -> Value | None:
