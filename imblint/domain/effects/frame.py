@@ -6,7 +6,14 @@ import re
 
 from imblint.core.record import changed
 from imblint.domain.arrays import amounts, indexing, manual_scores, sampling
-from imblint.domain.arrays.coercion import as_data, fresh, opposite, pooled_predictions, seen_data
+from imblint.domain.arrays.coercion import (
+    as_data,
+    fresh,
+    is_probability,
+    opposite,
+    pooled_predictions,
+    seen_data,
+)
 from imblint.domain.arrays.joining import is_each_class, side_by_side, stack
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects.array import weights_by_label
@@ -163,15 +170,32 @@ def group(call: Call, data: Data, *, name: Arg) -> Value:
 
 def summary(call: Call, data: Data, *, studies: bool = False) -> Value:
     """`df.describe()`: its rows are no longer examples."""
+    if call.name == "median" and is_probability(data):
+        return data.at("total")  # as a mean over views or windows is
     if data.role and not isinstance(data.role, Groups):
         return data.recoded()
-    if data.role and (pooled := pooled_predictions(data)):
+    if data.role and (pooled := _aggregated(call, data) or pooled_predictions(data)):
         return pooled
     if "index" in call.keywords:  # a pivot
         manual_scores.note_cross_table(data, None)
     if studies:
         call.run.escape(data, models=False)  # evened rows are made to study the features too
     return Unknown()
+
+
+def _aggregated(call: Call, groups: Data) -> Data | None:
+    """`agg(risk=("p", "mean"))` or `agg({"p": "mean"})`: a mean of probabilities is one."""
+    asked = {name: [*contents(how)] for name, how in call.keywords.items()}
+    for table in call.args[:1]:
+        if isinstance(table, Dict):
+            asked = {str(name): [Const(name), how] for name, how in table.entries.items()}
+    pooled: dict[object, Value] = {}
+    for name, (source, how) in ((name, two) for name, two in asked.items() if len(two) == 2):
+        scores = (groups.columns or {}).get(constant(source))
+        if isinstance(scores, Data) and scores.prediction:
+            is_kept = is_probability(scores) and constant(how) in ("mean", "median")
+            pooled[name] = scores if is_kept else scores.recoded()
+    return Data(groups.rows, columns=pooled) if pooled else None
 
 
 def join(call: Call, data: Data, *, other: Arg, drops_rows: bool = False) -> Value:
