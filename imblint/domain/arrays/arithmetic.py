@@ -276,6 +276,8 @@ def _on_data(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value:
         data = changed(data, role=changed(data.role, mixed=True))
     if isinstance(data.role, Hits | Measure | Cutoff):
         return manual_scores.count_hits(run, batches.note_arithmetic(run, op, data, other, node))
+    if isinstance(other, Amount) and not data.role and op in ("*", "@") and _weighs_classes(other):
+        return amounts.item(run, other, data, node)  # one-hot labels pick their class's weight
     if isinstance(other, Amount) and other.powers and not data.role and op in "*/":
         return changed(other, shape="unknown", powers=None)
     if isinstance(other, Data) and other.role is NOISE and op in "+-*":
@@ -293,6 +295,10 @@ def _on_data(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value:
     if isinstance(other, Const) and op in "+-*/" and not data.role:
         return changed(data.relabelled(), of_one_class=data.of_one_class or data is b)
     return changed(data.recoded(), content=data.content)
+
+
+def _weighs_classes(amount: Amount) -> bool:
+    return amount.shape == "class" and amount.falls_with_frequency
 
 
 def _are_lists(one: Data, other: Data) -> bool:

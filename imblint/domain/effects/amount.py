@@ -8,7 +8,7 @@ from imblint.domain.call import Arg, Call
 from imblint.domain.values import CLASSES, EACH, MAJOR, MINOR, Amount, Data, meaning
 from imblint.facts.orders import Order
 from imblint.flow.containers import pair
-from imblint.flow.values import Const, Seq, Unknown, Value, is_none
+from imblint.flow.values import Const, Seq, Unknown, Value, is_none, number
 
 
 def length(call: Call, amount: Amount) -> Amount:
@@ -23,8 +23,15 @@ def shape(call: Call, amount: Amount) -> Value:
     return Seq([length(call, amount), Unknown()], kind="shape")
 
 
-def total(call: Call, amount: Amount, *, adds: bool = False) -> Value:
+def tiled(call: Call, amount: Amount) -> Value | None:
+    """`weights.repeat(len(batch), 1)`: the same weights in every row or column."""
+    return amount if len(call.args) == 2 and 1 in map(number, call.args) else None
+
+
+def total(call: Call, amount: Amount, *, axis: Arg = None, adds: bool = False) -> Value:
     """`counts.sum()` or `counts.mean()`, which favours no class."""
+    if amount.shape == "example" and number(axis) in (1, -1):
+        return amount  # `(one_hot * weights).sum(1)`
     if amount.numbers and amount.shape == "class" and adds:
         return Const(sum(amount.numbers.values()))
     # `1 / y.sum(axis=0)` holds a weight for each label.
