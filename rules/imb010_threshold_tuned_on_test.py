@@ -12,9 +12,10 @@ aside or that is named test. Where a flag chooses the labels of the search, each
 A literal threshold, one derived from costs, and a sweep that is only printed or plotted are fine.
 So is the threshold at which cross-validated scores reach a stated precision or recall, and one that
 goes to unseen code together with other rows. A search on validation rows is fine if another script
-scores a loaded model on other rows. The KS statistic and the equal error rate are not reported. A
-search that runs only if no threshold is passed in is left alone where one is, and so is one
-in `compute_metrics` on rows whose predictions the caller scores by itself.
+scores a loaded model on other rows, or if it serves several candidates of which one is then tested.
+The KS statistic and the equal error rate are not reported. A search that runs only if no threshold
+is passed in is left alone where one is, and so is one in `compute_metrics` on rows whose
+predictions the caller scores by itself.
 
 ## Why it matters
 
@@ -89,6 +90,9 @@ def check(facts: Facts) -> Iterator[Mistake]:
         rows = _searched_for(facts, score, sweep)
         if not rows or not _is_held_out(facts, score, sweep, rows):
             continue
+        is_tested = any(_is_test_of_winner(other, its, sweep, rows) for other, its in tuned)
+        if is_tested and part_name(score) != "test":
+            continue
         if not all(_include(other, rows) or _same(other, rows) for other in sweep.handed_on_with):
             continue
         later = (o for o in facts.peers(score) if o.model is score.model or _may_reuse(o, sweep))
@@ -135,6 +139,14 @@ def _searched_for(facts: Facts, score: Score, sweep: Sweep) -> Rows | None:
         if is_chosen and _same(other.truth.rows, score.truth.rows):
             return other.truth.rows
     return None
+
+
+def _is_test_of_winner(other: Score, its: Sweep, sweep: Sweep, rows: Rows) -> bool:
+    """Each candidate model or fold gets this search, and one goes on to the test part."""
+    if its.site.node is not sweep.site.node or not (its.truth and other.truth):
+        return False
+    is_elsewhere = not _same(other.truth.rows, its.truth.rows)
+    return is_elsewhere and its.truth.rows.related(rows) and part_name(other) == "test"
 
 
 def _is_of_other_command(other: Score, score: Score) -> bool:
