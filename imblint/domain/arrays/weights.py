@@ -110,10 +110,15 @@ def _weighting(run: Run, site: Site, parameter: str, value: Value) -> Weighting 
         slope = amounts.positive_slope(powers)
     elif form == "positive" and numbers and len(numbers) > 2:
         numbers = None
+    # `[1 / len(clips)] * len(clips)` evens patients, and nothing shows that it evens classes.
+    may_even_groups = (
+        form == "per example" and amount.shape == "unknown" and not (powers or numbers)
+    )
     return Weighting(
         site,
         parameter,
         rising=None if slope is None else slope > 0,
+        certain=not may_even_groups,
         assumes_rare_positive=amount.shape == "one" and bool({MAJOR, MINOR} & set(powers)),
         numbers=numbers,
         counted=amount.labels,

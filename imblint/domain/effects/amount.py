@@ -10,6 +10,9 @@ from imblint.facts.orders import Order
 from imblint.flow.containers import pair
 from imblint.flow.values import Const, Seq, Unknown, Value, is_none, number
 
+_OUT_OF_REACH = 1000
+"""A ceiling this high only guards against an empty class."""
+
 
 def length(call: Call, amount: Amount) -> Amount:
     """`len(weights)`."""
@@ -110,7 +113,8 @@ def rounded(call: Call, amount: Amount) -> Value | None:
 
 def clipped(call: Call, amount: Amount, *, ceiling: Arg) -> Value:
     """`weights.clip(0.5, 2)`: with a `ceiling`, the rarest classes may not get their due."""
-    return monotone(call, amount, softens=amount.falls_with_frequency and not is_none(ceiling))
+    caps = not is_none(ceiling) and (number(ceiling) or 0) < _OUT_OF_REACH
+    return monotone(call, amount, softens=amount.falls_with_frequency and caps)
 
 
 def tensor(call: Call, amount: Amount) -> Value:
