@@ -10,6 +10,7 @@ from imblint.domain import chosen_parts, corrections, dispatch, escapes, session
 from imblint.domain.arrays import (
     amounts,
     arithmetic,
+    calibration,
     cells,
     indexing,
     loss_terms,
@@ -282,6 +283,8 @@ class Knowledge(Run):
             self.escape(value, models=False)
         if self.cells:
             cells.note_name(self, name, value, node, shown=is_key)
+        if is_key:
+            calibration.note_key(self, name, value, node)
 
     def _is_for_the_next_pass(self) -> bool:
         """`if epoch == 160: criterion = weighted`, after this pass of the loop has trained."""

@@ -424,7 +424,8 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
     if level in ("error", "derived") and op == "**" and factor == 2:
         calibration.note_squared_error(run, data, node)
         return data.at("squared error" if level == "error" else level)
-    if level == "probability" and op == "-" and isinstance(other, Data) and not other.prediction:
+    is_label = isinstance(other, Data) and not other.prediction
+    if level in ("probability", "total") and op == "-" and is_label:
         return data.at("error")
     if level not in ("probability", "scaled", "total"):
         return data.at("derived")

@@ -50,6 +50,16 @@ def note_squared_error(run: Run, errors: Data, node: n.Expr) -> None:
         measured(run, errors, run.flow.site(node), BRIER_SCORE, is_raw=is_raw)
 
 
+def note_key(run: Run, key: str, value: Value, node: n.Expr) -> None:
+    """`{"brier": np.mean((p - y) ** 2)}`."""
+    if "brier" not in key.lower() or "loss" in key.lower():
+        return
+    for _, errors in run.flow.options(value):
+        guess = errors.prediction if isinstance(errors, Data) else None
+        if isinstance(errors, Data) and guess and guess.level == "squared error":
+            measured(run, errors, run.flow.site(node), BRIER_SCORE, is_raw=True)
+
+
 def _name(node: n.Expr) -> str:
     """Of `self.brier` or `scores["brier"]`."""
     if isinstance(node, n.Subscript):

@@ -68,7 +68,7 @@ def metric(
     if prediction and takes == "labels" and prediction.level == "unknown":
         prediction.model.predicts_labels = True  # scores would make this metric raise
     if prediction and takes == "probabilities" and prediction.level != "labels":
-        is_raw = prediction.level in ("probability", "exponential")  # of log-probabilities
+        is_raw = prediction.level in ("probability", "total", "exponential")  # of log-probabilities
         measured(run, guess, site, purpose, is_raw=is_raw)
     if layout:
         counted(call, None if swapped or normalized else truth.labels, layout)
