@@ -70,13 +70,15 @@ def into(call: Call, receiver: Estimator | Network, *, path: Arg, state: Arg) ->
 
 
 def into_module(call: Call, instance: Instance, *, state: Arg) -> Value | None:
-    """`net.load_state_dict(state)` loads its parts too, which may be called as `net.head(x)`."""
+    """`net.load_state_dict(state)` loads its head too, which may be called as `net.head(x)`."""
     whole = network_of(instance)
     if whole is None:
         return None
     into(call, whole, path=None, state=state)
-    for part in own_parts(instance):
-        if part.model.fits or part.level == "probability":
+    # A gate or an attention layer has a sigmoid too. The head is defined after them.
+    heads = [part for part in own_parts(instance) if part.model.name or part.last is not NONE]
+    for part in [one for one in heads if one.level != "probability"][-1:]:
+        if part.model.fits:
             continue
         if part.model.name and not whole.model.fits:  # its own class may tell which model it is
             part.model.lead = whole.model.lead
