@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
-from functools import cache, cached_property, reduce
+from functools import cache, cached_property, partial, reduce
 from typing import TypeVar
 
 from imblint.core.findings import TargetName
@@ -65,6 +65,13 @@ def _leaves_out(fit: Fit, drawn: Rebalance) -> bool:
     return any(event.rest_of is drawn for event in fit.rows.events(Filter))
 
 
+def _weighs_other_groups(fit: Fit, weighting: Weighting) -> bool:
+    """Row weights that go by another column, such as a region or a user, favour no class."""
+    of_rows = ("sample_weight",) if fit.model.is_network else ("sample_weight", "weight")
+    counted = weighting.counted if weighting.parameter in of_rows else None
+    return bool(counted and fit.labels and counted.other_column(fit.labels))
+
+
 class Facts:
     balance_of: Callable[[Labels | None], Balance]
     """Reads data only when a rule asks."""
@@ -112,6 +119,9 @@ class Facts:
         self.rebalanced_evaluations = cache(self._rebalanced_evaluations)
 
     def add_fit(self, fit: Fit) -> None:
+        for weighting in filter(partial(_weighs_other_groups, fit), fit.weightings):
+            weighting.escaped = True
+            fit.weightings = [one for one in fit.weightings if one is not weighting]
         fit.model.fits.append(fit)
         self.fits.append(fit)
 
