@@ -170,6 +170,8 @@ def note_metered(run: Run, value: Value | None, node: n.Expr) -> None:
 
 def note_logged(run: Run, value: Value, node: n.Expr) -> None:
     """`self.log("val_f1", f1)` in a validation step, where Lightning averages what it gets."""
+    if any(batch.unbatched for batch in run.current_batches()):
+        return  # `DataLoader([graph])`
     for frame in run.flow.frames:
         if frame.function and named("models", "step", frame.function.definition.name):
             for score in filter(None, map(_sensitive, contents(value))):
