@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from imblint.core.record import changed
 from imblint.domain.arrays import (
     amounts,
@@ -242,6 +244,8 @@ def select(run: Run, data: Data, index: Value, node: n.Expr) -> Value:
         names = [constant(i) for i in index.items]
         if len(names) == 1 and isinstance(names[0], str) and index.exact:
             return column_of(run, data, names[0])
+        if data.columns and index.exact and None not in names:
+            data = hiding_predictions(data, data.columns.keys() - names)
         several = index.exact and len(names) > 1 and not data.role
         column = SEVERAL_COLUMNS if several else data.column
         return changed(data, column=column, selection=tuple(names), as_loaded=False)
@@ -274,6 +278,13 @@ def select(run: Run, data: Data, index: Value, node: n.Expr) -> Value:
         picked = run.pickings.setdefault((by.rows.origin, by.column.name), Filter())
         return data.then(picked)  # `graph.test_mask` gives the same nodes each time
     return changed(data, rows=selected_rows(data.rows, by), single=by.single)
+
+
+def hiding_predictions(frame: Data, gone: Collection[object]) -> Data:
+    """A table that is shown without these columns does not show what they held."""
+    held = (frame.columns or {}).items()
+    kept = {k: v for k, v in held if not (k in gone and getattr(v, "prediction", None))}
+    return changed(frame, columns=kept or None)
 
 
 def selected_rows(rows: Rows, by: Data) -> Rows:

@@ -22,7 +22,7 @@ from imblint.facts.counts import label_of
 from imblint.facts.orders import Order
 from imblint.facts.rows import FILLED, ClassPick, Column, Draw, Filter, Origin, Rows
 from imblint.flow.containers import pair
-from imblint.flow.values import Const, Dict, Function, Seq, Unknown, Value, constant, contents
+from imblint.flow.values import NONE, Const, Dict, Function, Seq, Unknown, Value, constant, contents
 
 _QUERY = re.compile(r"\s*`?([\w ]+?)`?\s*([=!]?=)\s*['\"]?([\w.-]+)['\"]?\s*")
 
@@ -84,10 +84,13 @@ def select(call: Call, data: Data) -> Value:
     return indexing.select(call.run, data, Seq(names), call.node)
 
 
-def drop(call: Call, data: Data, *, rows: Arg, axis: Arg) -> Value:
+def drop(call: Call, data: Data, *, rows: Arg, axis: Arg, columns: Arg) -> Value:
     """`df.drop(part.index)` leaves the other rows; `df.drop(columns="y")` leaves them all."""
     dropped = seen_data(call.run, rows) if call.constant(axis, 0) in (0, "index") else None
-    return sampling.without(call.run, data, dropped) if dropped else changed(data, as_loaded=False)
+    if dropped:
+        return sampling.without(call.run, data, dropped)
+    gone = [constant(name) for name in contents(columns or rows or NONE)]
+    return changed(indexing.hiding_predictions(data, gone), as_loaded=False)
 
 
 def rename(call: Call, data: Data, *, names: Arg, new: Arg) -> Value:
