@@ -139,6 +139,9 @@ def _attributed(runs: list[Run], root: Path) -> Iterator[Finding]:
         if not guilty or None in guilty or guilty.keys() == paths or not _rests_on_own_run(first):
             yield first
             continue
+        if runs[0][0] in guilty and len({path and path.parent for path in guilty}) > 1:
+            yield first  # The defaults make it, and the other groups' configs merely leave it so.
+            continue
         names = [f"`{path.relative_to(root).as_posix()}`" for path in sorted(filter(None, guilty))]
         more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
         named = ", ".join(names[:_MOST_NAMED]) + more
