@@ -84,6 +84,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
         # An unseen model in a function that nothing calls is a part of some other method.
         if model.classifies is False or (model.site is None and scores[0].site.root):
             continue
+        if _is_a_layer(model):
+            continue
         reported = [
             score
             for score in scores
@@ -94,10 +96,25 @@ def check(facts: Facts) -> Iterator[Mistake]:
         if not reported:
             continue
         seen = any(facts.peers(reported[0], SEES_RARE, ROC_AUC))
+        seen = seen or (reported[0].of_a_trial and _is_followed_by_a_report(facts, reported[0]))
         if facts.complete and not seen and not model.may_be_scored_unseen:
             yield from _report(facts, reported[0], alone=True)
         elif selecting := next((score for score in scores if score.selects), None):
             yield from _report(facts, selecting, alone=False)
+
+
+def _is_a_layer(model: Model) -> bool:
+    """One head of a network, whose training and reports go by the whole."""
+    is_bare = model.name is None and not model.fits and model.loaded_from is None
+    return is_bare and model.library == "torch" and bool(model.site)
+
+
+def _is_followed_by_a_report(facts: Facts, trial: Score) -> bool:
+    """The best settings may go to a class of their own."""
+    return any(
+        score.kind in (SEES_RARE, ROC_AUC) and score.site.order > trial.site.order
+        for score in facts.scores
+    )
 
 
 def _is_progress(facts: Facts, score: Score) -> bool:

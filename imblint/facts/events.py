@@ -267,6 +267,8 @@ class Score:
     rows: Rows | None
     selects: bool = False
     """It picks a model, rather than reporting on one."""
+    of_a_trial: bool = False
+    """It rates one candidate of a search over settings."""
     swapped: bool = False
     """Predictions stand in the labels' place, and the order matters."""
     order_unchecked: bool = False

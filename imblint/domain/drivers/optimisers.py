@@ -23,7 +23,10 @@ def _search(call: Call, objective: Value, candidate: Value, *args: Value) -> Val
     def rate(_: Value) -> None:
         results.append(call_with(run.flow, objective, call.node, *args))
 
+    before = len(run.facts.scores)
     repeat(run.flow, Seq([candidate], False), call.node, rate)
+    for score in run.facts.scores[before:]:
+        score.of_a_trial = True
     searches.note_pick(run, results, call.node)
     best = meaning(results[0])
     if isinstance(best, Data) and isinstance(best.role, Measure):
