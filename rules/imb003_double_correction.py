@@ -13,7 +13,8 @@ class again, or remedies in exclusive branches. Remedies behind two flags combin
 defaults or a config file switch both on, and never behind two tests that cannot be decided. The
 terms of a summed loss do not multiply, and a sampler counts only if its weights are seen to come
 from the target's labels. A sampler evens only in part if its weights are softened, capped, blended
-with equal ones, or written within a factor of two. A focal alpha of 0.25 is no second remedy.
+with equal ones, or written within a factor of two. A focal alpha of 0.25 is no second remedy, and
+nor are row weights that go by another column than the target.
 
 ## Why it matters
 

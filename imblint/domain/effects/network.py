@@ -12,7 +12,17 @@ from imblint.domain.call import Arg, Call, as_call
 from imblint.domain.effects import layer
 from imblint.domain.run import Run
 from imblint.domain.saved_files import save
-from imblint.domain.values import Callback, Criterion, Data, Inert, Loss, Metric, Network, meaning
+from imblint.domain.values import (
+    Amount,
+    Callback,
+    Criterion,
+    Data,
+    Inert,
+    Loss,
+    Metric,
+    Network,
+    meaning,
+)
 from imblint.facts.events import ACCURACY, Level, Model, Prediction, Score
 from imblint.facts.networks import Squash
 from imblint.flow import calls
@@ -207,6 +217,9 @@ def _holds_criterion(instance: Instance, names: Set[str]) -> bool:
 def output(call: Call, network: Network) -> Value:
     """`model(batch)`."""
     given = call.values()
+    for value in given[1:]:
+        if isinstance(value, Amount):  # inverse degrees as `edge_weight`
+            call.run.escape(value)
     inputs = [data for value in given if (data := seen_data(call.run, value))]
     data = (
         inputs[0]

@@ -123,7 +123,7 @@ def _holds_records(value: Value) -> bool:
 def _is_example(item: Value) -> bool:
     """`(path, label)`, but not two paths, nor a group's id with its rows."""
     if isinstance(item, Data) and item.library_type == "torch_geometric.Graph":
-        return True
+        return item.single  # one whose nodes have the labels is a group
     fields = item.items if isinstance(item, Seq) and item.exact else [*fields_of(item).values()]
     fields = item.values() if isinstance(item, Dict) else fields
     has_group = any(
