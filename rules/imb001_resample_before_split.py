@@ -6,7 +6,9 @@ The output of an imbalanced-learn sampler, or rows rebalanced by hand with `resa
 indices or repetition, reaches a train/test or train/validation split. A slice counts as a split,
 also where each class is cut on its own. Files count too: those that a loop over the classes draws
 to one size, or copies at random, in memory or into a folder that is then split. A plain cap on each
-class's files may only save memory, and counts only where the code calls it balancing.
+class's files may only save memory, and counts only where the code calls it balancing. Deleting
+what each class's folder has beyond a quota counts.
+A split whose other side goes to `_` counts only if the side that is kept is scored.
 A sampler that only cleans, such as `TomekLinks`, gives a warning instead of an error.
 
 ## Why it matters

@@ -152,6 +152,8 @@ def _remedies(facts: Facts) -> Iterator[tuple[Remedy, str]]:
             yield rebalance, f"{site.result('a sampler')} is built"
         elif rebalance.kind == "under" and not (rebalance.name or rebalance.full):
             continue  # a quota by hand may as well build a test set at the natural shares
+        elif not (rebalance.name or rebalance.full or _is_by_a_target(facts, rebalance)):
+            continue  # `np.repeat(nodes_of_one_day, k)` builds edges
         elif not rebalance.inside_fit and facts.evens_a_target(rebalance):
             name = site.result("the data") if rebalance.name else "the data"
             yield rebalance, f"{name} is {rebalance.verb}"
@@ -161,6 +163,11 @@ def _remedies(facts: Facts) -> Iterator[tuple[Remedy, str]]:
     for weighting in facts.weightings:
         if weighting.in_loss and weighting.certain:
             yield weighting, f"{weighting.site.result('a loss')} is class-weighted"
+
+
+def _is_by_a_target(facts: Facts, rebalance: Rebalance) -> bool:
+    name = rebalance.labels and rebalance.labels.column.name
+    return any(fit.labels and fit.labels.column.name == name for fit in facts.fits)
 
 
 def _training_without(facts: Facts, remedy: Remedy) -> Fit | None:
