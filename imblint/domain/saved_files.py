@@ -14,7 +14,7 @@ from imblint.domain.sole_models import is_followed, note_saved
 from imblint.domain.values import Data, Estimator, Hits, Measure, Network
 from imblint.facts.events import ACCURACY
 from imblint.facts.gaps import Lead
-from imblint.facts.rows import Filter
+from imblint.facts.rows import Filter, Part
 from imblint.facts.summary import Tail, agreement
 from imblint.flow.text import pattern_of
 from imblint.flow.values import (
@@ -47,7 +47,7 @@ def save(call: Call, path: Value | None, value: Value | None) -> Value:
         note_example(run, path, value, call.site())
     if tail := tail_of(path):
         history = value.rows.history if isinstance(value, Data) else ()
-        if history and isinstance(history[-1], Filter):
+        if history and isinstance(history[-1], Filter | Part):
             history[-1].saved_as = tail[-1]
         kept = changed(value) if isinstance(value, Data) else value
         run.exchange.saved.append(Saved(tail, call.site(), kept, run.facts.counted))

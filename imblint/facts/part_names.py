@@ -76,12 +76,12 @@ def _arguments(site: Site, own: bool = False) -> Iterator[Iterable[str]]:
 def _sources(rows: Rows) -> Iterator[Iterable[str]]:
     """The file that they were kept in or the value that picked them, since their last split."""
     for event in reversed(rows.history):
-        if isinstance(event, Part):
-            return
-        if isinstance(event, Filter) and event.saved_as:
+        if isinstance(event, Part | Filter) and event.saved_as:
             yield [event.saved_as]
         elif isinstance(event, ClassPick) and not event.label.startswith("not "):
             yield [event.label]
+        if isinstance(event, Part):
+            return
     if rows.origin.file:
         yield re.split(r"[/\\]", rows.origin.file.path)[-1:]
     if rows.origin.site:

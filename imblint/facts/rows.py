@@ -239,6 +239,8 @@ class Split:
 class Part(Event):
     split: Split
     held_out: bool
+    saved_as: str | None = None
+    """The name of the file that it was written to."""
 
     @property
     def other(self) -> Part:
