@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,12 +12,14 @@ from imblint.domain.run import Run
 from imblint.domain.values import Data, Layer, Network, meaning
 from imblint.facts.events import Prediction
 from imblint.facts.networks import Head, SingleArgmax, Squash
+from imblint.facts.part_names import words_in
 from imblint.flow.site import Site
 from imblint.flow.values import NONE, Const, Dict, Entries, Seq, Unknown, Value, constant, contents
 from imblint.libraries import named
 from imblint.syntax import nodes as n
 
 _SQUASHES: dict[object, Squash] = {"sigmoid": "sigmoid", "softmax": "softmax"}
+_CLASS = re.compile(r"class(?!if)|label|categor", re.IGNORECASE)
 
 
 def dense(call: Call, *, width: Arg, activation: Arg = None) -> Layer:
@@ -176,9 +179,19 @@ def note_argmax(run: Run, data: Data, axis: Arg, site: Site, *, used: bool) -> N
         return
     along = constant(axis) if axis else 0
     one_row = data.single and guess.head.of_many_rows
-    if along == -1 or along == (0 if one_row else 1) or (data.single and not axis):
+    if along == -1 or along == (0 if one_row else 1):
         is_sure = used and (along != 1 or guess.model.library == "keras")
-        run.facts.single_argmaxes.append(SingleArgmax(site, guess.head, not is_sure))
+    elif data.single and not axis:  # One example may still be many windows, slices or steps.
+        is_sure = used and _is_called_a_class(site)
+    else:
+        return
+    run.facts.single_argmaxes.append(SingleArgmax(site, guess.head, not is_sure))
+
+
+def _is_called_a_class(site: Site) -> bool:
+    """`label = np.argmax(p)` or `class_names[np.argmax(p)]`."""
+    nodes = (*site.assigned(), getattr(site.statement, "value", None))
+    return any(_CLASS.search(word) for node in nodes for word in words_in(node))
 
 
 def _is_guarded(guess: Prediction, site: Site) -> bool:
