@@ -255,9 +255,9 @@ class Facts:
         if "_" in names:  # `_, few = train_test_split(...)` may only take fewer rows to train on
             kept = split.part(held_out=names[0] == "_")
             return bool(self._scores_after[kept]) and not self.fits_after[kept]
-        return split.evident or bool(
-            self.fits_after[split.training] or self._scores_after[split.held_out]
-        )
+        uses = self.fits_after[split.training], self._scores_after[split.held_out]
+        # Chunks also serve as batches, shards or the steps of a learning curve.
+        return split.evident or (all(uses) if split.folds else any(uses))
 
     def leak_causes(self, folds: bool) -> list[tuple[Rebalance, Split]]:
         """The leaks to report: of a chain of samplers, the one that does the most harm."""
