@@ -130,7 +130,8 @@ def _weights_in(call: Call, grid: Dict) -> dict[str, Value]:
     for name, values in grid.entries.items():
         own = str(name).rpartition("__")[2]
         is_listed = isinstance(values, Seq) and values.exact
-        if not (is_listed and named("models", "weight", own).get("of_estimator")):
+        is_inner = str(name).count("__") > 1  # `select__estimator__class_weight`
+        if is_inner or not (is_listed and named("models", "weight", own).get("of_estimator")):
             continue
         assert isinstance(values, Seq)
         if len(values.items) == 1:
