@@ -188,10 +188,7 @@ def fit_model(
             keras_functions.run_metrics(call, network, compiled, scored[1])
         if compiled and compiled.loss:
             by_head = contents(compiled.loss) if isinstance(compiled.loss, Seq | Dict) else ()
-            losses = [*by_head] or [compiled.loss]
-            fit.borrowed = len(losses) > 1
-            for loss in losses:
-                _apply_loss(call, network, loss, compiled.site, truth, fit)
+            _apply_losses(call, network, [*by_head] or [compiled.loss], compiled.site, truth, fit)
         asked = contents(Seq([compiled.loss or NONE, compiled.metrics])) if compiled else ()
         if labels_each_cell(map(_name, asked)):
             truth.rows.origin.is_classes = False
@@ -205,6 +202,22 @@ def fit_model(
         model.escaped |= not any(ran) and table_of([*callback.cls.library_bases(), ""][0]) is None
     note_callbacks(call, network, Seq(others))
     return Unknown()
+
+
+def _apply_losses(
+    call: Call, network: Network, losses: list[Value], compiled_at: Site, truth: Data, fit: Fit
+) -> None:
+    """Heads are not told apart, so a remedy is sure only if the loss of each has one."""
+    heads = [changed(fit, weightings=[], focal=None) for _ in losses] if losses[1:] else [fit]
+    for loss, head in zip(losses, heads, strict=True):
+        _apply_loss(call, network, loss, compiled_at, truth, head)
+    if losses[1:]:
+        found = [weighting for head in heads for weighting in head.weightings]
+        is_sure = all(head.weightings for head in heads)
+        fit.weightings += found if is_sure else [changed(one, certain=False) for one in found]
+        fit.focal = heads[0].focal if all(head.focal for head in heads) else None
+        fit.gaps += tuple(gap for head in heads for gap in head.gaps if gap not in fit.gaps)
+        fit.borrowed = True
 
 
 def _apply_loss(
