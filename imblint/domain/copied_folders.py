@@ -6,10 +6,11 @@ import posixpath
 import re
 
 from imblint.domain.arrays import joining
+from imblint.domain.arrays.class_lists import is_redrawn
 from imblint.domain.exchange import Saved
 from imblint.domain.run import Example, Run
 from imblint.domain.values import ANY_COLUMN, Data
-from imblint.facts.rows import Augment, Draw, Event, Labels, Origin, Rebalance, Rows
+from imblint.facts.rows import Augment, Draw, Event, Labels, Origin, Rebalance, RebalanceKind, Rows
 from imblint.facts.summary import Tail, agreement
 from imblint.flow.conditions import compatible
 from imblint.flow.site import Site
@@ -76,19 +77,22 @@ def _is_one_of_many(run: Run, example: Example) -> bool:
         return False
     is_deeper = varied.loops != source.site.loops == varied.loops[: len(source.site.loops)]
     looped = (run.flow.looped_over.get(item) for item in run.flow.open_loops)
-    is_redrawn = not run.redrawing.isdisjoint(source.site.loops[-1:])
-    return is_deeper or is_redrawn or varied.node in looped
+    return is_deeper or is_redrawn(run, source.path, source.site.loops) or varied.node in looped
 
 
 def _topping_up(run: Run, variant: Example) -> Copies:
     """A loop over the classes varies files of each at random, until it has enough."""
-    loops = variant.site.loops
-    if len(loops) < 2 or run.redrawing.isdisjoint(loops[-1:]):
+    loops, source = variant.site.loops, variant.source
+    if not (source and loops[1:] and is_redrawn(run, source.path, loops)):
         return ()
+    return (_of_untraced_files(variant.site, "over"),)
+
+
+def _of_untraced_files(site: Site, kind: RebalanceKind) -> Rebalance:
     rows = Rows(Origin(unseen=True))
-    evened = Rebalance(variant.site, "over", rows, Labels(rows, ANY_COLUMN), False, augments=True)
+    evened = Rebalance(site, kind, rows, Labels(rows, ANY_COLUMN), False, augments=kind == "over")
     evened.escaped = True
-    return (evened,)
+    return evened
 
 
 def _are_twins(one: Example, other: Example) -> bool:
@@ -102,12 +106,9 @@ def _are_twins(one: Example, other: Example) -> bool:
 def note_removal(run: Run, path: Value | None, site: Site) -> None:
     """A loop over the classes deletes what each has beyond a quota."""
     folder, leaf = _folder(path, is_file=True), _leaf(path, is_file=True)
-    if folder and not run.thinning.isdisjoint(run.flow.loops[-2:-1]):
-        rows = Rows(Origin(unseen=True))
-        evened = Rebalance(site, "under", rows, Labels(rows, ANY_COLUMN), False)
-        evened.escaped = True
-        if not _HELD_OUT.search(leaf):
-            note_copies(run, folder, leaf, site, (evened,))
+    is_surplus = not run.thinning.isdisjoint(run.flow.loops[-2:-1])
+    if folder and is_surplus and not _HELD_OUT.search(leaf):
+        note_copies(run, folder, leaf, site, (_of_untraced_files(site, "under"),))
 
 
 def note_saved_variants(run: Run, path: Value | None, site: Site) -> None:

@@ -13,7 +13,7 @@ from imblint.domain import escapes
 from imblint.domain.configuration import Configuration
 from imblint.domain.exchange import Exchange
 from imblint.domain.hosts import Hosts
-from imblint.domain.values import BATCHES, OPAQUE, Cells, Data, Estimator, meaning
+from imblint.domain.values import BATCHES, OPAQUE, Amount, Cells, Data, Estimator, meaning
 from imblint.facts.events import Model, Prediction, Weighting
 from imblint.facts.gaps import Gap, Lead
 from imblint.facts.networks import BatchLoop
@@ -66,8 +66,10 @@ class Run:
         self.cuts: dict[object, tuple[Split, set[bool]]] = {}
         self.folders: dict[str, list[Example]] = {}
         self.latest_read: Example | None = None
-        self.redrawing: set[object] = set()
-        """The passes of loops that pick a file at random, and so may meet it again."""
+        self.ranges: dict[object, Amount] = {}
+        """The length of each range that a count gave."""
+        self.redrawing: dict[object, Value] = {}
+        """The file that a loop's pass picked at random, and that another may meet again."""
         self.thinning: set[object] = set()
         """The passes of loops that draw the files which a folder has too many."""
         self.pickings: dict[object, Filter] = {}

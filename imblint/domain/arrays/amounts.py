@@ -340,6 +340,8 @@ def _share(
 ) -> float | None:
     share, factor = (a.share, right) if a else (b.share if b else None, left)
     if op == "-" and a and b:
+        if a.rows and a.rows is b.rows and a.powers == b.powers and a.share and b.share:
+            return round(a.share - b.share, 9) if a.share > b.share else None  # the other part
         return 1 if b.powers and a.share == b.share == 1 else None
     if share is None or not factor or op not in ("*", "/", "//") or (op != "*" and not a):
         return None

@@ -271,5 +271,8 @@ def through_unknown(run: Run, values: list[Value]) -> Value:
 
 def lists_files(data: Data) -> bool:
     """A folder's file names on their own."""
-    lead = data.rows.origin.lead
+    return is_listing(data.rows.origin.lead)
+
+
+def is_listing(lead: Lead | None) -> bool:
     return bool(lead and named("files", "listing", lead.name.partition("(")[0]))

@@ -68,7 +68,7 @@ def draw(
         return data  # a shuffle or a bootstrap
     if pick.label == EACH and not fraction:
         was_even = data.rows.origin.balance == "balanced" and not pick.labels.column.coding
-        full = full or _is_one_quota(run, size)
+        full = full or is_one_quota(run, size)
         if (was_even and data.rows.narrowings == [pick]) or not (
             full or deliberate or isinstance(key, float)
         ):
@@ -82,7 +82,7 @@ def _may_be_recoded(size: Amount, pick: ClassPick) -> bool:
     return is_named and pick.label in ("0", "1") and size.share != 1
 
 
-def _is_one_quota(run: Run, size: Value) -> bool:
+def is_one_quota(run: Run, size: Value) -> bool:
     """Whether every class gets this size. A long tail is cut with another for each."""
     if any(size in contents(item) for item in run.flow.open_loops):
         return False

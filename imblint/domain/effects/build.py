@@ -138,7 +138,10 @@ def steps(call: Call, *, length: Arg) -> Value:
     known = meaning(length)
     if isinstance(known, Data):
         return known.recoded()
-    return amounts.positions_in(known) or Seq([flag(None)], False, "steps")
+    numbers = Seq([flag(None)], False, "steps")
+    if isinstance(known, Amount):
+        call.run.ranges[numbers] = known
+    return amounts.positions_in(known) or numbers
 
 
 def pick(call: Call, values: Value, *, key: Arg, keeps_all: bool = False) -> Value | None:

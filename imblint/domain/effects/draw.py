@@ -82,8 +82,10 @@ def choice(
     repeats = may_repeat and constant(replace) is not False
     if files := class_lists.drawn(call.run, population, size, repeats, call.site()):
         return files
-    if size is None and call.run.flow.open_loops and class_lists.is_untraced(population):
-        call.run.redrawing.add(call.run.flow.loops[-1])
+    if size is None and call.run.flow.open_loops and class_lists.are_files(call.run, population):
+        name = changed(as_data(call.run, population).then(_few(call, population)), single=True)
+        class_lists.note_pick(call.run, population, name)
+        return name
     if not repeats and class_lists.is_surplus(size):
         call.run.thinning.update(call.run.flow.loops[-1:])
     if isinstance(known, Amount) and known.rows:

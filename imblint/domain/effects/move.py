@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from imblint.core.record import changed
-from imblint.domain.arrays.class_lists import of_each_class
+from imblint.domain.arrays.class_lists import is_redrawn, of_each_class
 from imblint.domain.arrays.coercion import fresh, seen_data
 from imblint.domain.call import Arg, Call
 from imblint.domain.copied_folders import (
@@ -19,6 +19,7 @@ from imblint.domain.effects import load
 from imblint.domain.effects.split import record_split
 from imblint.domain.saved_files import copy, save, tail_of
 from imblint.domain.values import Data, SomeModel
+from imblint.facts.gaps import Lead
 from imblint.facts.rows import Draw, Origin, Rows
 from imblint.flow.text import join_path, pattern_of
 from imblint.flow.values import NONE, Const, Seq, Text, Unknown, Value
@@ -40,7 +41,8 @@ def file(
     if "*" in name and call.run.flow.open_loops:  # one of many files, which may be examples
         is_folder = into_folder and pattern_of(target).count("/") < pattern_of(source).count("/")
         place = join_path([target, Unknown()]) if is_folder else target
-        example = changed(_drawn(call, source, moves) or fresh(), single=True)
+        drawn = None if moves else _drawn(call, source, renames=not is_folder and new_name != "*")
+        example = changed(drawn or fresh(), single=True)  # A moved file is only set aside.
         note_example(call.run, source, example, call.site(), read=True)
         note_example(call.run, place, example, call.site())
     # A backup such as `model.pt.bak-*` would only make each reader of the model run again.
@@ -49,12 +51,10 @@ def file(
     return target
 
 
-def _drawn(call: Call, source: Value, moves: bool) -> Data | None:
-    """A file that was drawn from its class. One that is moved is set aside, and not repeated."""
-    run = call.run
-    if moves:
-        return None
-    if run.flow.loops[-1] in run.redrawing and run.flow.loops[1:]:  # inside one over the folders
+def _drawn(call: Call, source: Value, renames: bool) -> Data | None:
+    """A file that was drawn from its class. Under its own name, a folder holds it only once."""
+    run, loops = call.run, call.run.flow.loops
+    if renames and loops[1:] and is_redrawn(run, source, loops):  # inside one over the folders
         return of_each_class(run, True, call.site())
     data = seen_data(run, source)
     return data if data and data.rows.events(Draw) else None
@@ -145,9 +145,12 @@ def working_folder(call: Call) -> Value:
     return Const(".")
 
 
-def inside(call: Call, folder: Value, *, pattern: Arg) -> Value | None:
+def inside(call: Call, folder: Value, *, pattern: Arg) -> Value:
     """`folder.glob("fold*.pth")`."""
-    return matching(call, pattern=pattern and join_path([folder, pattern]))
+    found = matching(call, pattern=pattern and join_path([folder, pattern]))
+    if found is None:
+        call.run.leads[found := Unknown()] = Lead(call.site(), f"{call.name}()")
+    return found
 
 
 def renamed(call: Call, source: Value, *, target: Arg) -> Value | None:
