@@ -244,7 +244,9 @@ def _as_drawn(call: Call, batches: Value | None) -> Value | None:
     whole, before = as_data(run, batches), len(run.facts.rebalances)
     item = run.call_method(batches, "__getitem__", call.node, Unknown())
     drawn = seen_data(run, item.items[-1] if isinstance(item, Seq) and item.items else item)
-    evened = [one for one in run.facts.rebalances[before:] if drawn and one in drawn.rows.history]
+    # Whether two examples match is another target than their class.
+    history = drawn.rows.history if drawn and not drawn.role else ()
+    evened = [one for one in run.facts.rebalances[before:] if one in history]
     for other in run.facts.rebalances[before:]:
         other.escaped = other.escaped or other not in evened
     return whole.then(*evened) if evened else batches
