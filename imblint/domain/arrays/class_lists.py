@@ -77,7 +77,7 @@ def _follows_the_count(size: Value | None, files: Value | None) -> bool:
     known = meaning(files)
     if not (isinstance(size, Amount) and size.rows and isinstance(known, Data)):
         return False
-    return size.powers == {} and size.rows.origin is known.rows.origin and not is_surplus(size)
+    return size.powers == {} and size.rows.origin is known.rows.origin and not _is_surplus(size)
 
 
 def note_pick(run: Run, files: Value | None, name: Data) -> None:
@@ -97,7 +97,13 @@ def is_redrawn(run: Run, path: Value | None, loops: tuple[object, ...]) -> bool:
     return name is not None and (path is name or any(one is name for one, *_ in fields))
 
 
-def is_surplus(size: Value | None) -> bool:
+def note_surplus(run: Run, size: Value | None) -> None:
+    """`random.sample(files, len(files) - quota)`, for each class."""
+    if run.flow.loops and _is_surplus(size) and _in_a_loop_over_classes(run):
+        run.thinning.add(run.flow.loops[-1])
+
+
+def _is_surplus(size: Value | None) -> bool:
     """`len(files) - quota`, where the quota is no share of those files."""
     known = meaning(size)
     made = known.made_at.node if isinstance(known, Amount) and known.made_at else None

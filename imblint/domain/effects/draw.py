@@ -86,8 +86,8 @@ def choice(
         name = changed(as_data(call.run, population).then(_few(call, population)), single=True)
         class_lists.note_pick(call.run, population, name)
         return name
-    if not repeats and class_lists.is_surplus(size):
-        call.run.thinning.update(call.run.flow.loops[-1:])
+    if not repeats:
+        class_lists.note_surplus(call.run, size)
     if isinstance(known, Amount) and known.rows:
         population = Data(known.rows, role=INDICES)
     if isinstance(known, Unknown) and getattr(meaning(size), "rows", None):
