@@ -18,6 +18,7 @@ from imblint.domain.arrays import (
     orders,
     sampling,
     searches,
+    storing,
 )
 from imblint.domain.arrays.coercion import as_data, as_test
 from imblint.domain.call import as_call
@@ -248,7 +249,7 @@ class Knowledge(Run):
         if isinstance(container, Seq) and (filed := orders.unordered(value)) is not value:
             containers.put(self.flow, container, index, filed)
             return container
-        return indexing.store(self, container, index, value, node)
+        return storing.store(self, container, index, value, node)
 
     def tally(self, container: Value, index: Value, node: n.Expr) -> Value | None:
         manual_scores.note_tally(self, index, node)
