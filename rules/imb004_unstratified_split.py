@@ -221,7 +221,7 @@ def _counted_target(facts: Facts, split: Split) -> list[Labels]:
             one
             for one in counted
             if isinstance(name := one.column.name, str)
-            and (compared == {name} or named("sklearn", "targets", name.lower()))
+            and (compared == {name} or named("models", "targets", name.lower()))
         ]
     is_apart = given.column.name is not None or given.rows.origin is not split.inputs[0].origin
     return [

@@ -62,6 +62,7 @@ from imblint.flow.values import (
     constant,
     member,
 )
+from imblint.libraries import named
 from imblint.syntax import nodes as n
 
 IDENTITY = ("identity matrix",)
@@ -112,7 +113,7 @@ def _loaded_column(frame: Data, key: object) -> Data:
     found = Data(frame.rows, frame.column, content=content, single=frame.single)
     if frame.base is None and not frame.rows.origin.balance:
         file = frame.rows.origin.file
-        if file and file.reader == "folders" and key in ("samples", "imgs"):
+        if file and file.reader == "folders" and named("torchvision", "labelled", str(key)):
             key = "targets"  # the same labels, with their files
         found.column = Column(key if isinstance(key, str | int) else None)
         found.augmented = frame.augmented

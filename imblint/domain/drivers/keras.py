@@ -47,11 +47,10 @@ from imblint.flow.values import (
     contents,
     number,
 )
-from imblint.libraries import table_of
+from imblint.libraries import named, table_of
 from imblint.syntax import nodes as n
 
 _WEIGHTS = "sample_weight"
-_DRAWS = ("choice", "choices", "sample")
 _HOOKS = (
     "on_train_begin", "on_epoch_begin", "on_batch_end", "on_train_batch_end", "on_test_end",
     "on_epoch_end", "on_train_end",
@@ -238,7 +237,8 @@ def _apply_loss(
 def _as_drawn(call: Call, batches: Value | None) -> Value | None:
     """A `Sequence` may even each batch as it draws it."""
     getter = batches.cls.find("__getitem__") if isinstance(batches, Instance) else None
-    if not isinstance(getter, Function) or getter.definition.mentions.isdisjoint(_DRAWS):
+    words = getter.definition.mentions if isinstance(getter, Function) else ()
+    if not any(named("arrays", "draw", word) for word in words):
         return batches
     run = call.run
     whole, before = as_data(run, batches), len(run.facts.rebalances)

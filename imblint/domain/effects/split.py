@@ -107,7 +107,7 @@ def _are_ids(call: Call, data: Data) -> bool:
     if any(len(s.arrays) == 1 and not (s.labels or s.unstratified) for s in earlier):
         return True
     written = words_in(next(iter(getattr(call.node, "args", ())), None))
-    return any(named("sklearn", "subjects", word.lower()) for word in written)
+    return any(named("models", "subjects", word.lower()) for word in written)
 
 
 def _is_of_class_folders(data: Data) -> bool:
