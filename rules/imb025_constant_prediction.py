@@ -5,7 +5,8 @@
 `argmax`, or the positions from torch's `max`, over the columns of a network whose last layer is
 written with one output, such as `Dense(1)` or `nn.Linear(n, 1)`.
 
-An `argmax` over the rows is fine, and an output of unknown width is left alone.
+An `argmax` over the rows is fine, and an output of unknown width is left alone. One without an
+axis, over the output for one example, counts only where the code scores it or calls it a class.
 
 ## Why it matters
 
