@@ -27,6 +27,7 @@ from imblint.domain.arrays.coercion import (
 from imblint.domain.call import Arg, Call
 from imblint.domain.effects import layer
 from imblint.domain.values import (
+    ANY_COLUMN,
     CLASSES,
     EACH,
     INDICES,
@@ -43,7 +44,16 @@ from imblint.domain.values import (
     meaning,
 )
 from imblint.facts.networks import Squash
-from imblint.facts.rows import ClassPick, Column, Labels, Origin, Part, Rebalance, Rows
+from imblint.facts.rows import (
+    SEVERAL_COLUMNS,
+    ClassPick,
+    Column,
+    Labels,
+    Origin,
+    Part,
+    Rebalance,
+    Rows,
+)
 from imblint.flow.calls import call_with
 from imblint.flow.site import Site
 from imblint.flow.values import (
@@ -139,6 +149,8 @@ def argmax(call: Call, data: Data, *, axis: Arg) -> Value:
         site = call.site()
         layer.note_argmax(call.run, data, axis, site, used=True)
         return manual_scores.hardened(data, site)
+    if data.column[:2] == SEVERAL_COLUMNS[:2] and number(axis) in (1, -1) and not data.role:
+        return changed(data, column=ANY_COLUMN).recoded()  # one-hot columns become one class
     return data if isinstance(data.role, Measure) else data.relabelled()
 
 
