@@ -199,8 +199,10 @@ def test_a_training_inside_an_unknown_library_is_not_passed_over():
         PANDAS + "import acme\n" + READ.format("").replace("pd.read_csv", "acme.query") + TRAIN,
         CLEAN + "import acme\nacme.log(X_tr)\nacme.Clusters().fit(X_tr)\n",
         TORCH.format("torch.nn.CrossEntropyLoss()"),
+        TORCH.format("torch.nn.CrossEntropyLoss()")
+        + "def explain(net, image, kind):\n    score = net(image)[0, kind]\n    score.backward()\n",
     ],
-    ids=["raw file", "raw file by argument", "database", "unknown logger", "torch"],
+    ids=["raw file", "raw file by argument", "database", "unknown logger", "torch", "saliency"],
 )
 def test_what_cannot_change_a_finding_is_no_gap(code):
     drawn = picture({"a.py": code})

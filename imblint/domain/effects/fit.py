@@ -25,11 +25,13 @@ from imblint.domain.effects.trainings import (
 from imblint.domain.run import Run
 from imblint.domain.unseen import as_estimator
 from imblint.domain.values import Amount, Criterion, Data, Estimator, Loss, Measure, meaning
-from imblint.facts.events import Fit, Model, Prediction
+from imblint.facts.events import Fit, Model
+from imblint.facts.part_names import words_in
 from imblint.facts.rows import Labels, Rebalance, Rows, SplitKind
 from imblint.flow.conditions import compatible
 from imblint.flow.containers import new_dict
 from imblint.flow.values import NONE, Const, Seq, Unknown, Value, constant, number
+from imblint.libraries import named
 
 
 def estimator(
@@ -148,7 +150,7 @@ def compare(
 def backward(call: Call, data: Data, *, saliency: bool = False) -> Value:
     """`loss.backward()`: the training loader is the one whose batches reach here."""
     run, loss = call.run, data.role
-    if saliency and data.prediction and _is_an_output(data.prediction, bool(run.flow.loops)):
+    if saliency and _is_an_output(call, data):
         return NONE
     batches = run.current_batches()
     own = (one for one in batches if one.rows.related(data.rows))
@@ -183,10 +185,18 @@ def backward(call: Call, data: Data, *, saliency: bool = False) -> Value:
     return NONE
 
 
-def _is_an_output(guess: Prediction, in_loop: bool) -> bool:
+def _is_an_output(call: Call, data: Data) -> bool:
     """`logits[:, top].sum()` of a finished network, whose gradient gives a saliency map."""
-    is_finished = guess.model.reloaded or guess.model.loaded_from is not None
-    return guess.level in ("raw", "probability") or (is_finished and not in_loop)
+    guess, in_loop = data.prediction, bool(call.run.flow.loops)
+    if guess and guess.level in ("raw", "probability"):
+        return True
+    if in_loop or isinstance(data.role, Loss):
+        return False
+    if guess and (guess.model.reloaded or guess.model.loaded_from is not None):
+        return True
+    # Of a network that cannot be seen, only the name tells a score from a loss.
+    written = words_in(getattr(call.node, "func", None), whole=True)
+    return any(named("models", "scores", word.lower()) for word in written)
 
 
 def _labelled_by_cell(run: Run, fit: Fit, other_terms: tuple[Rows, ...]) -> list[Rows]:
