@@ -21,13 +21,15 @@ def value(
     """`joblib.dump(model, path)` or `df.to_csv(path)`. Scores in a `readable` file are reported."""
     if readable or (isinstance(saved, Data) and saved.columns):
         searches.note_reports(call.run, [saved], call.node, only_best=not readable)
-    return save(call, _with_suffix(path, suffix), saved)
+    return _save_with_suffix(call, path, saved, suffix)
 
 
-def _with_suffix(path: Value | None, suffix: str) -> Value | None:
-    """NumPy adds its own to a name that lacks it."""
+def _save_with_suffix(call: Call, path: Value | None, saved: Value, suffix: str) -> Value:
+    """NumPy adds its own to a name that lacks it, but not to an open file, which looks the same."""
     written = pattern_of(path) if suffix else ""
-    return Const(written + suffix) if written and not written.endswith((suffix, "*")) else path
+    if written and not written.endswith((suffix, "*")):
+        save(call, Const(written + suffix), saved)
+    return save(call, path, saved)
 
 
 def writer(call: Call, *, file: Arg) -> Value:
@@ -53,7 +55,7 @@ def example(call: Call, data: Data, *, path: Arg) -> Value:
 def archive(call: Call, *, path: Arg) -> Value:
     """`np.savez(path, X=X, y=y)`."""
     unnamed = {f"arr_{i}": array for i, array in enumerate(call.args[1:])}
-    return save(call, _with_suffix(path, ".npz"), new_dict(call.keywords | unnamed))
+    return _save_with_suffix(call, path, new_dict(call.keywords | unnamed), ".npz")
 
 
 def converted(call: Call, model: Value, *, path: Arg) -> Value:
