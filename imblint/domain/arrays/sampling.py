@@ -13,7 +13,7 @@ from imblint.domain.values import EACH, INDICES, OTHER_CLASS, Amount, Data, Mask
 from imblint.facts.counts import label_of
 from imblint.facts.part_names import words_in
 from imblint.facts.rows import ClassPick, Column, Draw, Filter, Labels, Part, Rebalance, Rows
-from imblint.flow.conditions import Assumption
+from imblint.flow.conditions import Assumption, compatible
 from imblint.flow.site import Site
 from imblint.flow.values import Const, Dict, Seq, Slice, Unknown, Value, contents, number
 from imblint.libraries import named
@@ -110,6 +110,9 @@ def matched(
         return draw(run, data.then(rest), site, size, replace)
     if (size.share or 0) < 1 or size.rows.origin is data.rows.origin:
         return None
+    splits = [part.split for rows in (size.rows, data.rows) for part in rows.parts[-1:]]
+    if splits and not compatible(splits[0].site.when, splits[-1].site.when):
+        return None  # one list, as each of two branches made it
     return data.then(Filter(matched=Draw(site, replace, True, size.share == 1, size.rows.origin)))
 
 
