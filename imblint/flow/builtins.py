@@ -220,6 +220,17 @@ def _map(flow: Flow, call: Invocation) -> Value | None:
     return Seq([call_with(flow, call.args[0], call.node, *args)], False)
 
 
+@builtin("functools.reduce", needs=3)
+def _reduce(flow: Flow, call: Invocation) -> Value | None:
+    """`reduce(getitem, key.split("."), config)`."""
+    function, source, result = call.args[:3]
+    if not (isinstance(source, Seq) and source.exact):
+        return None
+    for item in source.items:
+        result = call_with(flow, function, call.node, result, item)
+    return result
+
+
 @builtin("range")
 def _range(flow: Flow, call: Invocation) -> Value | None:
     """A range is not unrolled: its index is left unknown."""

@@ -5,13 +5,25 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from imblint.core.record import changed
 from imblint.flow.builtins import builtin
 from imblint.flow.calls import get_attribute
 from imblint.flow.domain import Invocation
 from imblint.flow.machine import Flow
 from imblint.flow.modules import lookup, module_at
 from imblint.flow.text import spelled
-from imblint.flow.values import Dict, Instance, Module, Ref, Unknown, Value, member
+from imblint.flow.values import (
+    Class,
+    Const,
+    Dict,
+    Instance,
+    Module,
+    Ref,
+    Seq,
+    Unknown,
+    Value,
+    member,
+)
 from imblint.syntax import nodes as n
 
 
@@ -81,6 +93,16 @@ def _vars(flow: Flow, call: Invocation) -> Value | None:
     if isinstance(source, Instance | Dict | Module | Unknown):
         return get_attribute(flow, source, "__dict__", call.node)
     return member(Unknown(), None)
+
+
+@builtin("dataclasses.fields")
+def _fields(flow: Flow, call: Invocation) -> Value | None:
+    given = call.args[0]
+    cls = given.cls if isinstance(given, Instance) else given
+    if not isinstance(cls, Class):
+        return None
+    described = [changed(Unknown(), children={"name": Const(name)}) for name in cls.fields()]
+    return Seq([*described], kind="settings")
 
 
 @builtin("globals", needs=0)

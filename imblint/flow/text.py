@@ -14,7 +14,6 @@ from imblint.flow.values import (
     Dict,
     Either,
     Seq,
-    Setting,
     Text,
     Thing,
     Unknown,
@@ -183,7 +182,7 @@ def method(text: Value, name: str, args: list[Value], keywords: dict[str, Value]
         old, new = (spelled(arg) for arg in args)
         if old and new is not None:  # `path.replace(".pkl", "_final.pkl")` in an unknown folder
             return Text(tuple(p and p.replace(old, new)[-_LONGEST:] for p in text.parts))
-    if name in _CUTS and isinstance(text, Setting) and known[1:] in (["."], [".", 1], [":"]):
-        with suppress(TypeError):  # `module, name = cfg.target.rsplit(".", 1)`
+    if name in _CUTS and isinstance(text, Const) and known[1:] in (["."], [".", 1], [":"]):
+        with suppress(TypeError):  # `module, name = cfg.target.rsplit(".", 1)`, or a dotted key
             return Seq([derived(text, part) for part in getattr(known[0], name)(*known[1:])])
     return None
