@@ -180,6 +180,8 @@ def _is_set_aside(other: ProbabilityUse, use: ProbabilityUse) -> bool:
     mine, theirs = (one.prediction.model.site for one in (use, other))
     is_same_call = bool(mine and theirs and mine.place == theirs.place)
     deciding = [test for test in use.site.when if not compatible((test,), other.site.when)]
+    if use.site.loops and any(isinstance(test.key, str) and not test.is_flag for test in deciding):
+        return False  # a loop over named variants runs both
     return bool(deciding) and all(
         test.by_default or (is_same_call and not test.is_flag) for test in deciding
     )
