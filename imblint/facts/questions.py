@@ -184,8 +184,19 @@ class Facts:
         joint = {*first.when, *second.when}
         if self._is_in_doubt(first, second) and self._is_in_doubt(second, first):
             return False  # `if ratio > 10` and `if ratio <= 10` may exclude each other
-        return combine(first.when, second.when) and not any(
-            joint.issuperset(condition) for condition in self.impossible
+        return (
+            compatible(first.when, second.when)
+            and combine(self._switches(first), self._switches(second))
+            and not any(joint.issuperset(condition) for condition in self.impossible)
+        )
+
+    def _switches(self, site: Site) -> Condition:
+        """Its condition, without checks of settings such as `if sum(shares) > 1: raise`."""
+        return tuple(
+            test
+            for test in site.when
+            if test.by_default is not None
+            or not any(condition[-1:] == (test.negated(),) for condition in self.impossible)
         )
 
     def _is_in_doubt(self, site: Site, other: Site) -> bool:
