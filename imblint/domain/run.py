@@ -90,6 +90,8 @@ class Run:
         """The threshold behind each mask of values that are not known to be a model's scores."""
         self.taken_for_labels: dict[tuple[Data, str], Site] = {}
         """Each value, with its name, that went to a metric which raises on scores."""
+        self.curves: dict[Value, Value] = {}
+        """What `compute()` gives for each metric object of a curve, after its latest update."""
         self.cells: dict[Value, Cells] = {}
         self.operations: list[Operation] | None = None
         """The arithmetic on data, while a loss that a framework calls is being run."""

@@ -93,11 +93,14 @@ def metric(
         elif follows_shares and not truth.rows.events(Rebalance):
             found.weighted = "to even classes"
     value = _recorded(call, found, y_true, y_pred)
-    if not cutoffs:
-        return cells.matrix(call, value, found, swapped)
-    sweep = Sweep(call.site(), None, truth.labels)
-    run.facts.sweeps.append(sweep)
-    curve = changed(value, role=Measure(found, sweep))
+    return _curve(call, found, value) if cutoffs else cells.matrix(call, value, found, swapped)
+
+
+def _curve(call: Call, score: Score, value: Data) -> Value:
+    """Two rates at each threshold, and the thresholds."""
+    sweep = Sweep(call.site(), None, score.truth)
+    call.run.facts.sweeps.append(sweep)
+    curve = changed(value, role=Measure(score, sweep))
     return pair(curve, curve, changed(value, role=Cutoff(sweep)))
 
 
@@ -248,6 +251,8 @@ def update(
     """`metric.update(predicted, labels)`. With `overrides`, it may be any other metric."""
     if guess is None and call.name == "compute" and cells.is_matrix(call.library, made.name):
         return cells.matrix(changed(call, name=made.name), fresh(), None, False)
+    if guess is None and call.name == "compute" and made in call.run.curves:
+        return call.run.curves[made]
     if guess is None or not (made.kind or made.members):
         return Unknown()
     data = as_data(call.run, guess)
@@ -271,6 +276,9 @@ def update(
     score.swapped = swapped and is_ordered and _is_no_comparison(labels, data)
     score.ranks_plain_labels = score.needs_scores and not swapped and _are_plain(truth, labels)
     value = _recorded(call, score, truth, guess)
+    if "cutoffs" in known:
+        call.run.curves[made] = _curve(call, score, value)
+        return call.run.curves[made]
     return cells.matrix(changed(call, name=made.name), value, score, swapped)
 
 
