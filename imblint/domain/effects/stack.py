@@ -11,6 +11,7 @@ from imblint.domain.arrays.joining import side_by_side
 from imblint.domain.call import Arg, Call
 from imblint.domain.values import Data
 from imblint.flow.values import Const, Either, Seq, Unknown, Value, constant
+from imblint.syntax import nodes as n
 
 _BY_COLUMN = (1, -1, "columns", "horizontal")
 
@@ -25,8 +26,15 @@ def append(call: Call, data: Data, *, rows: Arg, axis: Arg) -> Value:
     if data.rows.origin.empty and not data.columns and others[1:]:
         data, *others = others
     # Each chunk of a file that a loop adds has the rows of the whole, and yet is no copy.
-    copies = not call.run.flow.open_loops or any(piece.augmented for piece in others)
+    is_varied = any(piece.augmented for piece in others) and not _fills_a_slot(call.node)
+    copies = not call.run.flow.open_loops or is_varied
     return joining.stack(call.run, [data, *others], call.site(), copies)
+
+
+def _fills_a_slot(node: n.Expr) -> bool:
+    """`merged[key].extend(values)`: the slot stands for whatever any key got, in any branch."""
+    holder = getattr(getattr(node, "func", None), "value", None)
+    return isinstance(holder, n.Subscript) and isinstance(holder.index, n.Name)
 
 
 def _pieces(call: Call, value: Value | None) -> list[Data]:
