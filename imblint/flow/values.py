@@ -41,7 +41,7 @@ class Unknown(Value):
     is_input: bool = False
     """A parameter of a function that is checked on its own."""
     is_position: bool = False
-    """The index that `enumerate` gives."""
+    """The index that `enumerate` or `iterrows` gives."""
     is_object: bool = False
     """Whatever it is, it is not None."""
     children: dict[object, Value] | None = None

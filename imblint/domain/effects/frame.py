@@ -228,4 +228,4 @@ def factorize(call: Call, data: Data) -> Value:
 
 def pairs(call: Call, data: Data, *, of_rows: bool = False) -> Value:
     """`for _, row in df.iterrows()`."""
-    return Seq([pair(Unknown(), changed(data, single=of_rows))], False)
+    return Seq([pair(changed(Unknown(), is_position=of_rows), changed(data, single=of_rows))], False)
