@@ -13,6 +13,7 @@ from imblint.facts.rows import Rebalance
 from imblint.flow.containers import new_dict, pair
 from imblint.flow.text import pattern_of
 from imblint.flow.values import NONE, Const, Text, Unknown, Value
+from imblint.syntax import nodes as n
 
 
 def value(
@@ -69,7 +70,9 @@ def written(call: Call, file: Value, *, content: Arg) -> Value:
     """`file.write(graph.SerializeToString())`. Anything but a model is a report."""
     if isinstance(content, Estimator | Network):
         return save(call, file, content)
-    searches.note_reports(call.run, call.args, call.node, only_best=True)
+    # Joined lines, or those of a loop, may give every candidate's score.
+    is_one_line = isinstance(call.node_of(content), n.FString) and not call.run.flow.loops
+    searches.note_reports(call.run, call.args, call.node, only_best=not is_one_line)
     match content:
         case Text(fields=((dumped, _, _),)) if any(map(_is_weight, reachable([dumped]))):
             return save(call, file, dumped)  # `json.dumps({"pos_weight": ratio})`
