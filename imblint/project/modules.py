@@ -16,6 +16,7 @@ from imblint.sources.discovery import ancestors
 from imblint.sources.patterns import is_within
 
 _LIBRARY_FILES = 80
+_BUILD_FILES = {"pyproject.toml", "setup.py", "setup.cfg"}
 _COMMON_LOCAL_NAMES = {"datasets", "evaluate", "focal_loss"}
 
 
@@ -53,6 +54,8 @@ class Modules:
                 return found
             if found and not found.endswith(".py"):
                 namespace = namespace or found
+        if namespace is None and (source := self._installed_from(top)):
+            return self._module_at(source, parts)
         return namespace
 
     def imported_by(self, importer: str) -> set[str]:
@@ -105,6 +108,16 @@ class Modules:
         hints = self._files.search_path_hints(importer)
         named = [folder for hint in hints for folder in self._code_folders_by_name.get(hint, ())]
         yield from sorted(named, key=lambda f: (-shared_depth(f, importer), f))
+
+    def _installed_from(self, top: str) -> str | None:
+        """`libs/x/src`, if it alone holds the package and `libs/x` can be installed."""
+        parents = map(os.path.dirname, self._code_folders_by_name.get(top, ()))
+        found = [
+            base
+            for base in parents
+            if os.path.basename(base) == "src" and self._names(os.path.dirname(base)) & _BUILD_FILES
+        ]
+        return found[0] if len(found) == 1 else None
 
     def _shadows_library(self, folder: str, name: str) -> bool:
         """Python finds it before the library only if it lies beside a script."""
