@@ -129,9 +129,11 @@ class Summariser:
         on_final_part = self._on_final_part()
         if on_final_part:
             yield ANY_FINAL_PART
-        yield from (
-            f"{_loaded_like(model)} {FINAL_PART}" for model in on_final_part if not model.fits
-        )
+        # The parameter of a helper, such as `def test(model, loader)`, was loaded by no one.
+        in_programs = {score.model for score in facts.scores if score.site.root is None}
+        for model in on_final_part:
+            if not model.fits and (model in in_programs or model.loaded_from is not None):
+                yield f"{_loaded_like(model)} {FINAL_PART}"
         for model, name in self._shared.items():
             kinds: set[str] = {kind for other, kind in scored if _stands_for(model, other)}
             if model.reloaded and model in on_known_rows:
