@@ -228,4 +228,5 @@ def factorize(call: Call, data: Data) -> Value:
 
 def pairs(call: Call, data: Data, *, of_rows: bool = False) -> Value:
     """`for _, row in df.iterrows()`."""
-    return Seq([pair(changed(Unknown(), is_position=of_rows), changed(data, single=of_rows))], False)
+    index = changed(Unknown(), is_position=of_rows)
+    return Seq([pair(index, changed(data, single=of_rows))], False)
