@@ -451,27 +451,3 @@ def _issubclass(flow: Flow, call: Invocation) -> Value | None:
         return FALSE if is_plain else flag(None)
 
     return flow.each(call.args[0], probe)
-
-
-@builtin("dataclasses.replace")
-def _replace(flow: Flow, call: Invocation) -> Value | None:
-    def replaced(old: Value) -> Value:
-        if not isinstance(old, Instance):
-            return Unknown()
-        fields = flow.slots()
-        fields.update(old.attributes, **call.keywords)
-        return changed(old, attributes=fields)
-
-    given = contents(call.args[0])
-    is_seen = not call.open and all(isinstance(one, Instance) for one in given)
-    return flow.each(call.args[0], replaced) if is_seen else None
-
-
-@builtin("copy.copy", "copy.deepcopy")
-def _copy(flow: Flow, call: Invocation) -> Value | None:
-    source = call.args[0]
-    if isinstance(source, Dict):
-        return containers.dict_method(flow, source, "copy", Invocation(call.node, [], {}))
-    if isinstance(source, Seq):
-        return containers.list_method(flow, source, "copy", call)
-    return None if isinstance(source, Thing) else source

@@ -60,6 +60,8 @@ def call(flow: Flow, callee: Value, invocation: Invocation) -> Value:
             return given[0]
         if len(given) == 1 and any(base.startswith("enum.") for base in callee.library_bases()):
             return given[0]
+        if any(base.endswith(".TypedDict") for base in callee.library_bases()):
+            return call(flow, Ref("builtins.dict"), invocation)
         return instantiate(flow, callee, invocation)
     if isinstance(callee, Either):
         return flow.each(callee, lambda option: call(flow, option, invocation))
@@ -91,6 +93,8 @@ def call_method(flow: Flow, receiver: Value, name: str, invocation: Invocation) 
             return call(flow, found, invocation)
         if isinstance(receiver, Super):
             receiver = receiver.instance
+        elif name == "_replace" and isinstance(receiver, Instance) and not invocation.open:
+            return containers.with_fields(flow, receiver, invocation.keywords)
     elif isinstance(receiver, Seq):
         result = containers.list_method(flow, receiver, name, invocation)
     elif isinstance(receiver, Dict):

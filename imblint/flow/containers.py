@@ -89,10 +89,9 @@ def unpack(flow: Flow, value: Value, count: int, node: n.Expr) -> list[Value]:
     if isinstance(value, Either):
         options = [(when, unpack(flow, v, count, node)) for when, v in flow.options(value)]
         return [flow.join([(when, parts[i]) for when, parts in options]) for i in range(count)]
+    value = as_tuple(value)
     if isinstance(value, Seq) and value.exact and len(value.items) == count:
         return value.items
-    if isinstance(value, Instance) and len(fields := _tuple_fields(value)) == count:
-        return fields
     if parts := flow.domain.unpack(value, count):
         return parts
     if isinstance(value, Unknown):
@@ -103,11 +102,21 @@ def unpack(flow: Flow, value: Value, count: int, node: n.Expr) -> list[Value]:
     return [member(Unknown(), None) for _ in range(count)]
 
 
-def _tuple_fields(instance: Instance) -> list[Value]:
-    """Of a named tuple. No other object without `__iter__` or `__getitem__` can be unpacked."""
-    cls = instance.cls
-    names = [] if cls.find("__iter__") or cls.find("__getitem__") else cls.fields()
-    return [instance.attributes.get(name) or cls.find(name) or Unknown() for name in names]
+def as_tuple(value: Value) -> Value:
+    """A named tuple's fields. No other object that lacks these methods can be taken apart."""
+    if not isinstance(value, Instance) or not (names := value.cls.fields()):
+        return value
+    cls = value.cls
+    if any(map(cls.find, ("__iter__", "__getitem__", "__init__"))) or value.meaning:
+        return value
+    return pair(*(value.attributes.get(name) or cls.find(name) or Unknown() for name in names))
+
+
+def with_fields(flow: Flow, instance: Instance, changes: dict[str, Value]) -> Instance:
+    """A copy of the object."""
+    fields = flow.slots()
+    fields.update(instance.attributes | changes)
+    return changed(instance, attributes=fields)
 
 
 def get_item(flow: Flow, value: Value, index: Value, node: n.Expr) -> Value:
@@ -130,12 +139,13 @@ def _item(flow: Flow, value: Value, index: Value, node: n.Expr) -> Value:
         index = index.flag
     if isinstance(index, Const):
         key = index.value
+        value = as_tuple(value) if isinstance(key, int) else value
         if isinstance(value, Section) and key not in value.entries:
             return absent(value, key)
         if isinstance(value, Dict) and key in value.entries:
             return flow.narrow(value.entries[key])
-        if isinstance(value, Dict) and isinstance(key, str) and (own := _unused_list(value)):
-            value.entries[key] = own  # It is the same list in every branch that asks for it.
+        if isinstance(value, Dict) and isinstance(key, str) and (own := _unused_default(value)):
+            value.entries[key] = own  # It is the same one in every branch that asks for it.
             return own
         exact = isinstance(value, Seq) and value.exact and isinstance(key, int)
         if exact and isinstance(value, Seq) and -len(value.items) <= key < len(value.items):
@@ -172,11 +182,13 @@ def _item(flow: Flow, value: Value, index: Value, node: n.Expr) -> Value:
     return Unknown()
 
 
-def _unused_list(mapping: Dict) -> Seq | None:
-    """A list of its own for a new key of a `defaultdict(list)`."""
+def _unused_default(mapping: Dict) -> Value | None:
+    """A container of its own for a new key of a `defaultdict(list)` or `defaultdict(dict)`."""
     match mapping.others:
         case [(Unknown(), Seq(items=[]) as default)]:
             return changed(default, items=[])
+        case [(Unknown(), Dict(others=[]) as inner)] if not inner.entries:
+            return new_dict()
     return None
 
 
@@ -331,7 +343,7 @@ def list_method(flow: Flow, sequence: Seq, name: str, call: Invocation) -> Value
         extend(flow, sequence, call.args[0], call.node)
     elif name == "copy":
         return flow.sequence(list(sequence.items), sequence.exact)
-    elif name in ("pop", "remove", "clear", "reverse", "sort"):
+    elif name in ("pop", "popleft", "remove", "clear", "reverse", "sort"):
         flow.set_field(sequence, "exact", False)
         if sequence.added:  # the item that was added last may no longer stand last
             flow.set_field(sequence, "added", (*sequence.added, (flow.site(call.node), NONE)))

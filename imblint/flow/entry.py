@@ -7,7 +7,7 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from imblint.flow import builtins, calls, demand, expressions, reflection, statements
+from imblint.flow import builtins, calls, copies, demand, expressions, reflection, statements
 from imblint.flow.domain import Invocation
 from imblint.flow.machine import BudgetSpent, Flow
 from imblint.flow.modules import module_at, run_module
@@ -15,7 +15,7 @@ from imblint.flow.values import Class, Function, Instance, Partial, Value
 from imblint.syntax import nodes as n
 
 # The imports fill the tables.
-__all__ = ["builtins", "expressions", "reflection", "run_entry", "statements"]
+__all__ = ["builtins", "copies", "expressions", "reflection", "run_entry", "statements"]
 
 BASE_STEPS = 20_000
 _LOADS = re.compile(r"_?load(_|$)|from_pretrained")
