@@ -50,7 +50,8 @@ def parts(
         split.evident |= isinstance(cut, Amount) and 0 < (cut.share or 0) < 1
         return split.part(held_out)
 
-    start, end = meaning(lower), meaning(upper)
+    # Where the rows are a choice, so is their length: each option has its own cut.
+    start, end = (cut and meaning(run.flow.narrow(cut)) for cut in (lower, upper))
     if start is None:
         return [side(end, held_out=False)]
     first = side(start, held_out=True)
