@@ -152,7 +152,7 @@ def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
         return files
     if isinstance(known, Seq) and isinstance(by, Slice) and not known.exact:
         examples = seen_data(run, known)
-        if examples and not examples.role and examples.rows.course:
+        if examples and examples.role in (None, INDICES) and examples.rows.course:
             return run.flow.sequence([select(run, examples, by, node)], exact=False)
     if isinstance(known, Seq | Dict) and isinstance(by, Data):
         if not by.role and _is_one_for_each_class(known):
