@@ -9,7 +9,16 @@ from imblint.domain.arrays.cuts import one_chunk
 from imblint.domain.arrays.joining import is_each_class
 from imblint.domain.batches import labels_each_cell
 from imblint.domain.call import Arg, Call
-from imblint.domain.values import CLASSES, INDICES, Amount, Data, Mask, Splitter, meaning
+from imblint.domain.values import (
+    CLASSES,
+    INDICES,
+    Amount,
+    Data,
+    LibraryObject,
+    Mask,
+    Splitter,
+    meaning,
+)
 from imblint.facts.part_names import words_in
 from imblint.facts.rows import Labels, Split, SplitKind
 from imblint.flow.containers import new_dict, pair
@@ -148,6 +157,19 @@ def at_random(
     for _ in range(count - 2):
         parts += sides(Split(split.site, split.name, []), parts.pop())
     return call.run.flow.sequence([*parts])
+
+
+def nodes(call: Call, splitter: LibraryObject, *, graph: Arg) -> Value:
+    """`RandomNodeSplit()(graph)` gives it three masks. Other kinds fill training class by class."""
+    data, kind = as_data(call.run, graph), splitter.arguments.get("split")
+    split = record_split(call, [data], None)
+    split.name = "RandomNodeSplit"
+    if kind is None or constant(kind) == "train_rest":
+        split.unstratified = split.site
+    rest, test = sides(split, Data(data.rows, role=INDICES))
+    training, validation = sides(Split(split.site, split.name, []), rest)
+    masks = {"train_mask": training, "val_mask": validation, "test_mask": test}
+    return changed(data, columns={**(data.columns or {}), **masks})
 
 
 def _is_for_segmentation(call: Call) -> bool:
