@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import partial
 from pathlib import Path
 
@@ -52,6 +53,8 @@ def compose(call: Call, *, config_name: Arg, overrides: Arg) -> Value:
     unseen, (written, script) = member(Unknown(), None), call.run.configuration.folder
     name = str(constant(config_name)).removesuffix(".yaml")
     with reading(call, unseen):
+        if config_name is None and overrides is None:
+            return _named_at_start(call, script.parent / written) or unseen
         default = locate(f"{written}/{name}.yaml", script, call.run.flow.workspace)
         folder = default and default.parents[name.count("/")]
         if folder is None and name in call.run.configuration.stored:
@@ -59,6 +62,21 @@ def compose(call: Call, *, config_name: Arg, overrides: Arg) -> Value:
         node = folder and _composed(call, folder, name, overrides)
         return (node and as_value(call, node, interpolates=True)) or unseen
     return unseen
+
+
+def _named_at_start(call: Call, folder: Path) -> Value | None:
+    """A program without a config of its own is given one with `--config-name`."""
+    configuration, folder = call.run.configuration, Path(os.path.normpath(folder))
+
+    def others() -> list[Path]:
+        found = configuration.matching(f"{folder.as_posix()}/*.yaml")
+        paths = [path for path in found if path.parent == folder]
+        return configuration.fitting(paths, "yaml") or paths
+
+    configuration.offers.setdefault(folder, Offer(call.site(), folder, None, others))
+    chosen = configuration.chosen.get(folder)
+    node = chosen and Composition(partial(_load, call, folder), {}).config(chosen.name)
+    return as_value(call, node, interpolates=True) if node else None
 
 
 def _composed(call: Call, folder: Path, name: str, overrides: Arg) -> Node | None:
