@@ -59,6 +59,11 @@ def unpacked(graph: str) -> str:
     return zlib.decompress(a2b_base64(graph)).decode() if graph else "{}"
 
 
+def is_of_folder(tail: Tail) -> bool:
+    """It stands for the copies that were put into a folder, and for no one file."""
+    return tail[-1].endswith((".copies", " deep"))
+
+
 def agreement(one: Tail, other: Tail) -> int:
     """How many names the ends of two paths share; 0 if they name different files."""
     if one[-1] != other[-1] and "*" not in one[-1] and "*" not in other[-1]:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from imblint.core.paths import shared_depth
 from imblint.facts.sorts import is_shown_remedied, is_sort, likeness
-from imblint.facts.summary import Link, Save, Summary, Tail, agreement
+from imblint.facts.summary import Link, Save, Summary, Tail, agreement, is_of_folder
 from imblint.project.families import Families, Family, are_related
 
 _MOST_WRITER_FOLDERS = 3
@@ -170,6 +170,8 @@ def _agreed(matches: list[Match], loaded: Tail) -> list[Match]:
     """One writer's saves. Several writers count as one only if they would tell the same story."""
     if matches and is_sort(loaded):
         return _likeliest_remedied(matches, loaded)
+    if is_of_folder(loaded):  # Each writer adds to it, and none replaces another's files.
+        return sorted((m for m in matches if m.save.node), key=lambda m: m.save.is_remedied)[-1:]
     saves = [match.save for match in matches]
     are_alike = len({(save.call, save.is_remedied) for save in saves}) == 1
     are_remedied = all(save.is_model and save.is_remedied for save in saves)
