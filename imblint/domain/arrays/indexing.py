@@ -152,7 +152,9 @@ def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
         return files
     if isinstance(known, Seq) and isinstance(by, Slice) and not known.exact:
         examples = seen_data(run, known)
-        if examples and examples.role in (None, INDICES) and examples.rows.course:
+        # Other lists of positions may hold whole folds, and a slice of those cuts no rows.
+        of_a_class = examples and examples.role == INDICES and sampling.picked_class(examples.rows)
+        if examples and (of_a_class or not examples.role) and examples.rows.course:
             return run.flow.sequence([select(run, examples, by, node)], exact=False)
     if isinstance(known, Seq | Dict) and isinstance(by, Data):
         if not by.role and _is_one_for_each_class(known):
