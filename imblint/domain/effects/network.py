@@ -140,6 +140,8 @@ def call_module(run: Run, instance: Instance, call: Invocation) -> Value | None:
     has_options = any(isinstance(value, Const) for value in call.values())
     switches = _switches(instance, definition.mentions)
     if judges or network.level is None or run.switches.get(instance, switches) != switches:
+        if judges and instance not in run.switches:  # Each network's own loss is no repeat.
+            run.flow.met.pop(definition, None)
         result = calls.run_function(run.flow, forward, changed(call, args=[instance, *call.args]))
         run.switches[instance] = _switches(instance, definition.mentions)
         outputs = [known for known in map(meaning, contents(result)) if isinstance(known, Data)]
