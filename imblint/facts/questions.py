@@ -135,10 +135,10 @@ class Facts:
         return _grouped((weighting, fit) for fit in self.fits for weighting in fit.weightings)
 
     @cached_property
-    def _ways_to(self) -> dict[tuple[Place, Place], Condition]:
-        """By a training's place and a remedy's, what holds whenever the one gets the other."""
+    def _ways_to(self) -> dict[tuple[object, Place], Condition]:
+        """By the way to a training and the place of a remedy, what holds whenever it gets that."""
         ways = _grouped(
-            ((fit.site.place, remedy.site.place), both(fit.site.when, remedy.site.when))
+            ((fit.site.address, remedy.site.place), both(fit.site.when, remedy.site.when))
             for fit in self.fits
             for remedy in (*fit.rebalances, *fit.weightings)
         )
@@ -150,7 +150,7 @@ class Facts:
         A sampler may be built always and used under a flag. A loss in a loop is met once for each
         loader, and yet needs no flag of the sampler.
         """
-        return changed(remedy.site, when=self._ways_to[fit.site.place, remedy.site.place])
+        return changed(remedy.site, when=self._ways_to[fit.site.address, remedy.site.place])
 
     def either_way(self, rebalance: Rebalance) -> Site:
         """Its site, without the flags that only choose which data set it evens."""

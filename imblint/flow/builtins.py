@@ -47,6 +47,7 @@ from imblint.flow.values import (
 from imblint.syntax import nodes as n
 
 Builtin = Callable[[Flow, Invocation], Value | None]
+_MOST_REPEATS = 6
 _MAPPINGS = {"dict", "Mapping", "MutableMapping", "DictConfig"}
 _TYPE_NAMES = {Dict: _MAPPINGS, Section: _MAPPINGS, Text: {"str", "Path"}}
 
@@ -205,7 +206,10 @@ def _sum(flow: Flow, call: Invocation) -> Value | None:
 @builtin("itertools.product")
 def _product(flow: Flow, call: Invocation) -> Value | None:
     sources = [elements(flow, arg, call.node) for arg in call.args]
-    columns = [source.items for source in sources]
+    times = constant(call.keywords.get("repeat", Const(1)))
+    if not isinstance(times, int) or times > _MOST_REPEATS:
+        return None
+    columns = [source.items for source in sources] * times
     if prod(map(len, columns)) > MOST_ITEMS:
         columns = [[flow.any_of(items)] for items in columns]
     return Seq([pair(*row) for row in product(*columns)], False)

@@ -366,6 +366,10 @@ def dict_method(flow: Flow, mapping: Dict, name: str, call: Invocation) -> Value
         return Seq(mapping.values(), not mapping.others)
     if name == "copy":
         return changed(mapping, entries=Entries(mapping.entries), others=list(mapping.others))
+    if name == "clear":
+        for known in mapping.entries:
+            flow.write(mapping.entries, known, NONE)
+        return NONE
     if name == "update":
         for source in (*call.args, new_dict(call.keywords)):
             update(flow, mapping, source, call.node)

@@ -9,7 +9,19 @@ from imblint.flow.builtins import builtin
 from imblint.flow.containers import with_fields
 from imblint.flow.domain import Invocation
 from imblint.flow.machine import Flow
-from imblint.flow.values import Dict, Either, Entries, Instance, Seq, Thing, Value, contents
+from imblint.flow.values import (
+    Dict,
+    Either,
+    Entries,
+    Instance,
+    Seq,
+    Text,
+    Thing,
+    Unknown,
+    Value,
+    constant,
+    contents,
+)
 
 _DEEPEST = 4
 _OF_A_MODEL = ("forward", "call", "fit")
@@ -23,6 +35,16 @@ def _copy(flow: Flow, call: Invocation) -> Value | None:
 @builtin("copy.deepcopy")
 def _deep_copy(flow: Flow, call: Invocation) -> Value | None:
     return None if isinstance(call.args[0], Thing) else _copied(flow, _DEEPEST, call.args[0])
+
+
+@builtin("json.loads")
+def _round_trip(flow: Flow, call: Invocation) -> Value | None:
+    """`json.loads(json.dumps(config))` is a deep copy."""
+    text = call.args[0]
+    if not isinstance(text, Text) or any(text.parts) or len(text.fields) != 1:
+        return None
+    dumped = text.fields[0][0]
+    return _copied(flow, _DEEPEST, dumped) if isinstance(dumped, Dict) else None
 
 
 @builtin("dataclasses.replace")
@@ -47,7 +69,15 @@ def _copied(flow: Flow, depth: int, value: Value) -> Value:
         return flow.sequence(list(map(inner, value.items)), value.exact, value.kind)
     if isinstance(value, Instance) and not _is_a_model(value):
         return with_fields(flow, value, {key: inner(v) for key, v in value.attributes.items()})
+    if isinstance(value, Unknown) and _holds_settings(value):
+        return changed(value, children=dict(value.children or {}))
     return value
+
+
+def _holds_settings(namespace: Unknown) -> bool:
+    """What `parse_args` gives. Any other unknown value may be rows, and so stays one value."""
+    fields = (namespace.children or {}).values()
+    return not namespace.meaning and any(constant(field) is not None for field in fields)
 
 
 def _is_a_model(instance: Instance) -> bool:
