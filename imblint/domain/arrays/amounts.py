@@ -408,6 +408,21 @@ def item(run: Run, amount: Amount, index: Value, node: n.Expr) -> Value:
     return some_classes(run, amount) if isinstance(by, Slice) else changed(amount, shape="unknown")
 
 
+def entry_of_class(run: Run, table: Dict, index: Value) -> Value | None:
+    """`dict(zip(classes, weights))[1]` is that class's number, and not any class's."""
+    keys = [meaning(key) for key, _ in table.others]
+    are_classes = keys and all(isinstance(key, Data) and key.role is CLASSES for key in keys)
+    are_positions = keys and all(isinstance(key, Unknown) and key.is_position for key in keys)
+    if table.entries or not (are_classes or are_positions) or constant(index) not in (0, 1):
+        return None
+    amount = as_amount(run, table)
+    if amount is None or amount.shape != "class" or amount.by_size:
+        return None
+    if are_positions and amount.order:
+        return None
+    return _one(amount, label_of(constant(index)))
+
+
 def some_classes(run: Run, amount: Amount) -> Amount:
     """What is printed of these counts leaves classes out, so it is no evidence."""
     for counts in run.facts.counted if amount.counted_at else ():

@@ -140,6 +140,8 @@ def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
         return _two_dimensional(run, value, by, node)
     if isinstance(known, Amount):
         return amounts.item(run, known, index, node)
+    if isinstance(known, Dict) and (entry := amounts.entry_of_class(run, known, index)):
+        return entry
     if (
         isinstance(value, Unknown)
         and value.key == _INVERSE
