@@ -7,7 +7,7 @@ from imblint.domain.arrays import amounts
 from imblint.domain.arrays.coercion import mask_of
 from imblint.domain.arrays.weights import weightings
 from imblint.domain.run import LabelTerm, Run
-from imblint.domain.values import Amount, Data, Loss, Mask, meaning
+from imblint.domain.values import EACH, Amount, Data, Loss, Mask, meaning
 from imblint.facts.events import Prediction
 from imblint.facts.networks import only_tempers
 from imblint.flow.values import Const, Value, number
@@ -47,9 +47,10 @@ def _are_weights(node: n.Expr, *halves: LabelTerm) -> bool:
 
 def _favouring(run: Run, labels: Data, yes: Value, no: Value, node: n.Expr) -> Amount | None:
     weights = amounts.chosen_by_class(run, mask_of(labels, "1"), yes, no)
-    if weights and (
-        weights.falls_with_frequency or (weights.numbers and not only_tempers(weights.numbers))
-    ):
+    if weights is None:
+        return None
+    follows_counts = EACH in (weights.powers or {})  # either way: IMB011 needs those that rise
+    if follows_counts or (weights.numbers and not only_tempers(weights.numbers)):
         return changed(weights, made_at=run.flow.site(node))
     return None
 
