@@ -28,6 +28,7 @@ from imblint.flow.values import (
     Unknown,
     Value,
     constant,
+    contents,
     flag,
     is_none,
     member,
@@ -130,6 +131,8 @@ def get_item(flow: Flow, value: Value, index: Value, node: n.Expr) -> Value:
 def _item(flow: Flow, value: Value, index: Value, node: n.Expr) -> Value:
     if isinstance(value, Either):
         return flow.each(value, lambda option: get_item(flow, option, index, node))
+    if isinstance(index, Either | Thing) and _is_chosen_unseen(value, index):
+        index = flag(None)
     if isinstance(index, Either):
         return flow.each(index, lambda option: get_item(flow, value, option, node))
     if isinstance(value, Module):  # `globals()[name]` or `losses.__dict__[name]`
@@ -199,6 +202,14 @@ def _is_switch(value: Value) -> bool:
     if isinstance(value, Section):  # `cfg.loss_options[cfg.loss]`
         return bool(value.entries) and all(isinstance(item, Section) for item in value.values())
     return any(isinstance(item, Function | Class | Ref | Thing) for item in value.values())
+
+
+def _is_chosen_unseen(table: Value, name: Value) -> bool:
+    """`TRAINERS[name]`, where the flag behind `name` was lost. It is a flag all the same."""
+    if not isinstance(table, Dict) or not _is_switch(table):
+        return False
+    is_code = all(isinstance(item, Function | Class | Ref) for item in table.values())
+    return is_code and all(constant(option) is None for option in contents(name))
 
 
 def _some(flow: Flow, values: list[Value], index: Value) -> Value:
