@@ -34,9 +34,9 @@ from imblint.facts.mistake import wrong_call
 from imblint.facts.networks import Alpha, Entropy, SingleArgmax, only_tempers
 from imblint.facts.orders import Order, ReadByPosition
 from imblint.facts.rows import Event, Filter, Labels, Rebalance, Remedy, Rows, Split
-from imblint.flow.conditions import Condition, both, combine, common, compatible
+from imblint.flow.conditions import Assumption, Condition, both, combine, common, compatible
 from imblint.flow.site import Site
-from imblint.flow.values import Const, Value
+from imblint.flow.values import Const, Unknown, Value
 from imblint.syntax.nodes import dotted
 from imblint.syntax.places import Place
 
@@ -206,6 +206,7 @@ class Facts:
             and test.by_default is None
             and not test.is_flag
             and test not in other.when
+            and not any(_seek_one_file(test, theirs) for theirs in other.when)
             and not any(test.negated() in condition for condition in self.impossible)
             for test in site.when
         )
@@ -484,3 +485,11 @@ class Facts:
         return min(
             scores, key=lambda score: (score.kind == LOSS, score.kind == ROC_AUC), default=None
         )
+
+
+def _seek_one_file(first: Assumption, second: Assumption) -> bool:
+    """Two tests of whether the same file exists, with the same answer."""
+    one, other = (
+        t.subject.sought if isinstance(t.subject, Unknown) else None for t in (first, second)
+    )
+    return one is not None and one == other and first.holds == second.holds

@@ -279,6 +279,11 @@ def _path(flow: Flow, call: Invocation) -> Value | None:
     return text.join_path(call.args)
 
 
+@builtin("os.path.exists", "os.path.isfile")
+def _exists(flow: Flow, call: Invocation) -> Value | None:
+    return text.existence(call.args[0])
+
+
 @builtin("os.path.dirname")
 def _dirname(flow: Flow, call: Invocation) -> Value | None:
     return text.parent(call.args[0])

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
+from imblint.core.record import changed
 from imblint.flow.conditions import by_default
 from imblint.flow.settings import derived
 from imblint.flow.values import (
@@ -141,6 +142,11 @@ def file_name(path: Value) -> str | None:
     return None if last is None or (head and "/" not in last) else posixpath.basename(last)
 
 
+def existence(path: Value) -> Value | None:
+    """Each test has its own answer, as the file may be written between two of them."""
+    return changed(Unknown(), sought=pattern_of(path)) if file_name(path) else None
+
+
 def attribute(text: Value, name: str) -> Value | None:
     if name == "value":  # of an enum's member
         return text
@@ -166,6 +172,8 @@ def method(text: Value, name: str, args: list[Value], keywords: dict[str, Value]
         return Text((None,), text.fields)
     if name == "joinpath":
         return join_path([text, *args])
+    if name in ("exists", "is_file"):
+        return existence(text)
     if name in _SAME_PATH:
         return text
     known = [arg.value for arg in (text, *args) if isinstance(arg, Const)]

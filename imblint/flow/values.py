@@ -44,6 +44,8 @@ class Unknown(Value):
     """The index that `enumerate` or `iterrows` gives."""
     is_object: bool = False
     """Whatever it is, it is not None."""
+    sought: str | None = None
+    """It tells whether this file exists."""
     children: dict[object, Value] | None = None
     origin: Node | None = None
     """Where a config file gives its default."""
