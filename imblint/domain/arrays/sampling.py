@@ -110,10 +110,20 @@ def matched(
         return draw(run, data.then(rest), site, size, replace)
     if (size.share or 0) < 1 or size.rows.origin is data.rows.origin:
         return None
+    if _are_absent_links(data, site):
+        return None
     splits = [part.split for rows in (size.rows, data.rows) for part in rows.parts[-1:]]
     if splits and not compatible(splits[0].site.when, splits[-1].site.when):
         return None  # one list, as each of two branches made it
     return data.then(Filter(matched=Draw(site, replace, True, size.share == 1, size.rows.origin)))
+
+
+def _are_absent_links(data: Data, site: Site) -> bool:
+    """Negative sampling thins no table. Only names tell its pairs from the files of a class."""
+    origin = data.rows.origin
+    file = re.split(r"[/\\]", origin.file.path)[-1].partition(".")[0] if origin.file else ""
+    words = (*words_in(site.node, whole=True), file, origin.lead.name if origin.lead else "")
+    return any(named("models", "absent_links", word.lower()) for word in words)
 
 
 def kept_by_class(run: Run, value: Value, assumption: Assumption) -> Value | None:
