@@ -272,6 +272,8 @@ class Amount(Thing):
     """The examples that it has one entry for, or whose number it is."""
     share: float | None = None
     """The multiple that it is of a plain count."""
+    in_proportion: bool = False
+    """A class's count was divided by that of all rows: `64 * len(rare) / len(y)`."""
     numbers: dict[str, float] | None = None
     literal_counts: tuple[float, ...] = ()
     """The whole numbers that it was computed from."""

@@ -285,6 +285,8 @@ def arithmetic(op: str, left: Value, right: Value) -> Amount:
         factor = number(right if a else left)
         result.numbers = {"0": factor} if factor else None
     result.softened = result.softened or _softens(op, lead, right if lead is a else left)
+    if op in ("/", "//") and a and a.powers and b and b.powers == {} and b.rows:
+        result.in_proportion = True
     if op == "/" and b and b.powers and b.share:
         result.quota = quota if 0 < (quota := number(left) or 0) < 1 else None
         shares = set((a.numbers or {}).values()) if a and not a.powers else set()

@@ -56,6 +56,8 @@ def draw(
         deliberate, full = not own or (replace and size.share != 1), not own and size.share == 1
         # `5000 * y.mean()` is some share of the class, as no more than all of it can be drawn.
         share = size.share if replace or (size.share or 0) <= 1 else None
+        if size.in_proportion and size.powers == {pick.label: 1}:
+            deliberate, share = False, None  # its natural share, even with replacement
         key = float(share or 0.5) if own else size.identity()
     elif isinstance(size, Amount) and size.powers is None:
         key = 0.5  # some part of a count, in a way that cannot be followed

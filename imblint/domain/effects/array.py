@@ -131,14 +131,15 @@ def reduce(call: Call, data: Data, *, axis: Arg, averages: bool = False) -> Valu
         is_total = level == "probability" or (level == "scaled" and not axis)
         return data.at("total" if is_total else "derived")
     if isinstance(role, Mask):
-        return changed(amounts.count_of(role.labels, role.label), may_be_array=bool(axis))
+        count = amounts.count_of(role.labels, role.label)
+        return changed(count, may_be_array=bool(axis), in_proportion=averages)
     if isinstance(role, Measure | Cutoff):
         return batches.note_reduction(call.run, data, axis, call.node)
     if isinstance(role, Groups):
         return pooled_predictions(data) or fresh(unseen=True)
     if data.augmented or data.single or (axis and averages):
         return data.recoded()
-    count = amounts.count_of(data.labels, "1")
+    count = changed(amounts.count_of(data.labels, "1"), in_proportion=averages)
     return changed(count, may_be_array=bool(axis), of_columns=number(axis) == 0)
 
 
