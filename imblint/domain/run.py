@@ -122,7 +122,9 @@ class Run:
     def _turn_cuts(self) -> None:
         """`train, val = rows[cut:], rows[:cut]`: the part that is not trained on is held out."""
         trained = {part for fit in self.facts.fits for part in fit.rows.parts}
-        loaded = (part.split for part in trained if part.split.name == "slicing")
+        cut = (part.split for part in trained if part.split.name == "slicing")
+        # Another script may train on a large head, while this one calibrates or stacks on the tail.
+        loaded = (split for split in cut if not split.head_is_larger)
         for split in {*loaded, *(split for split, _ in self.cuts.values())}:
             if split.held_out in trained and split.training not in trained:
                 split.training, split.held_out = split.held_out, split.training

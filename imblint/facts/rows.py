@@ -223,6 +223,8 @@ class Split:
     """An example stays with its copies."""
     by_class: bool = False
     """Each class is cut on its own."""
+    head_is_larger: bool = False
+    """It is a cut that leaves most rows before it."""
     after: tuple[Part, ...] = ()
     """The parts of earlier cuts in which this cut lies."""
     part_names: tuple[str, ...] = ()

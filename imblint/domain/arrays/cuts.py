@@ -48,6 +48,7 @@ def parts(
         split.inputs.append(rows)
         split.complete = len(sides) == 2
         split.evident |= isinstance(cut, Amount) and 0 < (cut.share or 0) < 1
+        split.head_is_larger |= isinstance(cut, Amount) and 0.5 < (cut.share or 0) < 1
         return split.part(held_out)
 
     # Where the rows are a choice, so is their length: each option has its own cut.
