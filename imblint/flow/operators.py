@@ -142,6 +142,9 @@ def _on_containers(flow: Flow, op: str, left: Value, right: Value) -> Value | No
         return joined
     if op == "|" and {Dict, Section} & {type(left), type(right)}:
         unseen = Dict(Entries({}), [(Unknown(), Unknown())])
+        if isinstance(right, Unknown):  # it may override any entry
+            flow.domain.escape(left)
+            return unseen
         first, second = (side if isinstance(side, Dict) else unseen for side in (left, right))
         return Dict(Entries({**first.entries, **second.entries}), first.others + second.others)
     if op not in ("in", "not in"):
