@@ -17,6 +17,8 @@ from imblint.libraries import named
 from imblint.syntax import nodes as n
 
 _EVENS = re.compile(r"(?<!im)(?<!un)balanc|(under|over|down|up)_?sampl", re.IGNORECASE)
+_RESIZED = re.compile(r"(down|up)_?sampled", re.IGNORECASE)
+"""In a function's name, as in `load_downsampled_images`, this may speak of the resolution."""
 
 
 def _in_a_loop_over_classes(run: Run) -> bool:
@@ -119,7 +121,8 @@ def _says_so(run: Run, size: Value | None, site: Site) -> bool:
     quota = n.dotted(node) if node else None
     if quota and named("files", "fewest", quota.lower()):
         return True
-    words = function.definition.name if function else "", site.result(""), quota or ""
+    purpose = _RESIZED.sub("", function.definition.name) if function else ""
+    words = purpose, site.result(""), quota or ""
     return any(map(_EVENS.search, words))
 
 
