@@ -404,6 +404,9 @@ class Facts:
         fits = self.fits_with[weighting]
         target = (fits[-1].labels if fits else None) or weighting.counted
         if weighting.rising is not None:
+            counted = weighting.counted
+            if counted and target and counted.column.flipped != target.column.flipped:
+                return None  # the counts are those of the labels before `1 - y`
             return weighting.rising and not (
                 weighting.assumes_rare_positive and self.balance_of(target).majority == "1"
             )

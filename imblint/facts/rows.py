@@ -336,6 +336,8 @@ class Column(NamedTuple):
     coding: object = None
     """Changes whenever classes may have been merged."""
     relabelled: bool = False
+    flipped: bool = False
+    """Classes 0 and 1 have changed places: `1 - y`."""
 
 
 FILLED = "filled"

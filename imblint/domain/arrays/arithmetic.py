@@ -293,7 +293,10 @@ def _on_data(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value:
     if op == "*" and filling_of(data) == 1 and (factor := number(other)):
         return constant_labels(factor, sum(getattr(data.rows.origin.counts, "values", ())))
     if isinstance(other, Const) and op in "+-*/" and not data.role:
-        return changed(data.relabelled(), of_one_class=data.of_one_class or data is b)
+        renamed = changed(data.relabelled(), of_one_class=data.of_one_class or data is b)
+        if op == "-" and data is b and number(other) == 1:
+            renamed.column = renamed.column._replace(flipped=not data.column.flipped)
+        return renamed
     return changed(data.recoded(), content=data.content)
 
 
