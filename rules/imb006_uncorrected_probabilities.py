@@ -127,7 +127,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
 def _shift(facts: Facts, use: ProbabilityUse) -> _Shift | None:
     """The remedy that moved the model away from the true base rate."""
     for fit in () if use.prediction.corrected else use.prediction.trainings():
-        for shift in () if fit.corrected else _remedies(facts, fit):
+        for shift in () if fit.corrected else _remedies(facts, fit, use):
             if shift[1] == _FOCAL and use.prediction.tempered:
                 continue  # The focusing flattens the scores and favours no class.
             if use.prediction.model.reloaded or compatible(shift[0].when, use.site.when):
@@ -135,7 +135,7 @@ def _shift(facts: Facts, use: ProbabilityUse) -> _Shift | None:
     return None
 
 
-def _remedies(facts: Facts, fit: Fit) -> Iterator[_Shift]:
+def _remedies(facts: Facts, fit: Fit, use: ProbabilityUse) -> Iterator[_Shift]:
     if facts.is_undone(fit):
         return
     for rebalance in fit.rebalances:
@@ -146,7 +146,9 @@ def _remedies(facts: Facts, fit: Fit) -> Iterator[_Shift]:
         ):
             yield rebalance.site, "rebalanced", False
     for weighting in fit.weightings:
-        if weighting.shifts_probabilities:
+        if weighting.shifts_probabilities and not (
+            use.rates_a_trial and weighting.searched_from_one
+        ):
             yield weighting.site, "class-weighted", facts.favours_common(weighting)
     if fit.focal:
         yield fit.focal, _FOCAL, None

@@ -98,6 +98,8 @@ class Run:
         self.criteria: set[Model] = set()
         self.candidates: dict[Value, list[Value]] = {}
         """What each value that is left to a search may turn out to be; empty if not known."""
+        self.searched_from_one: set[Value] = set()
+        """Those whose range starts at 1, which as a weight favours no class."""
         self.leads: dict[Value, Lead] = {}
         """Where each unknown value came from."""
         self.limits: list[tuple[Site, Limit, Remedy]] = []

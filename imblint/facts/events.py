@@ -59,6 +59,8 @@ class Weighting(Remedy):
     searched: bool = False
     in_every_trial: bool = False
     """The search picks how much to weight, but not whether."""
+    searched_from_one: bool = False
+    """A search that is judged by probabilities can still pick no weight at all."""
     ignored_because: str | None = None
     in_loss: bool = False
     moves_probabilities: bool = True
@@ -318,6 +320,7 @@ class ProbabilityUse:
     purpose: str
     is_metric: bool = False
     is_print: bool = False
+    rates_a_trial: bool = False
 
 
 @record

@@ -54,6 +54,7 @@ def _searched_or_given(run: Run, site: Site, parameter: str, value: Value) -> We
     found = every or _weighting(run, site, parameter, value)
     if found and run.candidates and any(item in run.candidates for item in contents(value)):
         found.searched, found.in_every_trial = True, found.certain
+        found.searched_from_one = not run.searched_from_one.isdisjoint(contents(value))
     return found
 
 

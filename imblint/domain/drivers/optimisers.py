@@ -23,10 +23,12 @@ def _search(call: Call, objective: Value, candidate: Value, *args: Value) -> Val
     def rate(_: Value) -> None:
         results.append(call_with(run.flow, objective, call.node, *args))
 
-    before = len(run.facts.scores)
+    before, uses = len(run.facts.scores), len(run.facts.probability_uses)
     repeat(run.flow, Seq([candidate], False), call.node, rate)
     for score in run.facts.scores[before:]:
         score.of_a_trial = True
+    for use in run.facts.probability_uses[uses:]:
+        use.rates_a_trial = use.is_metric
     searches.note_pick(run, results, call.node)
     best = meaning(results[0])
     if isinstance(best, Data) and isinstance(best.role, Measure):
@@ -54,6 +56,8 @@ def suggest(
     if high and (least is None or least >= 1) and (most is None or most >= _CLEAR_WEIGHT):
         candidates = [high]
     value, suggested = left_to_search(call.run, candidates), trial.arguments.get("params")
+    if least == 1:
+        call.run.searched_from_one.add(value)
     if isinstance(suggested, Dict) and isinstance(key := constant(name), str):
         suggested.entries[key] = value
     return value
