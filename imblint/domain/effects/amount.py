@@ -108,6 +108,8 @@ def monotone(call: Call, amount: Amount, *, softens: bool = False) -> Value:
 
 def rounded(call: Call, amount: Amount) -> Value | None:
     """`round(n_common / n_rare, 2)` is still that ratio."""
+    if amount.in_proportion and not amount.divides_by_a_count:
+        return amount
     return monotone(call, amount) if amount.divides_by_a_count else None
 
 
