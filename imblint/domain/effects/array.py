@@ -303,7 +303,10 @@ def mask(call: Call, data: Data, *, among: Arg) -> Value:
         return mask_of(data, indexing.label_in(among.items[0]))
     ids = seen_data(call.run, among)
     parts = ids.rows.events(Part) if ids else []
-    if any(part not in data.rows.history for part in parts):
+    if added := [part for part in parts if part not in data.rows.history]:
+        if ids and ids.role is CLASSES and not ids.labels.other_column(data.labels):
+            for part in added:  # each distinct id brings all its rows, so the split is by group
+                part.split.unstratified = None
         return changed(data, role=Among(parts))
     if ids and ids.role is INDICES and data.role in (None, INDICES):
         # Repeated ids select a row once, so only undersampling carries over.
