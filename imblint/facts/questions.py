@@ -34,7 +34,14 @@ from imblint.facts.mistake import wrong_call
 from imblint.facts.networks import Alpha, Entropy, SingleArgmax, only_tempers
 from imblint.facts.orders import Order, ReadByPosition
 from imblint.facts.rows import Event, Filter, Labels, Rebalance, Remedy, Rows, Split
-from imblint.flow.conditions import Assumption, Condition, both, combine, common, compatible
+from imblint.flow.conditions import (
+    Assumption,
+    Condition,
+    both,
+    combine,
+    compatible,
+    needed_by_both,
+)
 from imblint.flow.site import Site
 from imblint.flow.values import Const, Unknown, Value
 from imblint.syntax.nodes import dotted
@@ -142,7 +149,7 @@ class Facts:
             for fit in self.fits
             for remedy in (*fit.rebalances, *fit.weightings)
         )
-        return {places: reduce(common, conditions) for places, conditions in ways.items()}
+        return {places: reduce(needed_by_both, conditions) for places, conditions in ways.items()}
 
     def as_chosen(self, remedy: Remedy, fit: Fit) -> Site:
         """Its site, under the flags that bring it to this training and under no others.

@@ -83,6 +83,17 @@ def common(first: Condition, second: Condition) -> Condition:
     return tuple(filter(second.__contains__, first))
 
 
+def needed_by_both(first: Condition, second: Condition) -> Condition:
+    """As `common`, but `self.args.loss == "focal"` in two classes is one switch."""
+
+    def spelling(test: Assumption) -> object:
+        name = getattr(test.subject, "key", None)
+        return (name, test.key, test.holds) if test.is_flag and isinstance(name, str) else test
+
+    others = list(map(spelling, second))
+    return tuple(test for test in first if spelling(test) in others)
+
+
 def one_of(first: Condition, second: Condition) -> Condition:
     """As `common`, but `mode == "a"` or `mode == "b"` still says something of `mode`."""
     known = common(first, second)
