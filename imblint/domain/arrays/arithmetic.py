@@ -127,6 +127,13 @@ def _are_one_data_set(a: Value, b: Value) -> bool | None:
     return None if (a.rows.origin, a.rows.course) == (b.rows.origin, b.rows.course) else False
 
 
+def _pads(node: n.Expr) -> bool:
+    """`[window[-1]] * missing` fills a window up with its first or last row."""
+    items = getattr(getattr(node, "left", None), "items", ())
+    index = items[0].index if len(items) == 1 and isinstance(items[0], n.Subscript) else None
+    return isinstance(index, n.Literal | n.Unary)
+
+
 def _on_lists(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value | None:
     """`[rare] * 10 + common`, or `[0] * 900`."""
     sequence, other = (a, b) if isinstance(a, Seq) else (b, a)
@@ -138,7 +145,7 @@ def _on_lists(run: Run, op: str, a: Value, b: Value, node: n.Expr) -> Value | No
         weight = meaning(sequence.items[0]) if len(sequence.items) == 1 else None
         if isinstance(weight, Amount) and weight.shape == "each":  # `[1 / size] * size`
             return run.flow.sequence([changed(weight, shape="example", rows=None)], exact=False)
-        if data:
+        if data and not _pads(node):
             more = sampling.repeated(data, run.flow.site(node))
             return run.flow.sequence([more], exact=more is not data)
         label, count = constant(sequence.items[0]) if sequence.items else None, number(other)
