@@ -407,7 +407,8 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
         # A log-probability is weighted. Counts that multiply an output are a prior, not weights.
         favours = isinstance(other, Amount) and (other.falls_with_frequency or other.numbers)
         by_class = favours and not amounts.is_scalar(other)
-        weighted = op == "*" and by_class and level not in ("probability", "raw")
+        by_label = isinstance(other, Amount) and other.shape == "example" and level == "raw"
+        weighted = op == "*" and by_class and (by_label or level not in ("probability", "raw"))
         if weighted or (op == "**" and first and prediction.complement and factor != 0):
             site = run.flow.site(node)
             loss = changed(data, role=Loss(site, prediction, focal=None if weighted else site))
