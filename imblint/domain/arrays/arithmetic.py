@@ -129,7 +129,7 @@ def _are_one_data_set(a: Value, b: Value) -> bool | None:
 
 def _pads(node: n.Expr) -> bool:
     """`[window[-1]] * missing` fills a window up with its first or last row."""
-    items = getattr(getattr(node, "left", None), "items", ())
+    items: list[n.Expr] = getattr(getattr(node, "left", None), "items", [])
     index = items[0].index if len(items) == 1 and isinstance(items[0], n.Subscript) else None
     return isinstance(index, n.Literal | n.Unary)
 
