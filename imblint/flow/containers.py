@@ -51,10 +51,11 @@ def elements(flow: Flow, value: Value, node: n.Expr) -> Seq:
     """What iterating over `value` gives."""
     if isinstance(value, Either):
         options = [option for _, option in flow.options(value) if not is_none(option)]
-        if len(options) == 1 and isinstance(options[0], Seq):
-            return elements(flow, options[0], node)
         if options and all(isinstance(option, Seq) for option in options):
-            return Seq([i for option in options for i in elements(flow, option, node).items], False)
+            lists = [elements(flow, option, node) for option in options]
+            if len({(one.exact, *(i.identity() for i in one.items)) for one in lists}) == 1:
+                return lists[0]  # as where a config is read twice
+            return Seq([item for one in lists for item in one.items], False)
         return Seq([flow.each(value, lambda option: element(flow, option, node))], False)
     if special := flow.domain.element(value, node):
         return Seq([special], False)

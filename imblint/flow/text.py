@@ -34,7 +34,10 @@ _PADS = {"ljust", "rjust", "center"}
 READS = {"read", "read_text", "read_bytes"}
 CONTENT = ("content",)
 """The key of what was read from a path."""
-_PURE = {"lower", "upper", "strip", "lstrip", "rstrip", "replace", "startswith", "endswith"}
+_PURE = {
+    "lower", "upper", "casefold", "capitalize", "title", "strip", "lstrip", "rstrip", "replace",
+    "removeprefix", "removesuffix", "startswith", "endswith",
+}  # fmt: skip
 
 
 def is_text(value: Value | None) -> bool:
@@ -172,6 +175,11 @@ def method(text: Value, name: str, args: list[Value], keywords: dict[str, Value]
         return Text((None,), text.fields)
     if name == "joinpath":
         return join_path([text, *args])
+    if name in ("with_name", "with_suffix") and args and (own := file_name(text)):
+        *head, last = parts_of(text)
+        replaced = own if name == "with_name" else posixpath.splitext(own)[1]
+        kept = str(last).removesuffix(replaced)
+        return concatenate([(Text(tuple(head)), ""), kept, (args[0], "")])
     if name in ("exists", "is_file"):
         return existence(text)
     if name in _SAME_PATH:
@@ -190,7 +198,9 @@ def method(text: Value, name: str, args: list[Value], keywords: dict[str, Value]
         old, new = (spelled(arg) for arg in args)
         if old and new is not None:  # `path.replace(".pkl", "_final.pkl")` in an unknown folder
             return Text(tuple(p and p.replace(old, new)[-_LONGEST:] for p in text.parts))
-    if name in _CUTS and isinstance(text, Const) and known[1:] in (["."], [".", 1], [":"]):
-        with suppress(TypeError):  # `module, name = cfg.target.rsplit(".", 1)`, or a dotted key
-            return Seq([derived(text, part) for part in getattr(known[0], name)(*known[1:])])
+    if name in _CUTS and len(known) == len(args) + 1 and not keywords:
+        with suppress(TypeError, ValueError):  # `cfg.target.rsplit(".", 1)`, `"f1,auc".split(",")`
+            parts = getattr(known[0], name)(*known[1:])
+            if len(parts) <= _MOST_PARTS:
+                return Seq([derived(text, part) for part in parts])
     return None
