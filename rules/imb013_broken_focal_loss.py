@@ -90,4 +90,12 @@ def check(facts: Facts) -> Iterator[Mistake]:
         else:
             continue
         steps = [(factor.loss, label), (factor.site, "the focusing factor")]
-        yield Mistake(factor.loss, message, advice, [*steps], subject=factor, causes=[factor.loss])
+        yield Mistake(
+            factor.loss,
+            message,
+            advice,
+            [*steps],
+            subject=factor,
+            causes=[factor.loss],
+            unless_trained=bool(factor.site.root) and not factor.reduced,
+        )

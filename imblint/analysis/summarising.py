@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 
 from imblint.core.record import changed
 from imblint.domain.escapes import reachable
@@ -43,7 +44,7 @@ class Summariser:
     def summary(self) -> Summary:
         flow, (node_of, graph) = self._run.flow, self._frozen
         elsewhere = (key for key in self.called if not key.startswith(f"{flow.entry}:"))
-        given = () if self._is_test else (*self._scores_given(), *self._remedies_used())
+        given = () if self._is_test else (*self._scores_given(), *self._used_in_training())
         return Summary(
             tuple(dict.fromkeys(_described(saved, node_of.get(saved)) for saved in self._latest)),
             tuple(sorted(self._run.exchange.loads)),
@@ -67,6 +68,8 @@ class Summariser:
         """A model that is judged by accuracy here may get its report in the file that loads it."""
         if mistake.unless_used:
             return (_used_remedy(mistake.unless_used),)
+        if mistake.unless_trained:
+            return (_trained_with(mistake.site.entry),)
         score = mistake.subject
         if not mistake.unless_scored or not isinstance(score, Score):
             return ()
@@ -104,12 +107,13 @@ class Summariser:
             return [_predictions_of(target.column.name)]
         return []
 
-    def _remedies_used(self) -> Iterator[str]:
+    def _used_in_training(self) -> Iterator[str]:
         """A baseline may leave aside the weights that a shared module makes for every script."""
         facts = self._run.facts
         if any(fit.site.root is None for fit in facts.fits):
             sites = (remedy.site for remedy in in_use(facts))
             yield from (_used_remedy(site) for site in sites if site.root is None)
+            yield from map(_trained_with, self._run.flow.modules)
 
     def _scores_given(self) -> Iterator[str]:
         facts = self._run.facts
@@ -165,7 +169,8 @@ class Summariser:
             model, truth = score.model, score.truth
             if not model or model in found or not truth or score.kind == LOSS:
                 continue
-            if (model.fits and not model.reloaded) or (name := part_name(score)) == "val":
+            is_made_here = model.fits or (model.site and model.site.root and not model.lead)
+            if (is_made_here and not model.reloaded) or (name := part_name(score)) == "val":
                 continue
             is_program = score.site.root is None and not takes_uploads
             is_final = (is_program or _is_on_known_rows(score)) and not any(
@@ -192,6 +197,10 @@ def _built_like(model: Model | None) -> list[str]:
 
 def _used_remedy(site: Site) -> str:
     return f"a used remedy at {tuple(site.place)!r}"
+
+
+def _trained_with(module: Path) -> str:
+    return f"a training that imports {module}"
 
 
 def _predictions_of(column: object) -> str:

@@ -31,6 +31,8 @@ class Mistake:
     """Kinds of score that clear it, if another file gives one to the saved model of `subject`."""
     unless_used: Site | None = None
     """Where a remedy is built that clears it, if another script trains with what is built there."""
+    unless_trained: bool = False
+    """It is cleared by a program that imports its file, and trains without coming to it."""
     wrong_call: Site | None = None
     """The call to change, where `site` lies in a helper that is right as it is."""
     written_at: Site | None = None
