@@ -71,8 +71,9 @@ class Trail:
     def merge(self, arms: Sequence[tuple[Condition, Writes]], only_writers: bool = False) -> None:
         """Give each slot that an arm wrote what it holds after any of the arms.
 
-        Values become a choice, dicts a choice for each key, lists and tuples hold the items of
-        every arm, a bool is true if it is in every arm, and anything else is the last arm's.
+        Values become a choice, dicts of them a choice for each key, lists and tuples hold the
+        items of every arm, a bool is true if it is in every arm, and anything else is the last
+        arm's.
         """
         places: Writes = {}
         for _, writes in arms:
@@ -93,7 +94,7 @@ class Trail:
             return first
         if isinstance(first, Value):
             return self._join(options)
-        if isinstance(first, dict):
+        if isinstance(first, dict) and all(_holds_values(each) for _, each in options):
             keys = dict.fromkeys(key for _, each in options for key in each)
             return {k: self._join([(c, each.get(k, NONE)) for c, each in options]) for k in keys}
         if isinstance(first, bool):
@@ -109,3 +110,7 @@ class Trail:
         held = set(map(id, first))
         more = {id(item): item for _, items in options for item in items if id(item) not in held}
         return type(first)([*first, *more.values()])
+
+
+def _holds_values(mapping: dict[object, object]) -> bool:
+    return all(isinstance(item, Value) for item in mapping.values())
