@@ -7,6 +7,7 @@ import pytest
 
 from imblint.analysis import run, variants
 from imblint.checking.check import Options, check
+from imblint.sources import configs
 
 TRAINING = """
 import pandas as pd
@@ -42,6 +43,15 @@ def project(tmp_path, monkeypatch):
         return [found for found in result.findings if found.severity != "note"]
 
     return checked
+
+
+def test_each_of_many_configs_is_parsed_once(project, monkeypatch):
+    parsed, parse = [], configs._yaml
+    monkeypatch.setattr(configs, "_yaml", lambda *given: parsed.append(given[1]) or parse(*given))
+    start = "import sys, yaml\ncfg = yaml.safe_load(open(sys.argv[1]))\n"
+    files = {f"conf/table_{number}.yaml": "rows: 1" for number in range(300)}
+    project(files | {f"{name}.py": TRAINING + start + ITEMS for name in ("first", "second")})
+    assert len(parsed) == len(files)
 
 
 def switches(even=True, weigh=True):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -118,7 +118,7 @@ class Configuration:
                 node = self.read(path, kind)
             except BadConfig:
                 continue
-            keys = set(_keys(node))
+            keys = configs.keys_in(path, kind)
             known, found = keys & self._words, {key for key in asked if node.get(key)}
             if len(asked) >= _FEWEST_KEYS:
                 fits = len(found) >= max(len(asked) / 2, _FEWEST_KEYS)
@@ -179,9 +179,3 @@ def is_about_weights(node: Node) -> bool:
 
 def _is_nested(node: Node) -> bool:
     return isinstance(node.value, dict | list) or node.value is ... or GAP in str(node.value)
-
-
-def _keys(node: Node) -> Iterator[str]:
-    for key, item in node.value.items() if isinstance(node.value, dict) else ():
-        yield str(key).lower()
-        yield from _keys(item)

@@ -19,12 +19,12 @@ from imblint.project.linking import Shelf
 from imblint.project.modules import Modules
 from imblint.project.roots import is_catch_all
 from imblint.project.traits import Trait
-from imblint.sources.configs import ALL_SUFFIXES
+from imblint.sources.configs import ALL_SUFFIXES, MOST_FILES
 from imblint.sources.discovery import ancestors, walk
 from imblint.sources.patterns import is_within
 from imblint.sources.reading import Content, is_notebook
 
-_MOST_CONFIG_FILES = _MOST_CONFIG_FOLDERS = 2_000
+_MOST_CONFIG_FOLDERS = 2_000
 _NO_CONFIGS = (".", "wandb", "mlruns", "lightning_logs", "multirun")
 """Folders of other tools' settings, and of the copies of configs that past runs left."""
 
@@ -101,7 +101,7 @@ class Project:
                 os.path.basename(folder).startswith(_NO_CONFIGS) or self.families.is_apart(folder)
             ),
         )
-        return [Path(path) for path in islice(found, _MOST_CONFIG_FILES)]
+        return [Path(path) for path in islice(found, MOST_FILES)]
 
     def entries_through(self, paths: Iterable[str]) -> set[str]:
         """The entries whose runs can pass through these files: they, and their importers."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -20,6 +20,8 @@ SUFFIXES: dict[Format, tuple[str, ...]] = {
     "ini": (".ini", ".cfg", ".conf"),
 }
 ALL_SUFFIXES = tuple(suffix for suffixes in SUFFIXES.values() for suffix in suffixes)
+MOST_FILES = 2_000
+"""In one project."""
 MOST_BYTES = 256_000
 MOST_VALUES = 10_000
 """Each use of an alias or an interpolation counts anew."""
@@ -86,7 +88,7 @@ def read(path: Path, kind: Format) -> Node:
     return found
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=MOST_FILES)  # With fewer, a search through them all would parse each anew.
 def _read(path: str, kind: Format, version: str) -> Node | str:
     try:
         if os.path.getsize(path) > MOST_BYTES:
@@ -99,6 +101,23 @@ def _read(path: str, kind: Format, version: str) -> Node | str:
         return f"it nests more than {MOST_DEPTH} deep"
     except (OSError, ValueError) as error:
         return " ".join(str(error).split())[:200]
+
+
+def keys_in(path: Path, kind: Format) -> frozenset[str]:
+    """At any depth, in lower case."""
+    return _keys_in(str(path), kind, str(stamp(str(path))))
+
+
+@lru_cache(maxsize=MOST_FILES)
+def _keys_in(path: str, kind: Format, version: str) -> frozenset[str]:
+    found = _read(path, kind, version)
+    return frozenset(_keys(found) if isinstance(found, Node) else ())
+
+
+def _keys(node: Node) -> Iterator[str]:
+    for key, item in node.value.items() if isinstance(node.value, dict) else ():
+        yield str(key).lower()
+        yield from _keys(item)
 
 
 def _plain(value: Any, place: Node, budget: Budget, depth: int = 0) -> Node:

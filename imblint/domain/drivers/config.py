@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial, reduce
@@ -115,11 +116,18 @@ def _others(
     tail = "/".join(written.lower().split("/")[-2:])  # `configs/first.yaml` is a config too
     if "*" not in name and not named("configs", "file", tail):
         return []
-    fitting = configuration.fitting(paths, kind, read)
-    near = max((os.path.commonpath([entry, path]) for path in fitting), key=len, default="")
-    paths = [path for path in fitting if path.is_relative_to(near)]
+    fitting = (configuration.fitting(near, kind, read) for near in _nearest_first(paths, entry))
+    paths = next(filter(None, fitting), [])
     # `run_dir / "config.yaml"` is the copy that a training left, so any one config will do.
     return paths[:1] if "*" in written and "*" not in name else paths
+
+
+def _nearest_first(paths: list[Path], script: Path) -> list[list[Path]]:
+    """In groups, by the innermost folder that they share with the script."""
+    by_depth = defaultdict(list)
+    for path in paths:
+        by_depth[len(os.path.commonprefix([script.parts, path.parts]))].append(path)
+    return [by_depth[depth] for depth in sorted(by_depth, reverse=True)]
 
 
 def _samples(call: Call, missing: Path, kind: Format) -> list[Path]:
