@@ -126,7 +126,7 @@ def _nearest_first(paths: list[Path], script: Path) -> list[list[Path]]:
     """In groups, by the innermost folder that they share with the script."""
     by_depth = defaultdict(list)
     for path in paths:
-        by_depth[len(os.path.commonprefix([script.parts, path.parts]))].append(path)
+        by_depth[len(os.path.commonpath([script, path]))].append(path)
     return [by_depth[depth] for depth in sorted(by_depth, reverse=True)]
 
 
