@@ -87,7 +87,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
                     and not facts.undoes(weighting, rebalance)
                     and compatible(rebalance.site.when, weighting.site.when)
                     and facts.together(facts.either_way(rebalance), weighting.site)
-                    and facts.together(*(facts.as_chosen(r, fit) for r in (rebalance, weighting)))
+                    and facts.chosen_together(fit, rebalance, weighting)
                 ):
                     yield _after_rebalancing(fit, rebalance, weighting)
             for earlier in weightings[:position]:

@@ -81,7 +81,7 @@ from imblint.facts.events import Fit, ProbabilityUse
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Rebalance
-from imblint.flow.conditions import compatible
+from imblint.flow.conditions import changed_settings, compatible
 from imblint.flow.site import Site
 
 from .advice import calibrate
@@ -100,8 +100,8 @@ _Shift = tuple[Site, str, bool | None]
 
 def check(facts: Facts) -> Iterator[Mistake]:
     reported = set()
-    uses = sorted(facts.probability_uses, key=lambda use: use.is_print)
-    shifts = [(use, _shift(facts, use)) for use in uses]
+    shifts = [(use, _shift(facts, use)) for use in facts.probability_uses]
+    shifts.sort(key=lambda pair: (pair[0].is_print, _unusual(pair[1], pair[0].site)))
     honest = facts.corrected_uses + [use for use, shift in shifts if shift is None]
     for use, shift in shifts:
         place = use.prediction.model, use.site.statement.line.block.path
@@ -125,14 +125,21 @@ def check(facts: Facts) -> Iterator[Mistake]:
 
 
 def _shift(facts: Facts, use: ProbabilityUse) -> _Shift | None:
-    """The remedy that moved the model away from the true base rate."""
+    """The remedy that moved the model away from the true base rate. The usual run's comes first."""
+    return min(_shifts(facts, use), key=_unusual, default=None)
+
+
+def _unusual(shift: _Shift | None, *more: Site) -> int:
+    return changed_settings(site.when for site in (shift[0], *more)) if shift else 0
+
+
+def _shifts(facts: Facts, use: ProbabilityUse) -> Iterator[_Shift]:
     for fit in () if use.prediction.corrected else use.prediction.trainings():
         for shift in () if fit.corrected else _remedies(facts, fit, use):
             if shift[1] == _FOCAL and use.prediction.tempered:
                 continue  # The focusing flattens the scores and favours no class.
             if use.prediction.model.reloaded or compatible(shift[0].when, use.site.when):
-                return shift
-    return None
+                yield shift
 
 
 def _remedies(facts: Facts, fit: Fit, use: ProbabilityUse) -> Iterator[_Shift]:

@@ -102,7 +102,8 @@ def _has_a_fitting_twin(facts: Facts, sampler: WeightedSampler) -> bool:
 
 def _fault(facts: Facts, sampler: WeightedSampler) -> tuple[str, str, str] | None:
     weights = sampler.rebalance.site.argument(0, "weights", "the list of weights")
-    if sampler.per_class:
+    # Numbers that were not counted from labels may well be one for each example.
+    if sampler.per_class and (sampler.loader or sampler.counted_at or sampler.rebalance.escaped):
         return (
             f"{weights} has one weight per class, so the sampler draws only the first few examples",
             "give each example its class's weight: scikit-learn's "

@@ -61,8 +61,10 @@ also harmless if every batch holds a single example.
 
 from collections.abc import Iterator
 
+from imblint.facts.events import FocalFactor
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
+from imblint.flow.conditions import compatible
 
 SEVERITY = "error"
 
@@ -71,7 +73,7 @@ def check(facts: Facts) -> Iterator[Mistake]:
     # Where training is seen and passes a loss by, nothing says that it would get weights.
     trains = any(fit.site.root is None for fit in facts.fits)
     for factor in facts.focal_factors:
-        if factor.reduced:
+        if factor.reduced and not _may_be_unreduced(facts, factor):
             message = (
                 "the focusing factor comes from a loss that is already reduced over the batch, so "
                 "no example is weighted by its own difficulty"
@@ -99,3 +101,13 @@ def check(facts: Facts) -> Iterator[Mistake]:
             causes=[factor.loss],
             unless_trained=bool(factor.site.root) and not factor.reduced,
         )
+
+
+def _may_be_unreduced(facts: Facts, factor: FocalFactor) -> bool:
+    """A test that has no default, and was not decided, chooses whether to reduce."""
+    undecided = [test for test in factor.site.when if test.by_default is None]
+    return any(
+        other.site.address == factor.site.address
+        and not (other.reduced or compatible(tuple(undecided), other.site.when))
+        for other in facts.focal_factors
+    )

@@ -45,6 +45,41 @@ def project(tmp_path, monkeypatch):
     return checked
 
 
+def test_a_switch_that_changes_nothing_is_not_cited(project):
+    code = """
+        import yaml
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.metrics import recall_score
+
+        cfg = yaml.safe_load(open("run.yaml"))
+        if cfg["sparse"]:
+            model = LogisticRegression(penalty="l1").fit(X, y)
+        else:
+            model = LogisticRegression().fit(X, y)
+        print(recall_score(model.predict(X), y))
+    """
+    for value in ("true", "false"):
+        (found,) = project({"train.py": code, "run.yaml": f"sparse: {value}"})
+        assert (found.code, found.paths) == ("IMB015", {found.path})
+
+
+def test_the_remedy_in_use_is_blamed_before_one_that_is_off(project):
+    code = """
+        import yaml
+        from imblearn.over_sampling import SMOTE
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.metrics import brier_score_loss
+
+        cfg = yaml.safe_load(open("run.yaml"))
+        rows, labels = SMOTE().fit_resample(X, y) if cfg["smote"] else (X, y)
+        model = LogisticRegression(class_weight="balanced").fit(rows, labels)
+        print(brier_score_loss(y_test, model.predict_proba(X_test)[:, 1]))
+    """
+    (found,) = project({"train.py": code, "run.yaml": "smote: false"})
+    assert "class-weighted" in found.message
+    assert not found.is_switched_off
+
+
 def test_each_of_many_configs_is_parsed_once(project, monkeypatch):
     parsed, parse = [], configs._yaml
     monkeypatch.setattr(configs, "_yaml", lambda *given: parsed.append(given[1]) or parse(*given))

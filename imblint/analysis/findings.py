@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from imblint.analysis.suites import Suites
@@ -14,6 +15,7 @@ from imblint.core.findings import Finding, Fix, Step
 from imblint.facts.mistake import Mistake
 from imblint.facts.questions import Facts
 from imblint.fixes.plans import Planner
+from imblint.flow.conditions import changed_settings
 from imblint.flow.site import Site
 
 HIDES = {
@@ -39,20 +41,21 @@ def rule_findings(
             for hidden in HIDES.get(rule.code, ()):
                 hiders[hidden, cause].add(rule.code)
     for rule, mistakes in found.items():
-        # A helper or a loop meets the same mistake many times; the gravest stands for them all.
-        gravest: dict[tuple[object, tuple[str, ...]], Mistake] = {}
+        # A helper or a loop meets the same mistake many times; the gravest, on the way
+        # nearest to the usual run, stands for them all.
+        alike: dict[tuple[object, tuple[str, ...]], list[Mistake]] = defaultdict(list)
         for mistake in mistakes:
             if _root(mistake) in summariser.called or not _involves(mistake, entry):
                 continue
             hidden_by = {code for cause in mistake.causes for code in hiders[rule.code, cause]}
-            key = _identity(mistake), tuple(sorted(hidden_by))
-            if key not in gravest or (gravest[key].severity and not mistake.severity):
-                gravest[key] = mistake
-        for (_, codes), mistake in gravest.items():
+            alike[_identity(mistake), tuple(sorted(hidden_by))].append(mistake)
+        for (_, codes), ways in alike.items():
+            mistake = min(ways, key=lambda m: (bool(m.severity), changed_settings(m.conditions)))
             # A helper is right as it is, and of a writer only a summary is known.
             has_plan = not mistake.wrong_call and mistake.site.entry == entry
             fix = planner.fix(rule.code, mistake, mistakes) if has_plan else None
-            yield _finding(rule, mistake, entry, fix, codes, summariser.assumed_by(mistake))
+            made = _finding(rule, mistake, entry, fix, codes, summariser.assumed_by(mistake))
+            yield replace(made, trace=config_steps(mistake, ways) + made.trace)
 
 
 def _mistakes(rule: catalog.Rule, facts: Facts, suites: Suites) -> list[Mistake]:
@@ -91,7 +94,7 @@ def _finding(
         mistake.message,
         mistake.help,
         site.span,
-        config_steps(step for step, _ in steps) + _trace(steps, site),
+        _trace(steps, site),
         fix,
         statement=site.statement.line.span(),
         hidden_by=hidden_by,

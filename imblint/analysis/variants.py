@@ -11,7 +11,6 @@ from pathlib import Path
 from imblint.analysis.config_differences import Differences
 from imblint.analysis.doubts import recorded
 from imblint.analysis.result import Analysis, Doubt
-from imblint.analysis.switches import is_switched_off
 from imblint.core.findings import Finding
 from imblint.domain.configuration import Offer
 from imblint.domain.escapes import reachable
@@ -134,7 +133,7 @@ def _attributed(runs: list[Run], root: Path) -> Iterator[Finding]:
             made[found.key, found.hidden_by, found.assumes_uncalled].setdefault(path, found)
     paths = {path for path, _ in runs}
     for by_config in made.values():
-        guilty = {path: found for path, found in by_config.items() if not is_switched_off(found)}
+        guilty = {path: found for path, found in by_config.items() if not found.is_switched_off}
         first = next(iter((guilty or by_config).values()))
         if not guilty or None in guilty or guilty.keys() == paths or not _rests_on_own_run(first):
             yield first

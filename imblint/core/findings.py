@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning", "note"]
+SWITCHED_OFF = "this config does not choose it, but another value here would"
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +97,10 @@ class Finding:
     def key(self) -> tuple[str, Span]:
         """The same for every program that makes this mistake. A report shows one of them."""
         return self.code, self.span
+
+    @property
+    def is_switched_off(self) -> bool:
+        return any(step.message == SWITCHED_OFF for step in self.trace)
 
     def remarking(self, remark: str) -> Finding:
         """With `remark` at the end of its message, also of the one that it may yet get."""

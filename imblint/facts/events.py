@@ -131,6 +131,8 @@ class Model:
     predicts_labels: bool | None = None
     stated_classes: int | None = None
     """As in `from_pretrained(name, num_labels=5)`."""
+    has_tags: bool = False
+    """It is built for a multi-label target."""
     is_baseline: bool = False
     is_network: bool = False
     escaped: bool = False

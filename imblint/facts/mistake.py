@@ -8,6 +8,7 @@ from imblint.core.findings import IfSkewed, Severity
 from imblint.core.problems import SETTLE_BALANCE as SETTLE_BALANCE
 from imblint.core.record import record
 from imblint.facts.balance import Balance
+from imblint.flow.conditions import Condition
 from imblint.flow.site import Site
 from imblint.syntax import nodes as n
 
@@ -38,6 +39,10 @@ class Mistake:
     written_at: Site | None = None
     """The faulty formula, where several calls may receive it. One finding stands for them."""
     if_skewed: IfSkewed | None = None
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return [site.when for site, _ in self.trace if site]
 
 
 def evidence(balance: Balance) -> Steps:

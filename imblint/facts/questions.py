@@ -129,6 +129,8 @@ class Facts:
         for weighting in filter(partial(_weighs_other_groups, fit), fit.weightings):
             weighting.escaped = True
             fit.weightings = [one for one in fit.weightings if one is not weighting]
+        if fit.model.has_tags:
+            fit.rows.origin.is_classes = False
         fit.model.fits.append(fit)
         self.fits.append(fit)
 
@@ -145,19 +147,25 @@ class Facts:
     def _ways_to(self) -> dict[tuple[object, Place], Condition]:
         """By the way to a training and the place of a remedy, what holds whenever it gets that."""
         ways = _grouped(
-            ((fit.site.address, remedy.site.place), both(fit.site.when, remedy.site.when))
+            ((training, remedy.site.place), both(fit.site.when, remedy.site.when))
             for fit in self.fits
+            for training in (fit.site.address, fit.site.place)
             for remedy in (*fit.rebalances, *fit.weightings)
         )
         return {places: reduce(needed_by_both, conditions) for places, conditions in ways.items()}
 
-    def as_chosen(self, remedy: Remedy, fit: Fit) -> Site:
-        """Its site, under the flags that bring it to this training and under no others.
+    def chosen_together(self, fit: Fit, *remedies: Remedy) -> bool:
+        """Whether the flags that bring each remedy to this training, and no others, combine.
 
         A sampler may be built always and used under a flag. A loss in a loop is met once for each
-        loader, and yet needs no flag of the sampler.
+        loader, and yet needs no flag of the sampler; nor do weights that every caller hands on.
         """
-        return changed(remedy.site, when=self._ways_to[fit.site.address, remedy.site.place])
+        return all(
+            self.together(
+                *(changed(r.site, when=self._ways_to[training, r.site.place]) for r in remedies)
+            )
+            for training in (fit.site.address, fit.site.place)
+        )
 
     def either_way(self, rebalance: Rebalance) -> Site:
         """Its site, without the flags that only choose which data set it evens."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from itertools import filterfalse, product
 from typing import NamedTuple
 
@@ -11,6 +12,20 @@ FALLBACK = object()
 """The key of an `except` block, or of a failed probe such as `hasattr`."""
 COMPOUND = object()
 """The key of a test such as `a and b`, which tells its two ways apart."""
+
+
+class Spelling(NamedTuple):
+    """The key of a test such as `name.startswith("auc")`, which is settled once `name` is."""
+
+    method: str
+    word: str
+
+    def rules_out(self, holds: bool, other: Assumption) -> bool:
+        names = other.key if type(other.key) is tuple else (other.key,)
+        return other.holds and all(
+            isinstance(name, str) and getattr(name, self.method)(self.word) != holds
+            for name in names
+        )
 
 
 class Assumption(NamedTuple):
@@ -34,6 +49,10 @@ class Assumption(NamedTuple):
             return self.holds != other.holds
         if TRUTHY in (self.key, other.key):
             return False
+        if type(self.key) is Spelling:
+            return self.key.rules_out(self.holds, other)
+        if type(other.key) is Spelling:
+            return other.key.rules_out(other.holds, self)
         if type(self.key) is not tuple and type(other.key) is not tuple:
             return self.holds and other.holds
         mine, theirs = (set(k) if type(k) is tuple else {k} for k in (self.key, other.key))
@@ -119,6 +138,11 @@ def by_default(condition: Condition) -> bool | None:
     if False in answers:
         return False
     return None if None in answers else True
+
+
+def changed_settings(conditions: Iterable[Condition]) -> int:
+    """How far from the usual run they all hold."""
+    return len({one for condition in conditions for one in condition if one.by_default is False})
 
 
 def combine(first: Condition, second: Condition) -> bool:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from imblint.core.record import changed
-from imblint.flow.conditions import Assumption, Condition
+from imblint.flow.conditions import Assumption, Condition, compatible
 from imblint.flow.domain import Invocation
 from imblint.flow.machine import Flow
 from imblint.flow.modules import module_attribute
@@ -53,8 +55,8 @@ def elements(flow: Flow, value: Value, node: n.Expr) -> Seq:
         options = [option for _, option in flow.options(value) if not is_none(option)]
         if options and all(isinstance(option, Seq) for option in options):
             lists = [elements(flow, option, node) for option in options]
-            if len({(one.exact, *(i.identity() for i in one.items)) for one in lists}) == 1:
-                return lists[0]  # as where a config is read twice
+            if are_alike(lists):
+                return lists[0]
             return Seq([item for one in lists for item in one.items], False)
         return Seq([flow.each(value, lambda option: element(flow, option, node))], False)
     if special := flow.domain.element(value, node):
@@ -67,6 +69,12 @@ def elements(flow: Flow, value: Value, node: n.Expr) -> Seq:
         keys = [*map(Const, value.entries), *(key for key, _ in value.others)]
         return Seq(keys, not value.others)
     return Seq([member(value, ...)], False)
+
+
+def are_alike(lists: Sequence[Value]) -> bool:
+    """As where a config is read twice."""
+    found = (one for one in lists if isinstance(one, Seq))
+    return len({(one.exact, *(item.identity() for item in one.items)) for one in found}) == 1
 
 
 def _distinct(flow: Flow, sequence: Seq) -> Seq:
@@ -164,7 +172,7 @@ def _item(flow: Flow, value: Value, index: Value, node: n.Expr) -> Value:
         return _some(flow, value.items, index)
     if isinstance(value, Dict):
         if isinstance(index, Const):
-            return _some(flow, [item for _, item in value.others], index)
+            return _some(flow, [_under(flow, *pair, index) for pair in value.others], index)
         if isinstance(index, Unknown) and not value.others and value.entries:
             usual = index.default.value if isinstance(index.default, Const) else None
             return flow.join(
@@ -184,6 +192,14 @@ def _item(flow: Flow, value: Value, index: Value, node: n.Expr) -> Value:
     if isinstance(value, Unknown):
         return value.child(index.value if isinstance(index, Const) else index)
     return Unknown()
+
+
+def _under(flow: Flow, key: Value, item: Value, wanted: Const) -> Value:
+    """`{k: table[k] for k in names}` holds a choice by `k`, which a known key settles."""
+    if not isinstance(item, Either):
+        return item
+    asked = (Assumption(key, wanted.value, True),)
+    return flow.join([option for option in item.options if compatible(option[0], asked)])
 
 
 def _unused_default(mapping: Dict) -> Value | None:

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
+from itertools import combinations
 
-from imblint.flow.containers import elements
+from imblint.flow.conditions import Condition, compatible
+from imblint.flow.containers import are_alike, elements
 from imblint.flow.machine import Exit, Flow
-from imblint.flow.values import Const, Seq, Unknown, Value, flag
+from imblint.flow.values import Const, Either, Seq, Unknown, Value, flag
 from imblint.syntax import nodes as n
 
 MOST_UNROLLED = 100
 """Passes in all, counting those of the loops around."""
 MOST_CONSTANTS = 6
 """A longer list of constants holds column names or settings, which change nothing."""
+_MOST_LISTS = 3
 
 
 def repeat(
@@ -22,6 +26,10 @@ def repeat(
     body: Callable[[Value], Exit],
     assigned: set[str] | None = None,
 ) -> Exit:
+    if lists := _lists_apart(flow, source):
+        return flow.branch(
+            [(when, partial(repeat, flow, one, node, body, assigned)) for when, one in lists]
+        )
     sequence = elements(flow, source, node)
     items, exact = _passes(flow, sequence)
     names = flow.scope.names
@@ -59,6 +67,18 @@ def repeat(
         flow.open_loops.pop()
     flow.loops, flow.repeats = loops, repeats
     return ended
+
+
+def _lists_apart(flow: Flow, source: Value) -> list[tuple[Condition, Value]]:
+    """Each branch chose its own metrics or steps, which go only with what else it chose."""
+    options = flow.options(source) if isinstance(source, Either) else []
+    if not 1 < len(options) <= _MOST_LISTS:
+        return []
+    are_known = all(isinstance(one, Seq) and one.exact and one.items for _, one in options)
+    is_exclusive = not any(compatible(a, b) for (a, _), (b, _) in combinations(options, 2))
+    return (
+        options if are_known and is_exclusive and not are_alike([one for _, one in options]) else []
+    )
 
 
 def _counted_on(flow: Flow, earlier: int) -> bool:

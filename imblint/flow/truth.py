@@ -10,6 +10,7 @@ from imblint.flow.conditions import (
     TRUTHY,
     Assumption,
     Condition,
+    Spelling,
     both,
     by_default,
     common,
@@ -78,8 +79,13 @@ def _assumption(value: Value) -> Assumption:
     elif isinstance(default, Const):
         matches = bool(default.value) if test.key is TRUTHY else default.value == test.key
         usual = matches == test.holds
-    match test.subject:
-        case Unknown(key=("in", frozenset() as members), parent=parent) if test.key is TRUTHY:
+    match test.subject if test.key is TRUTHY else None:
+        case Unknown(key=("in" | "not in" as op, True, str() as word), parent=parent):
+            holds = test.holds == (op == "in")
+            return Assumption(parent, Spelling("__contains__", word), holds, usual, is_flag)
+        case Unknown(key=("startswith" | "endswith" as method, str() as word), parent=parent):
+            return Assumption(parent, Spelling(method, word), test.holds, usual, is_flag)
+        case Unknown(key=("in", frozenset() as members), parent=parent):
             # `name in ("a", "b")` is about `name`, so that it also decides `name == "a"`.
             return Assumption(parent, tuple(sorted(members, key=repr)), test.holds, usual, is_flag)
     return Assumption(test.subject, test.key, test.holds, usual, is_flag)

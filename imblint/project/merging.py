@@ -74,8 +74,9 @@ def _relevant(demand: Demand) -> Iterator[Finding]:
 def merged(findings: Iterable[Finding], *, by_program: bool = False) -> list[Finding]:
     """One for each code and place, sorted by place: the most severe, and then the most helpful."""
 
-    def rank(finding: Finding) -> tuple[int, bool, int]:
-        return get_args(Severity).index(finding.severity), not finding.fix, -len(finding.trace)
+    def rank(finding: Finding) -> tuple[int, bool, bool, int]:
+        severity = get_args(Severity).index(finding.severity)
+        return severity, not finding.fix, finding.is_switched_off, -len(finding.trace)
 
     chosen: dict[object, Finding] = {}
     for finding in sorted(findings, key=rank):

@@ -116,6 +116,7 @@ def as_amount(run: Run, value: Value | None) -> Amount | None:
         if lead.shape == "each" and _is_repeated(known, lead):
             shape = "unknown"
         made = changed(lead, shape=shape, powers=lead.powers if lead.shape != "one" else None)
+        made.softened |= all(map(_counts_one_class, inner)) and len(inner) == 1
         return orders.gathered(known, made, inner)
     slope = _slope({label: _shallow(run, item) for label, item in entries.items()})
     powers = {EACH: slope} if slope else None
@@ -123,6 +124,11 @@ def as_amount(run: Run, value: Value | None) -> Amount | None:
     made.softened = any(one.softened for one in inner) or _are_uneven(inner)
     made.of_two_classes, made.may_be_array = len(entries) == 2, lead.may_be_array
     return changed(made, smallest_first=lead.smallest_first)
+
+
+def _counts_one_class(weight: Amount) -> bool:
+    """`1 + (mask == 1).sum()` favours the pictures that show a class, and evens no pixels."""
+    return weight.shape == "one" and [*(weight.powers or {}).values()] == [1]
 
 
 def _are_uneven(weights: list[Amount]) -> bool:

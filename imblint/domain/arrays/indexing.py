@@ -158,6 +158,8 @@ def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
         of_a_class = examples and examples.role == INDICES and sampling.picked_class(examples.rows)
         if examples and (of_a_class or not examples.role) and examples.rows.course:
             return run.flow.sequence([select(run, examples, by, node)], exact=False)
+    if isinstance(known, Seq) and (fold := _fold_at(run, known, constant(index))):
+        return fold
     if isinstance(known, Seq | Dict) and isinstance(by, Data):
         if not by.role and _is_one_for_each_class(known):
             return None
@@ -172,6 +174,17 @@ def item(run: Run, value: Value, index: Value, node: n.Expr) -> Value | None:
         if not (selects and isinstance(known, Unknown | Instance)):
             return None
     return select(run, as_data(run, value), index, node)
+
+
+def _fold_at(run: Run, folds: Seq, position: object) -> Data | None:
+    """`folds[0]` and `folds[1]` share no row, though one value stands for both."""
+    fold = folds.items[0] if len(folds.items) == 1 and not folds.exact else None
+    if not (isinstance(position, int) and isinstance(fold, Data) and fold.role is INDICES):
+        return None
+    if not any(part.split.folds and part.held_out for part in fold.rows.parts[-1:]):
+        return None
+    picked = Filter(blind=True, by_positions=True)
+    return fold.then(run.pickings.setdefault((folds, position), picked))
 
 
 def _is_one_for_each_class(table: Seq | Dict) -> bool:

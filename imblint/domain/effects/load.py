@@ -108,6 +108,7 @@ def network(
     *,
     path: Arg,
     num_labels: Arg = None,
+    problem_type: Arg = None,
     level: Level = "raw",
     named: bool = True,
     classifies: bool = False,
@@ -121,6 +122,7 @@ def network(
     if classifies and isinstance(saved, Network):
         saved.model.classifies = True
         saved.model.stated_classes = int(number(num_labels) or 0) or None
+        saved.model.has_tags = "multi_label" in (spelled(problem_type) or "")
     return saved
 
 

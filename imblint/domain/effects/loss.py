@@ -168,7 +168,8 @@ def apply(
         loss.entropies = (loss_terms.entropy(run, criterion, site, guess),)
         loss.by_class = criterion.element_weight is not None
     # Two outputs are more often the two columns of a one-hot target.
-    has_tags = criterion.binary and guess and guess.head and (guess.head.width or 0) > 2
+    width = guess and (guess.head.width if guess.head else guess.model.stated_classes)
+    has_tags = criterion.binary and (width or 0) > 2
     if has_tags and by_default(tuple(a for a in criterion.site.when if a.is_flag)) is not False:
         data.rows.origin.is_classes = labels.rows.origin.is_classes = False
     rows = max(data.rows, labels.rows, key=lambda rows: len(rows.course))

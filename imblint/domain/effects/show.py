@@ -102,7 +102,7 @@ def _purpose(shown: _Shown, audience: str | None, channel: Channel) -> str | Non
     if prediction.level not in ("probability", "exponential"):  # of log-probabilities
         return None
     if audience or _is_result(shown, percent, channel):
-        return audience or "shown to a person as a risk"
+        return audience or "shown to a person"
     return None
 
 
