@@ -7,9 +7,8 @@ score, a log loss, a calibration curve or error, an expected cost or a threshold
 or is shown or served as a risk. The model may be saved by one file and loaded by another. Of
 several programs that write that file, one with a remedy is enough, unless another calibrates. Where
 the paths cannot be compared, the network's class and the words in the file's name pick the
-likeliest saved models. If separate calls save those, all must have had a remedy, unless the app
-takes any checkpoint of the class. A network of another class, or a file with a name of its own, is
-taken for another model.
+likeliest saved models. If separate calls save those, all must have had a remedy. A network of
+another class, or a file with a name of its own, is taken for another model.
 
 Shown means on a page, in a window, in a caption or in a script's printed result. A log line counts
 only outside a service, and only if it gives a percentage that it calls a risk or a confidence. A

@@ -146,7 +146,10 @@ def _is_test_of_winner(other: Score, its: Sweep, sweep: Sweep, rows: Rows) -> bo
     if its.site.node is not sweep.site.node or not (its.truth and other.truth):
         return False
     is_elsewhere = not _same(other.truth.rows, its.truth.rows)
-    return is_elsewhere and its.truth.rows.related(rows) and part_name(other) == "test"
+    if not (is_elsewhere and its.truth.rows.related(rows)):
+        return False
+    is_beside = _same(its.truth.rows, rows) and its.site.calls != sweep.site.calls
+    return part_name(other) == "test" or (is_beside and part_name(other) is None)
 
 
 def _is_of_other_command(other: Score, score: Score) -> bool:

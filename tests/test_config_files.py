@@ -80,6 +80,12 @@ def test_the_remedy_in_use_is_blamed_before_one_that_is_off(project):
     assert not found.is_switched_off
 
 
+def test_two_settings_that_no_config_sets_do_not_combine(project):
+    code = TRAINING + LOAD + "fit = raw['fit']\nif fit['even']:\n    train(True, fit['weigh'])"
+    assert not project({"train.py": code, "conf/run.yaml": "fit: {even: false, weigh: false}"})
+    assert project({"conf/run.yaml": "fit: {even: true, weigh: true}"})
+
+
 def test_each_of_many_configs_is_parsed_once(project, monkeypatch):
     parsed, parse = [], configs._yaml
     monkeypatch.setattr(configs, "_yaml", lambda *given: parsed.append(given[1]) or parse(*given))

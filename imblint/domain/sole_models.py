@@ -108,7 +108,7 @@ def _saved_here(run: Run, wanted: Tail) -> list[Saved] | None:
     best = max(found for found, _ in own)
     likeliest = [saved for found, saved in own if found == best]
     remedied = [(saved.site.node, is_remedied(model_of(saved.value))) for saved in likeliest]
-    return likeliest if is_shown_remedied(best, wanted, remedied) else []
+    return likeliest if is_shown_remedied(best, remedied) else []
 
 
 def model_of(thing: object) -> Model:

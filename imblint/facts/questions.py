@@ -42,6 +42,7 @@ from imblint.flow.conditions import (
     compatible,
     needed_by_both,
 )
+from imblint.flow.settings import origin_of
 from imblint.flow.site import Site
 from imblint.flow.values import Const, Unknown, Value
 from imblint.syntax.nodes import dotted
@@ -160,12 +161,14 @@ class Facts:
         A sampler may be built always and used under a flag. A loss in a loop is met once for each
         loader, and yet needs no flag of the sampler; nor do weights that every caller hands on.
         """
-        return all(
-            self.together(
-                *(changed(r.site, when=self._ways_to[training, r.site.place]) for r in remedies)
-            )
-            for training in (fit.site.address, fit.site.place)
-        )
+        for training in (fit.site.address, fit.site.place):
+            sites = [changed(r.site, when=self._ways_to[training, r.site.place]) for r in remedies]
+            # Where its other ways were lost, one remedy seems to need the other's setting too.
+            changes = (test for site in sites for test in site.when if test.by_default is False)
+            keys = {origin.keys for origin in map(origin_of, changes) if origin}
+            if len(keys) > 1 or not self.together(*sites):
+                return False
+        return True
 
     def either_way(self, rebalance: Rebalance) -> Site:
         """Its site, without the flags that only choose which data set it evens."""

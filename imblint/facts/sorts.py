@@ -106,16 +106,14 @@ def _may_hold(classes: str, wanted: str) -> bool:
     return not (classes and wanted) or wanted in classes.split() or not saved.isdisjoint(asked)
 
 
-def is_shown_remedied(
-    found: Likeness, loaded: Tail, saves: Collection[tuple[object, bool]]
-) -> bool:
+def is_shown_remedied(found: Likeness, saves: Collection[tuple[object, bool]]) -> bool:
     """Of the likeliest saves, each given as its call and whether its model had a remedy.
 
-    Any writer of the very file can be the last to run, any checkpoint of the class can be picked,
-    and one call may save any of its models. Of other candidates, all must agree.
+    Any writer of the very file can be the last to run, and one call may save any of its models.
+    Of other candidates, all must agree.
     """
     calls, remedied = {call for call, _ in saves}, [had for _, had in saves]
-    is_any = found.same_name or (found.same_class and _is_open(loaded[-2])) or len(calls) == 1
+    is_any = found.same_name or len(calls) == 1
     return any(remedied) and (is_any or all(remedied))
 
 

@@ -13,6 +13,7 @@ Writes = dict[tuple[int, object], tuple[dict[Any, Any], int, Any]]
 Arm = tuple[int, Writes, "Arm | None"]
 """Its number, which is 0 outside every branch, the values that it has overwritten, and the arm
 around it. The body of a called function is an arm too."""
+_UNSET = object()
 
 
 class Trail:
@@ -25,7 +26,7 @@ class Trail:
     def write(self, slots: dict[Any, Any], key: object, value: object, made_in: int) -> None:
         number, overwritten, _ = self._arm
         if made_in < number and (place := (id(slots), key)) not in overwritten:
-            overwritten[place] = slots, made_in, slots.get(key)
+            overwritten[place] = slots, made_in, slots.get(key, _UNSET)
         slots[key] = value
 
     def suspend(self) -> Arm:
@@ -47,7 +48,7 @@ class Trail:
         writes, self._arm = self._arm[1], outer
         for place, (slots, made_in, old) in writes.items():
             writes[place] = slots, made_in, slots[place[1]]
-            if old is None:
+            if old is _UNSET:
                 del slots[place[1]]
             else:
                 slots[place[1]] = old

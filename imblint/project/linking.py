@@ -161,7 +161,7 @@ def _likeliest_remedied(matches: list[Match], loaded: Tail) -> list[Match]:
         return []  # Whoever calibrates a model does so after it was trained.
     found = likeness(saves[0].tail, loaded)
     remedied = [(save.call, save.is_remedied) for save in saves if save.node]
-    if not (found and is_shown_remedied(found, loaded, remedied)):
+    if not (found and is_shown_remedied(found, remedied)):
         return []
     return [match for match in matches if match.save.is_remedied][-1:]
 

@@ -97,6 +97,8 @@ def size(call: Call, data: Data, *, axis: Arg, label: Arg) -> Value:
     if label:
         _tally(call, data)
         return amounts.count_of(data.labels, indexing.label_in(label))
+    if call.name == "size" and isinstance(call.node, n.Call) and not (call.dotted or axis):
+        return shape(call, data)  # a tensor's
     return amounts.size_of(data) if not axis or constant(axis) == 0 else Unknown()
 
 
