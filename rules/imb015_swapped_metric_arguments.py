@@ -11,7 +11,7 @@ is a bare confusion matrix. torchmetrics takes the predictions first, and is che
 
 Where the metric stands in a helper that is itself right, the finding is on the call that swaps.
 
-Where neither argument can be traced to a model, as with predictions that are read from a file, only
+Where the flow does not show which is which, as with predictions that are read from a file, only
 their names can tell. `recall_score(y_pred, y_true)` is then a note.
 
 ## Why it matters

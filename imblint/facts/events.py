@@ -276,7 +276,7 @@ class Score:
     swapped: bool = False
     """Predictions stand in the labels' place, and the order matters."""
     order_unchecked: bool = False
-    """The order matters, and neither argument was traced to a model."""
+    """The order matters, and the flow does not show whether it is right."""
     needs_scores: bool = False
     by_hand: bool = False
     library: str | None = None

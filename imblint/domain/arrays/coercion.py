@@ -105,7 +105,7 @@ def _most_eventful(run: Run, options: list[Data]) -> Data | None:
     """One option stands for all. The remedies that only the others went through count as lost."""
     if not options:
         return None
-    chosen = max(options, key=lambda data: len(data.rows.course))
+    chosen = max(options, key=lambda data: (len(data.rows.course), joining.is_weighted(data)))
     for data in options:
         if data is not chosen and (lost := data.rows.beyond(chosen.rows)):
             run.escape(Data(Rows(data.rows.origin, tuple(lost))))

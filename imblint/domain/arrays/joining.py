@@ -119,7 +119,7 @@ def _added_copy(additions: list[tuple[Site, Data]], pieces: list[Data]) -> Site 
 
 def side_by_side(pieces: list[Data]) -> Data:
     """Columns joined: the same rows, with the history of the piece that has the most."""
-    main = stand_in(max(pieces, key=lambda d: (_is_weighted(d), len(d.rows.course))), pieces)
+    main = stand_in(max(pieces, key=lambda d: (is_weighted(d), len(d.rows.course))), pieces)
     columns: dict[object, object] = {}
     for data in pieces:
         data.rows.origin.link(main.rows.origin)
@@ -131,7 +131,7 @@ def side_by_side(pieces: list[Data]) -> Data:
         return changed(main, columns=columns or None, as_loaded=False, single=False)
     losses = [data for data in pieces if isinstance(data.role, Loss)]
     if losses and all(data in losses or _may_be_a_penalty(data) for data in pieces):
-        loss = max(losses, key=_is_weighted)
+        loss = max(losses, key=is_weighted)
         return changed(loss, role=changed(loss.role, has_terms=True, by_class=True))
     for data in pieces:
         if isinstance(data.column.name, str) and not data.role:
@@ -151,7 +151,7 @@ def stack(
     first = next((d for d in pieces if d.role is None or d.role is INDICES), pieces[0])
     if any(isinstance(d.role, Hits | Loss | Measure) or d.prediction for d in pieces):
         lead = stand_in(
-            max(pieces, key=lambda data: bool(data.prediction or _is_weighted(data))), pieces
+            max(pieces, key=lambda data: bool(data.prediction or is_weighted(data))), pieces
         )
         return changed(lead, single=False)
     shared = _shared_history([data.rows for data in pieces])
@@ -246,7 +246,7 @@ def _may_be_a_penalty(data: Data) -> bool:
     return data.prediction is not None and data.prediction.level == "derived"
 
 
-def _is_weighted(data: Data) -> bool:
+def is_weighted(data: Data) -> bool:
     return isinstance(data.role, Loss) and bool(data.role.weightings)
 
 

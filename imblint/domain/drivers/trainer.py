@@ -92,6 +92,12 @@ def _batches(call: Call, trainer: LibraryObject) -> Value:
     return flow.each(_hook(call, trainer, "get_train_dataloader") or NONE, chosen)
 
 
+def held_out_batches(call: Call, trainer: LibraryObject, *, data: Arg) -> Value:
+    """`trainer.get_eval_dataloader()`."""
+    rows = data or trainer.arguments.get("eval_dataset")
+    return loader.new(call, dataset=rows, batch_size=Unknown(), sampler=None)
+
+
 def _learn(call: Call, trainer: LibraryObject, network: Network, batches: Value) -> Value:
     run, data = call.run, as_data(call.run, batches)
     batch = Data(data.rows, base=data)

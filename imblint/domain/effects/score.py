@@ -58,7 +58,7 @@ def metric(
     if takes == "labels" and labels is None and constant(average) in _BY_SIZE:
         kind, ordered = ACCURACY, constant(average) == "weighted" and not weighted_is_accuracy
     swapped = _are_swapped(truth, guess)
-    is_untraced = not guess.prediction and not (truth.prediction and truth.prediction.sure)
+    is_untraced = not (guess.prediction or swapped)
     if swapped:
         truth, guess, y_true, y_pred = guess, truth, y_pred, y_true
     elif takes in ("labels", "scores") and not truth.prediction:
