@@ -67,7 +67,6 @@ from collections.abc import Iterator
 
 from imblint.facts.events import LOSS, Fit, Score, Sweep
 from imblint.facts.mistake import Mistake
-from imblint.facts.part_names import part_name
 from imblint.facts.questions import Facts
 from imblint.facts.rows import Filter, Rows
 from imblint.facts.summary import ANY_FINAL_PART, FINAL_PART
@@ -90,19 +89,21 @@ def check(facts: Facts) -> Iterator[Mistake]:
         rows = _searched_for(facts, score, sweep)
         if not rows or not _is_held_out(facts, score, sweep, rows):
             continue
-        is_tested = any(_is_test_of_winner(other, its, sweep, rows) for other, its in tuned)
-        if is_tested and part_name(score) != "test":
+        is_tested = any(_is_test_of_winner(facts, other, its, sweep, rows) for other, its in tuned)
+        if is_tested and facts.part_name(score) != "test":
             continue
         if not all(_include(other, rows) or _same(other, rows) for other in sweep.handed_on_with):
             continue
         later = (o for o in facts.peers(score) if o.model is score.model or _may_reuse(o, sweep))
         same_run = (other for other in later if compatible(other.site.when, score.site.when))
         honest = (other for other in same_run if _is_honest(facts, other, rows, tuned))
-        if part_name(score) == "test":  # Another command excuses it no more than another file.
+        if (
+            facts.part_name(score) == "test"
+        ):  # Another command excuses it no more than another file.
             honest = (other for other in honest if not _is_of_other_command(other, score))
         if not all(_is_validation(facts, other, score, sweep) for other in honest):
             continue
-        names = set(map(part_name, _on_rows_of(facts, score)))
+        names = set(map(facts.part_name, _on_rows_of(facts, score)))
         if "test" not in names and _may_be_tested_unseen(facts, score, rows):
             continue
         refuted_by = ANY_FINAL_PART if "val" in names else FINAL_PART
@@ -141,7 +142,7 @@ def _searched_for(facts: Facts, score: Score, sweep: Sweep) -> Rows | None:
     return None
 
 
-def _is_test_of_winner(other: Score, its: Sweep, sweep: Sweep, rows: Rows) -> bool:
+def _is_test_of_winner(facts: Facts, other: Score, its: Sweep, sweep: Sweep, rows: Rows) -> bool:
     """Each candidate model or fold gets this search, and one goes on to the test part."""
     if its.site.node is not sweep.site.node or not (its.truth and other.truth):
         return False
@@ -149,7 +150,7 @@ def _is_test_of_winner(other: Score, its: Sweep, sweep: Sweep, rows: Rows) -> bo
     if not (is_elsewhere and its.truth.rows.related(rows)):
         return False
     is_beside = _same(its.truth.rows, rows) and its.site.calls != sweep.site.calls
-    return part_name(other) == "test" or (is_beside and part_name(other) is None)
+    return facts.part_name(other) == "test" or (is_beside and facts.part_name(other) is None)
 
 
 def _is_of_other_command(other: Score, score: Score) -> bool:
@@ -201,10 +202,10 @@ def _is_validation(facts: Facts, other: Score, score: Score, sweep: Sweep) -> bo
     if other.site.order > sweep.picked.order and not cannot_use:
         return False
     own, theirs = (_on_rows_of(facts, one) for one in (score, other))
-    if "test" in map(part_name, theirs) or "val" in map(part_name, own):
+    if "test" in map(facts.part_name, theirs) or "val" in map(facts.part_name, own):
         return False
     watched = [any(map(_is_during_training, scores)) for scores in (own, theirs)]
-    return watched == [False, True] or "test" in map(part_name, own)
+    return watched == [False, True] or "test" in map(facts.part_name, own)
 
 
 def _on_rows_of(facts: Facts, score: Score) -> list[Score]:
@@ -263,7 +264,7 @@ def _is_held_out(facts: Facts, score: Score, sweep: Sweep, rows: Rows) -> bool:
             not facts.trained_on(rows) and any(p.held_out for p in rows.parts)
         )
     if score.model and score.model.is_assumed:
-        return part_name(score) == "test"  # with no model in sight, it may be any column
+        return facts.part_name(score) == "test"  # with no model in sight, it may be any column
     # A function that is checked on its own may be given validation rows.
     seen = rows.origin.site is not None or score.site.root is None
     return seen and not rows.origin.unseen and not _trained_on(facts, rows, facts.fits)

@@ -33,6 +33,7 @@ from imblint.facts.matrices import Matrix
 from imblint.facts.mistake import wrong_call
 from imblint.facts.networks import Alpha, Entropy, SingleArgmax, only_tempers
 from imblint.facts.orders import Order, ReadByPosition
+from imblint.facts.part_names import part_name
 from imblint.facts.rows import Event, Filter, Labels, Rebalance, Remedy, Rows, Split
 from imblint.flow.conditions import (
     Assumption,
@@ -124,6 +125,7 @@ class Facts:
         """False once a budget ran out, after which nothing is known to be absent."""
         # The rules ask once the run is over, and some of them ask for each finding.
         self.leaks = cache(self._leaks)
+        self.part_name = cache(part_name)
         self.rebalanced_evaluations = cache(self._rebalanced_evaluations)
 
     def add_fit(self, fit: Fit) -> None:
