@@ -35,6 +35,8 @@ def run_function(flow: Flow, function: Function, invocation: Invocation) -> Valu
     ends = demand.last_step(flow, function, invocation)
     if limit := _limit(flow, function, invocation, ends):
         return _pass_over(flow, function, invocation, limit)
+    if _is_for_another_version(flow, function, invocation):
+        return flow.domain.call("?.<unfollowed>", invocation)
     flow.calls[definition] = flow.calls.get(definition, 0) + 1
     cuts = flow.cuts
     given = _bound_arguments(flow, function, invocation)
@@ -75,6 +77,16 @@ def _pass_over(flow: Flow, function: Function, invocation: Invocation, limit: Li
                 flow.write(owner.attributes, name, flag(old))
     given = [value for value in invocation.values() if not _is_setting(value)]
     return flow.domain.call("?.<unfollowed>", Invocation(invocation.node, given, {}))
+
+
+def _is_for_another_version(flow: Flow, function: Function, invocation: Invocation) -> bool:
+    """A notebook's cell that leaves out required arguments ran before the function was edited."""
+    definition, written = function.definition, n.dotted(getattr(invocation.node, "func", None))
+    if flow.cell is None or written != definition.name or invocation.open or function.decorators:
+        return False
+    by_position = (p for p in definition.parameters if p.kind == "positional")
+    left = list(by_position)[len(invocation.args) :]
+    return any(not p.default and p.name not in invocation.keywords for p in left)
 
 
 def _fields_read(method: Function, owner: Value) -> list[Value]:
