@@ -51,8 +51,7 @@ def parts(
         split.head_is_larger |= isinstance(cut, Amount) and 0.5 < (cut.share or 0) < 1
         return split.part(held_out)
 
-    # Where the rows are a choice, so is their length: each option has its own cut.
-    start, end = (cut and meaning(run.flow.narrow(cut)) for cut in (lower, upper))
+    start, end = meaning(lower), meaning(upper)
     if start is None:
         return [side(end, held_out=False)]
     first = side(start, held_out=True)

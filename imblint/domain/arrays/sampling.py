@@ -188,7 +188,10 @@ def repeated(data: Data, site: Site) -> Data:
 
 def sliced(run: Run, data: Data, index: Slice, site: Site) -> Data:
     """`[:cut]` and `[cut:]` of the same rows are a split."""
-    lower = None if number(index.lower) == 0 else index.lower
+    # Where the rows are a choice, so is their length: each option has its own cut.
+    start, end = (cut and run.flow.narrow(cut) for cut in (index.lower, index.upper))
+    index = changed(index, lower=start, upper=end)
+    lower = None if number(start) == 0 else start
     if data.single or data.prediction:
         return data
     if lower is None and index.upper is None:
