@@ -267,7 +267,8 @@ def _is_held_out(facts: Facts, score: Score, sweep: Sweep, rows: Rows) -> bool:
         return facts.part_name(score) == "test"  # with no model in sight, it may be any column
     # A function that is checked on its own may be given validation rows.
     seen = rows.origin.site is not None or score.site.root is None
-    return seen and not rows.origin.unseen and not _trained_on(facts, rows, facts.fits)
+    own = score.prediction.trainings() if score.prediction else []  # not a calibrator's
+    return seen and not rows.origin.unseen and not _trained_on(facts, rows, own or facts.fits)
 
 
 def _is_honest(facts: Facts, score: Score, rows: Rows, tuned: list[tuple[Score, Sweep]]) -> bool:

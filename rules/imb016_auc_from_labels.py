@@ -98,9 +98,12 @@ def check(facts: Facts) -> Iterator[Mistake]:
 def _is_leftover(labels: Prediction, other: Prediction) -> bool:
     """The `else` of `if metric == "ap" and task.is_binary()`, whose other way gives the scores.
 
-    Which half of the test failed is not known, so nothing shows that this metric gets there.
+    Which half of the test failed is not known, so nothing shows that this metric gets there. And
+    a test with no default may ask for the class of an unseen model, whose `predict` gives scores.
     """
+    parting = (test for test in labels.site.when if test.negated() in other.site.when)
     return not other.is_labels and any(
-        test.key is COMPOUND and not test.holds and test.negated() in other.site.when
-        for test in labels.site.when
+        (test.key is COMPOUND and not test.holds)
+        or (test.by_default is None and labels.model.name is None and labels.method is not None)
+        for test in parting
     )

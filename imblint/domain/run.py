@@ -77,8 +77,10 @@ class Run:
         self.stand_ins: dict[Value, Unknown] = {}
         self.data_sets: dict[Data, Instance] = {}
         """The user's object behind each data set."""
-        self.switches: dict[Instance, dict[str, Value]] = {}
+        self.switches: dict[Instance, dict[str, object]] = {}
         """What each network's `forward` was last read with."""
+        self.endings: dict[Instance, Value] = {}
+        """The last layer of each module, with the options of its latest call."""
         self.callees: dict[Value, Model] = {}
         self.judges: list[tuple[Model, Model]] = []
         """Unseen callables, each with a model whose predictions it got."""

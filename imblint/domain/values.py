@@ -473,6 +473,8 @@ class Metric(Typed):
     """On one-hot labels it counts the hits of all classes together, as accuracy does."""
     may_be_micro: bool = False
     """Its task or its average is not known, and its default is a mean over rows."""
+    threshold: Value | None = None
+    """At which it turns scores into labels."""
 
 
 @record

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from imblint.flow import containers
 from imblint.flow.machine import Flow
-from imblint.flow.values import Class, Const, Instance, Module, Seq, Unknown, Value
+from imblint.flow.values import Class, Const, Dict, Instance, Module, Seq, Unknown, Value
 from imblint.syntax import nodes as n
 
 
@@ -68,6 +68,8 @@ def rebind(flow: Flow, place: n.Expr, old: Value, new: Value) -> None:
             flow.write(owner.attributes, place.name, new)
         elif isinstance(owner, Unknown) and (owner.children or {}).get(place.name) is old:
             containers.set_child(flow, owner, place.name, new)
+    elif isinstance(place, n.Subscript) and isinstance(table := flow.evaluate(place.value), Dict):
+        containers.put(flow, table, flow.evaluate(place.index), new)
 
 
 def _destructure(flow: Flow, target: n.Collection, value: Value) -> None:

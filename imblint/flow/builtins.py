@@ -434,6 +434,8 @@ def _isinstance(flow: Flow, call: Invocation) -> Value | None:
         own = _TYPE_NAMES.get(type(value))
         if isinstance(value, Const):
             own = {type(value.value).__name__}
+        elif isinstance(value, Unknown) and not value.is_input and type(constant(value)) is float:
+            own = {"float"}  # `--alpha 0.75` may be another number, but not a list
         elif isinstance(value, Seq) and value.exact:
             own = {value.kind, "Sequence", "Iterable"}
         elif name := flow.domain.class_name(value):

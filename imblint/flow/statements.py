@@ -32,6 +32,18 @@ def _counts_one_more(node: n.Assign) -> bool:
     return isinstance(value.left, n.Call) and (n.dotted(value.left.func) or "").endswith(".get")
 
 
+def _counting_arm(first: list[n.Stmt], second: list[n.Stmt]) -> list[n.Stmt] | None:
+    """`counts[key] += 1`, where the other arm only starts the count with `counts[key] = 1`."""
+    for arm, other in ((first, second), (second, first)):
+        match arm, other:
+            case (
+                [n.Update(target=n.Subscript(value=counts))],
+                [n.Assign(targets=[n.Subscript(value=started)], value=n.Literal(value=1))],
+            ) if n.dotted(counts) == n.dotted(started):
+                return arm
+    return None
+
+
 def _tally(flow: Flow, target: n.Expr) -> bool:
     if not isinstance(target, n.Subscript):
         return False
@@ -97,6 +109,8 @@ def _return(flow: Flow, node: n.Return) -> Exit:
 
 
 def _if(flow: Flow, node: n.If) -> Exit:
+    if counting := _counting_arm(node.body, node.orelse):
+        return flow.run(counting)
     yes, no = decide(flow, node.test)
     if yes is None or no is None:
         return flow.run(node.orelse if yes is None else node.body)
@@ -132,6 +146,8 @@ def _counter(flow: Flow, node: n.Loop) -> n.Name | None:
 def _try(flow: Flow, node: n.Try) -> Exit:
     if not node.handlers:
         return flow.run(node.body)
+    if counting := _counting_arm(node.body, node.handlers[0]):
+        return flow.run(counting)
     failed = Assumption(object(), FALLBACK, True, False)
 
     def handle() -> Exit:

@@ -395,6 +395,10 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
     level, factor = prediction.level, number(other)
     if op == "+" and any(_is_about_labels(test.subject, data) for test in run.flow.when):
         prediction.model.escaped = True  # `if label: found += score` sums class by class
+        if prediction.trying:
+            tests = (test.subject for test in run.flow.when if _is_about_labels(test.subject, data))
+            truth = next(test for test in tests if isinstance(test, Data))
+            return manual_scores.by_class(run, data, truth.labels, node)
     if level == "labels":
         recodes = isinstance(other, Const) and op != "/" and _is_whole(other.value)
         return data if recodes else data.at("derived")  # else votes are being averaged

@@ -76,11 +76,11 @@ def overruled(data: Data, where: Data | None, site: Site) -> Data:
 
 def note_compared(run: Run, mask: Data, threshold: Value) -> None:
     """`saved["score"] >= t` is a filter, unless a metric takes it for predictions."""
-    if _is_from_search(run, threshold) or 0 < (number(threshold) or 0) < 1:
+    if is_from_search(run, threshold) or 0 < (number(threshold) or 0) < 1:
         run.compared[mask.role] = threshold
 
 
-def _is_from_search(run: Run, threshold: Value) -> bool:
+def is_from_search(run: Run, threshold: Value) -> bool:
     return bool(cutoff_in(threshold)) or _is_looped(run, threshold)
 
 
@@ -95,7 +95,7 @@ def as_decisions(run: Run, guess: Data, name: str | None, node: n.Expr) -> Data:
     if name:
         run.taken_for_labels[guess, name] = site
     threshold = run.compared.get(guess.role)
-    if threshold is None or not _is_from_search(run, threshold):
+    if threshold is None or not is_from_search(run, threshold):
         return guess
     return thresholded(run, _assumed(guess, site), threshold, node)
 
@@ -198,7 +198,7 @@ def pick(run: Run, candidates: Value, sweep: Sweep, node: n.Expr) -> Value | Non
     if isinstance(known, Data) and known.columns:
         return known
     if (scores := seen_data(run, known)) and isinstance(scores.role, Measure):
-        return scores
+        return changed(scores, role=changed(scores.role, best=True))
     if isinstance(known, Seq) and any(isinstance(item, Seq | Dict) for item in known.items):
         return None
     return changed(fresh(), role=Cutoff(sweep))

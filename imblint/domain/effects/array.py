@@ -123,7 +123,9 @@ def reduce(call: Call, data: Data, *, axis: Arg, averages: bool = False) -> Valu
             return loss_terms.summed_along(data, role)
         return changed(data, role=changed(role, reduced=True))
     if data.prediction:
-        level = data.prediction.level
+        level, pick = data.prediction.level, sampling.picked_class(data.rows)
+        if pick and data.prediction.trying:  # `flagged[y == 1].sum()` are a candidate's hits
+            return manual_scores.by_class(call.run, data, pick.labels, call.node)
         if level == "exponential":
             return data
         if averages and (level == "squared error" or (axis and level != "labels")):

@@ -137,13 +137,14 @@ def call_module(run: Run, instance: Instance, call: Invocation) -> Value | None:
         or any(word in instance.cls.definition.name.lower() for word in _LOSS_WORDS)
     )
     # An option such as `return_logits=True`, or the mode, may make this call end differently.
-    has_options = any(isinstance(value, Const) for value in call.values())
-    switches = _switches(instance, definition.mentions)
+    given = (*enumerate(call.args), *call.keywords.items())
+    options = {f"={place}": value.value for place, value in given if isinstance(value, Const)}
+    switches = _switches(instance, definition.mentions) | options
     if judges or network.level is None or run.switches.get(instance, switches) != switches:
         if judges and instance not in run.switches:  # Each network's own loss is no repeat.
             run.flow.met.pop(definition, None)
         result = calls.run_function(run.flow, forward, changed(call, args=[instance, *call.args]))
-        run.switches[instance] = _switches(instance, definition.mentions)
+        run.switches[instance] = _switches(instance, definition.mentions) | options
         outputs = [known for known in map(meaning, contents(result)) if isinstance(known, Data)]
         if judges and (
             any(isinstance(d.role, Loss) for d in outputs) or (inputs[:1] and inputs[0].role)
@@ -158,9 +159,10 @@ def call_module(run: Run, instance: Instance, call: Invocation) -> Value | None:
         network.level = "probability" if squashed else "raw"
         network.parts = None if squashed else _levels(result)
         by_mode = "training" in definition.mentions and constant(network.training) is False
-        network.last = NONE if has_options or by_mode else layer.of_forward(result)
+        run.endings[instance] = NONE if by_mode else layer.of_forward(result)
+        network.last = NONE if options else run.endings[instance]
     run.flow.called.add(definition)
-    ending = changed(network, last=NONE) if has_options else network
+    ending = changed(network, last=run.endings.get(instance, NONE)) if options else network
     return output(as_call(run, "__call__", call), ending)
 
 
@@ -205,7 +207,7 @@ def _levels(result: Value) -> dict[object, Level] | None:
     return levels if "probability" in levels.values() else None
 
 
-def _switches(instance: Instance, names: Set[str]) -> dict[str, Value]:
+def _switches(instance: Instance, names: Set[str]) -> dict[str, object]:
     """The options and layers that a `forward` reads. Once one is replaced, it is read again."""
     held = ((name, instance.attributes[name]) for name in names & instance.attributes.keys())
     return {k: v for k, v in held if isinstance(v, Network) or isinstance(constant(v), bool | str)}

@@ -206,6 +206,7 @@ def metric_object(
     task: Arg,
     guess: Arg,
     truth: Arg,
+    threshold: Arg = None,
     multiclass_average: str | None = None,
 ) -> Value | None:
     """`F1Score(average="macro")`, known by its name. Given a `guess`, it is updated at once.
@@ -221,7 +222,7 @@ def metric_object(
         kind = SEES_RARE
     elif problem in (None, "multiclass"):
         kind = averaged(spelled, kind, how)
-    made = Metric(spelled, kind) if kind else None
+    made = Metric(spelled, kind, threshold=threshold) if kind else None
     if made and not name and problem != "binary" and how not in ("macro", "none"):
         made.may_be_micro = "may_be_micro" in batches.ratio_named(spelled)
     return update(call, made, guess=guess, truth=truth) if made and guess else made
@@ -268,6 +269,8 @@ def update(
     swapped = _are_swapped(labels, data)
     if swapped:
         data, labels, guess, truth = labels, data, truth, guess
+    if made.threshold and data.prediction and searches.is_from_search(call.run, made.threshold):
+        data = searches.thresholded(call.run, data, made.threshold, call.node)
     kind = averaged(made.name, made.kind, constant(average)) or made.kind
     score = Score(call.site(), made.name, kind, data.prediction, labels.labels, data.rows)
     known = manual_scores.metric_named(made.name)
