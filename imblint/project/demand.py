@@ -42,7 +42,9 @@ class Demand:
         self._others = cache(self._other_ends)
         self._touching = project.entries_through(project.requested) | self._may_read_configs()
         others = project.requested - self._touching
-        self._touching.update(filter(self._passes_tables_on, others))
+        # In a check of everything, the readers of their tables ask for those that matter.
+        if others and not project.requested >= project.paths:
+            self._touching.update(filter(self._passes_tables_on, others))
         self._add(self._touching)
 
     @cached_property
