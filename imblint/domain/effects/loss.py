@@ -33,7 +33,7 @@ def entropy(
     """`nn.CrossEntropyLoss(weight=w)` or `F.cross_entropy(logits, y, weight=w)`."""
     run, site = call.run, call.site()
     weight, pos_weight = (None if _are_ones(one) else one for one in (weight, pos_weight))
-    unseen = _are_unseen(weight) or _are_unseen(pos_weight)
+    unseen = _are_unseen(pos_weight if binary else weight)  # A binary `weight` may be a mask.
     weighs_classes = isinstance(meaning(weight), Amount)
     element_weight = weight if binary and not (pos_weight or call.open) else None
     if binary and weight:
