@@ -97,9 +97,8 @@ def check(facts: Facts) -> Iterator[Mistake]:
         later = (o for o in facts.peers(score) if o.model is score.model or _may_reuse(o, sweep))
         same_run = (other for other in later if compatible(other.site.when, score.site.when))
         honest = (other for other in same_run if _is_honest(facts, other, rows, tuned))
-        if (
-            facts.part_name(score) == "test"
-        ):  # Another command excuses it no more than another file.
+        if facts.part_name(score) == "test":
+            # Another command excuses it no more than another file.
             honest = (other for other in honest if not _is_of_other_command(other, score))
         if not all(_is_validation(facts, other, score, sweep) for other in honest):
             continue

@@ -74,11 +74,10 @@ def _lists_apart(flow: Flow, source: Value) -> list[tuple[Condition, Value]]:
     options = flow.options(source) if isinstance(source, Either) else []
     if not 1 < len(options) <= _MOST_LISTS:
         return []
-    are_known = all(isinstance(one, Seq) and one.exact and one.items for _, one in options)
+    lists = [one for _, one in options]
+    are_known = all(isinstance(one, Seq) and one.exact and one.items for one in lists)
     is_exclusive = not any(compatible(a, b) for (a, _), (b, _) in combinations(options, 2))
-    return (
-        options if are_known and is_exclusive and not are_alike([one for _, one in options]) else []
-    )
+    return options if are_known and is_exclusive and not are_alike(lists) else []
 
 
 def _counted_on(flow: Flow, earlier: int) -> bool:
