@@ -134,7 +134,7 @@ def _is_by_another_column(rebalance: Rebalance, score: Score) -> bool:
     key = rebalance.labels
     if rebalance.name or not key or not score.truth:
         return False
-    fits = score.prediction.trainings() if score.prediction else []
+    fits = score.trainings()
     targets = [score.truth, *(fit.labels for fit in fits if fit.labels)]
     return all(map(key.other_column, targets))
 

@@ -215,7 +215,7 @@ def _on_rows_of(facts: Facts, score: Score) -> list[Score]:
 
 
 def _is_during_training(score: Score) -> bool:
-    fits = score.prediction.trainings() if score.prediction else []
+    fits = score.trainings()
     return any(
         fit.site.node is score.site.node
         or (fit.model.is_network and set(fit.site.loops[:-1]) & set(score.site.loops))
@@ -266,7 +266,7 @@ def _is_held_out(facts: Facts, score: Score, sweep: Sweep, rows: Rows) -> bool:
         return facts.part_name(score) == "test"  # with no model in sight, it may be any column
     # A function that is checked on its own may be given validation rows.
     seen = rows.origin.site is not None or score.site.root is None
-    own = score.prediction.trainings() if score.prediction else []  # not a calibrator's
+    own = score.trainings()  # not a calibrator's
     return seen and not rows.origin.unseen and not _trained_on(facts, rows, own or facts.fits)
 
 

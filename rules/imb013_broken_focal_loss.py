@@ -105,9 +105,9 @@ def check(facts: Facts) -> Iterator[Mistake]:
 
 def _may_be_unreduced(facts: Facts, factor: FocalFactor) -> bool:
     """A test that has no default, and was not decided, chooses whether to reduce."""
-    undecided = [test for test in factor.site.when if test.by_default is None]
+    undecided = tuple(test for test in factor.site.when if test.by_default is None)
+    unreduced = (other.site for other in facts.focal_factors if not other.reduced)
     return any(
-        other.site.address == factor.site.address
-        and not (other.reduced or compatible(tuple(undecided), other.site.when))
-        for other in facts.focal_factors
+        not compatible(undecided, site.when) and site.address == factor.site.address
+        for site in unreduced
     )

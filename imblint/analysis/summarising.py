@@ -14,7 +14,6 @@ from imblint.domain.sole_models import is_followed, is_remedied, model_of
 from imblint.domain.values import Amount, Data, Estimator, Network, SomeModel
 from imblint.facts.events import ACCURACY, LOSS, ROC_AUC, SEES_RARE, Model, Score
 from imblint.facts.mistake import Mistake
-from imblint.facts.part_names import part_name
 from imblint.facts.remedy_use import in_use
 from imblint.facts.rows import Rebalance
 from imblint.facts.sorts import is_sort
@@ -170,7 +169,9 @@ class Summariser:
             if not model or model in found or not truth or score.kind == LOSS:
                 continue
             is_made_here = model.fits or (model.site and model.site.root and not model.lead)
-            if (is_made_here and not model.reloaded) or (name := part_name(score)) == "val":
+            if is_made_here and not model.reloaded:
+                continue
+            if (name := run.facts.part_name(score)) == "val":
                 continue
             is_program = score.site.root is None and not takes_uploads
             is_final = (is_program or _is_on_known_rows(score)) and not any(

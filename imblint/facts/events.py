@@ -304,6 +304,9 @@ class Score:
     def rebalances(self) -> list[Rebalance]:
         return self.rows.events(Rebalance) if self.rows else []
 
+    def trainings(self) -> list[Fit]:
+        return self.prediction.trainings() if self.prediction else []
+
 
 @record
 class BatchAverage:

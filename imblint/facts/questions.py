@@ -355,7 +355,7 @@ class Facts:
 
     def _is_held_out(self, rebalance: Rebalance, score: Score) -> bool:
         rows = rebalance.before
-        fits = score.prediction.trainings() if score.prediction else []
+        fits = score.trainings()
         if not compatible(rebalance.site.when, score.site.when):
             return False
         if not self.evens_a_target(rebalance):
@@ -391,7 +391,7 @@ class Facts:
 
     def target_of(self, score: Score) -> Labels | None:
         """What the scored model was trained on, else what it is compared with."""
-        fits = score.prediction.trainings() if score.prediction else []
+        fits = score.trainings()
         return next((fit.labels for fit in fits if fit.labels), score.truth)
 
     def peers(self, score: Score, *kinds: str) -> Iterator[Score]:

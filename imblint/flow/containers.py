@@ -55,7 +55,7 @@ def elements(flow: Flow, value: Value, node: n.Expr) -> Seq:
         options = [option for _, option in flow.options(value) if not is_none(option)]
         if options and all(isinstance(option, Seq) for option in options):
             lists = [elements(flow, option, node) for option in options]
-            if are_alike(lists):
+            if len(lists) == 1 or are_alike(lists):
                 return lists[0]
             return Seq([item for one in lists for item in one.items], False)
         return Seq([flow.each(value, lambda option: element(flow, option, node))], False)

@@ -28,6 +28,7 @@ from imblint.syntax import nodes as n
 
 DEEPEST_CALL = 200
 DEEPEST_CONFIG = 4
+_UNFOLLOWED = "?.<unfollowed>"
 
 
 def run_function(flow: Flow, function: Function, invocation: Invocation) -> Value:
@@ -36,7 +37,7 @@ def run_function(flow: Flow, function: Function, invocation: Invocation) -> Valu
     if limit := _limit(flow, function, invocation, ends):
         return _pass_over(flow, function, invocation, limit)
     if _is_for_another_version(flow, function, invocation):
-        return flow.domain.call("?.<unfollowed>", invocation)
+        return flow.domain.call(_UNFOLLOWED, invocation)
     flow.calls[definition] = flow.calls.get(definition, 0) + 1
     cuts = flow.cuts
     given = _bound_arguments(flow, function, invocation)
@@ -76,13 +77,15 @@ def _pass_over(flow: Flow, function: Function, invocation: Invocation, limit: Li
             if isinstance(old := owner.attributes[name], Const):
                 flow.write(owner.attributes, name, flag(old))
     given = [value for value in invocation.values() if not _is_setting(value)]
-    return flow.domain.call("?.<unfollowed>", Invocation(invocation.node, given, {}))
+    return flow.domain.call(_UNFOLLOWED, Invocation(invocation.node, given, {}))
 
 
 def _is_for_another_version(flow: Flow, function: Function, invocation: Invocation) -> bool:
     """A notebook's cell that leaves out required arguments ran before the function was edited."""
-    definition, written = function.definition, n.dotted(getattr(invocation.node, "func", None))
-    if flow.cell is None or written != definition.name or invocation.open or function.decorators:
+    if flow.cell is None or invocation.open or function.decorators:
+        return False
+    definition = function.definition
+    if n.dotted(getattr(invocation.node, "func", None)) != definition.name:
         return False
     by_position = (p for p in definition.parameters if p.kind == "positional")
     left = list(by_position)[len(invocation.args) :]

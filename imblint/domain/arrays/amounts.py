@@ -116,7 +116,7 @@ def as_amount(run: Run, value: Value | None) -> Amount | None:
         if lead.shape == "each" and _is_repeated(known, lead):
             shape = "unknown"
         made = changed(lead, shape=shape, powers=lead.powers if lead.shape != "one" else None)
-        made.softened |= all(map(_counts_one_class, inner)) and len(inner) == 1
+        made.softened |= len(inner) == 1 and _counts_one_class(inner[0])
         return orders.gathered(known, made, inner)
     slope = _slope({label: _shallow(run, item) for label, item in entries.items()})
     powers = {EACH: slope} if slope else None

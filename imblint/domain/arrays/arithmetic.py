@@ -393,11 +393,9 @@ def _on_prediction(run: Run, op: str, data: Data, other: Value, first: bool, nod
     prediction = data.prediction
     assert prediction
     level, factor = prediction.level, number(other)
-    if op == "+" and any(_is_about_labels(test.subject, data) for test in run.flow.when):
+    if op == "+" and (truth := _tested_label(run, data)):
         prediction.model.escaped = True  # `if label: found += score` sums class by class
         if prediction.trying:
-            tests = (test.subject for test in run.flow.when if _is_about_labels(test.subject, data))
-            truth = next(test for test in tests if isinstance(test, Data))
             return manual_scores.by_class(run, data, truth.labels, node)
     if level == "labels":
         recodes = isinstance(other, Const) and op != "/" and _is_whole(other.value)
@@ -476,9 +474,11 @@ def _is_running_sum(run: Run, node: n.Expr) -> bool:
     return bool(name) and name in map(n.dotted, targets)
 
 
-def _is_about_labels(tested: object, scored: Data) -> bool:
-    plain = isinstance(tested, Data) and (tested.role is None or isinstance(tested.role, Mask))
-    return plain and isinstance(tested, Data) and tested.single and tested.rows.related(scored.rows)
+def _tested_label(run: Run, scored: Data) -> Data | None:
+    """The label of one of these rows, if a branch under way tests it."""
+    tested = (test.subject for test in run.flow.when if isinstance(test.subject, Data))
+    plain = (data for data in tested if data.role is None or isinstance(data.role, Mask))
+    return next((data for data in plain if data.single and data.rows.related(scored.rows)), None)
 
 
 def _is_whole(value: object) -> bool:

@@ -193,12 +193,10 @@ def pick(run: Run, candidates: Value, sweep: Sweep, node: n.Expr) -> Value | Non
     """`candidates[position]`, where the position comes from the scores of a sweep."""
     sweep.pick(run.flow.site(node), by_best=False)
     known = meaning(candidates)
-    if isinstance(known, Data) and isinstance(known.role, Measure):
-        return changed(known, role=changed(known.role, best=True))
-    if isinstance(known, Data) and known.columns:
-        return known
     if (scores := seen_data(run, known)) and isinstance(scores.role, Measure):
         return changed(scores, role=changed(scores.role, best=True))
+    if isinstance(known, Data) and known.columns:
+        return known
     if isinstance(known, Seq) and any(isinstance(item, Seq | Dict) for item in known.items):
         return None
     return changed(fresh(), role=Cutoff(sweep))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial, reduce
 from pathlib import Path
 
+from imblint.core.paths import shared_depth
 from imblint.domain.call import Arg, Call
 from imblint.domain.configuration import Offer
 from imblint.domain.effects import load
@@ -126,7 +126,7 @@ def _nearest_first(paths: list[Path], script: Path) -> list[list[Path]]:
     """In groups, by the innermost folder that they share with the script."""
     by_depth = defaultdict(list)
     for path in paths:
-        by_depth[len(os.path.commonpath([script, path]))].append(path)
+        by_depth[shared_depth(str(script), str(path))].append(path)
     return [by_depth[depth] for depth in sorted(by_depth, reverse=True)]
 
 
